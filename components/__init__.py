@@ -1,0 +1,1 @@
+"""The pages: Dash layouts, figures, panels and the routes that serve them."""

@@ -1,0 +1,1 @@
+"""The workbench: the page that edits a study."""

@@ -1,0 +1,25 @@
+"""Every refusal, and the wording that refusals and notes share."""
+
+from collections.abc import Sequence
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the cause and the row, column or character."""
+
+
+def count(number: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def join(words: Sequence[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def name_rows(rows: Sequence[int], noun: str = "row", most: int = 8) -> str:
+    """`row 3`, `rows 6 and 7`, `rows 1, 2, … and 40 more`. An array of row numbers serves too."""
+    named = [str(row) for row in rows[:most]]
+    if len(rows) > most:
+        named.append(f"{len(rows) - most:,} more")
+    return f"{noun}{'' if len(rows) == 1 else 's'} {join(named)}"

@@ -1,0 +1,1 @@
+"""Arrays in, result out. Knows nothing of Dash, files or tables."""

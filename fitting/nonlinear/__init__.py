@@ -1,0 +1,1 @@
+"""Any formula, with no start values."""

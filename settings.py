@@ -1,0 +1,38 @@
+"""What an operator can set. Each field is also the variable `LEASTWISE_<FIELD>`."""
+
+from platformdirs import user_data_dir
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from leastwise.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LEASTWISE_", env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8050, ge=1, le=65535)
+    workers: int = Field(1, ge=1)
+    prefix: str = Field("/", pattern=r"^[\w/.-]*$")
+
+    store: str = user_data_dir("leastwise", appauthor=False)
+    store_quota_mb: float | None = Field(None, gt=0)
+    expiry_days: float | None = Field(None, gt=0)
+    cache_mb: float = Field(1024, gt=0)
+
+    max_file_mb: float = Field(500, gt=0)
+    max_unpacked_mb: float = Field(2000, gt=0)
+    max_rows: int = Field(20_000_000, ge=1)
+    max_columns: int = Field(5_000, ge=1)
+
+    owid_url: str = "https://ourworldindata.org"
+    owid_timeout: float = Field(10, gt=0)
+
+
+def load_settings() -> Settings:
+    """The settings as the environment has them now."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"LEASTWISE_{str(first['loc'][0]).upper()}: {first['msg']}.") from None
