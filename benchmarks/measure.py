@@ -1,0 +1,40 @@
+"""Timing and table printing shared by the benchmarks."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def best_times(jobs: Sequence[Callable[[], object]], seconds: float = 0.5, most: int = 200) -> list[float]:
+    """Each job's best time. The jobs take turns, so that a busy moment cannot favour one."""
+    best = [math.inf] * len(jobs)
+    deadline = time.perf_counter() + seconds
+    for _ in range(most):
+        for position, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[position] = min(best[position], time.perf_counter() - start)
+        if time.perf_counter() > deadline:
+            break
+    return best
+
+
+def duration(seconds: float) -> str:
+    value, unit = next(
+        ((seconds / size, unit) for size, unit in [(1, "s"), (1e-3, "ms")] if seconds >= size),
+        (seconds * 1e6, "µs"),
+    )
+    return f"{float(f'{value:.3g}'):g} {unit}"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
