@@ -1,0 +1,138 @@
+"""A table as read, and the options that say how to read one."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from leastwise.errors import InputError, count, join
+
+Kind = Literal["number", "date", "text"]
+Role = Literal["skipped", "header", "units", "data"]
+
+_LAST_LINE = 10**10
+
+
+class Reading(BaseModel):
+    """How to read a file. None means: work it out from the file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoding: str | None = Field(
+        None, pattern=r"^[\w .-]{1,40}$", description="the text encoding, such as utf-8, cp1252 or shift_jis"
+    )
+    separator: str | None = Field(
+        None,
+        pattern=r"^(tab|space|none|[\t -!#-/:-@\[-`{-~])$",
+        description="what lies between cells: a punctuation mark, tab, space (any run of blanks) or none",
+    )
+    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark: a dot or a comma")
+    thousands: Literal[",", ".", "'", "space", "none"] | None = Field(
+        None, description="the mark between thousands: a comma, a dot, an apostrophe, space or none"
+    )
+    header: int | None = Field(
+        None, ge=0, le=_LAST_LINE, description="the line that holds the column names, or 0 if none does"
+    )
+    first_line: int | None = Field(None, ge=1, le=_LAST_LINE, description="the first line of data")
+    last_line: int | None = Field(None, ge=1, le=_LAST_LINE, description="the last line of data")
+    sheet: str | None = Field(
+        None, max_length=200, description="a workbook's sheet, by name or by position from 1"
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="the order of day, month and year in a date such as 01/02/03"
+    )
+    wide: bool | None = Field(None, description="whether years run across the columns, one series to a row")
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """The same as the constructor, but a bad option is an InputError."""
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            first = error.errors()[0]
+            option = str(first["loc"][0])
+            if option not in cls.model_fields:
+                known = join(list(cls.model_fields))
+                raise InputError(f"There is no option {option!r}; the options are {known}.") from None
+            meaning = cls.model_fields[option].description
+            raise InputError(f"{option} cannot be {first['input']!r:.40}: it is {meaning}.") from None
+
+
+class PreviewLine(NamedTuple):
+    """A line of the file, counted from 1, and what it was taken for."""
+
+    line: int
+    text: str
+    role: Role
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns, each float64, datetime64[us] or categorical text. Treat the frame as read-only.
+
+    `unreadable` holds, by column and by row from 0, the cells of a numeric or date column that were
+    neither a value nor empty, such as `<0.01`. Only the first thousand of a column are kept.
+    """
+
+    frame: pd.DataFrame = field(repr=False)
+    name: str = "table"
+    notes: tuple[str, ...] = ()
+    credit: str = ""
+    units: Mapping[str, str] = field(default_factory=dict)
+    unreadable: Mapping[str, Mapping[int, str]] = field(default_factory=dict, repr=False)
+    reading: Reading = field(default_factory=Reading, repr=False)
+    sheets: tuple[str, ...] = ()
+    preview: tuple[PreviewLine, ...] = field(default=(), repr=False)
+
+    def kind(self, column: str) -> Kind:
+        kinds: dict[str, Kind] = {"f": "number", "M": "date"}
+        return kinds.get(self.frame[column].dtype.kind, "text")
+
+    def label(self, column: str) -> str:
+        """The column's name with its unit, for an axis."""
+        unit = self.units.get(column)
+        return f"{column} ({unit})" if unit else column
+
+    def column(self, spec: str | int) -> str:
+        """The column of that name or, where there is none, at that position from 1."""
+        names, wanted = list(self.frame.columns), str(spec)
+        if wanted in names:
+            return wanted
+        similar = [name for name in names if _plain(wanted) in (_plain(name), _plain(self.label(name)))]
+        if len(similar) == 1:
+            return similar[0]
+        position = wanted.strip()
+        if position.isdecimal() and len(position) < 9 and 1 <= int(position) <= len(names):
+            return names[int(position) - 1]
+        listed = [repr(name) for name in names[:20]]
+        if len(names) > 20:
+            listed.append(count(len(names) - 20, "other"))
+        raise InputError(f"There is no column {wanted[:80]!r}; the table has {join(listed)}.")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of the names, units and values."""
+        digest = hashlib.sha256(repr(self.frame.shape).encode())
+        for name, values in self.frame.items():
+            digest.update(ascii((name, self.kind(name), self.units.get(name))).encode())
+            if self.kind(name) == "text":
+                digest.update(ascii(values.cat.categories.tolist()).encode())
+                digest.update(values.cat.codes.to_numpy(np.int32).tobytes())
+            else:
+                digest.update(np.ascontiguousarray(values.to_numpy()).view(np.uint8).data)
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def nbytes(self) -> int:
+        """About how much memory the table takes."""
+        remarks = sum(len(cells) for cells in self.unreadable.values()) + len(self.preview) + len(self.notes)
+        return int(self.frame.memory_usage(deep=True).sum()) + 200 * remarks + 1000 * self.frame.shape[1]
+
+
+def _plain(name: str) -> str:
+    return "".join(name.casefold().split())
