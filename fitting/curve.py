@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
 
@@ -51,6 +53,11 @@ class Curve(ABC):
     @abstractmethod
     def evaluate(self, predictors: Predictors) -> Array:
         """y on the curve; NaN where the model is undefined."""
+
+    def residuals(self, sample: Sample) -> Array:
+        """y - fitted, as a new array."""
+        with np.errstate(all="ignore"):
+            return sample.y - self.evaluate(sample.predictors)
 
     @abstractmethod
     def jacobian(self, predictors: Predictors) -> Array:

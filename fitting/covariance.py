@@ -1,0 +1,34 @@
+"""The covariance of least-squares estimates, as a factor: forming JᵀJ would square its condition.
+
+With J = QR and R = U S Vᵀ, (JᵀJ)⁺ = F Fᵀ for F = V S⁺. Directions in which the curve does not change are
+left out of F, which is right for every quantity that does not depend on them.
+"""
+
+import numpy as np
+
+from leastwise.fitting.sample import Array
+
+CHUNK = 8192
+FLAT = 1e-13
+"""A singular value this far below the largest is rounding error."""
+NEARLY_FLAT = 1e-9
+"""The same, where the solver has found parameters that the data do not determine."""
+
+
+def triangle(matrix: Array) -> Array:
+    """R of matrix = QR, a cache-sized block of rows at a time."""
+    blocks = [np.linalg.qr(matrix[start : start + CHUNK], mode="r") for start in range(0, len(matrix), CHUNK)]
+    return np.asarray(blocks[0] if len(blocks) == 1 else np.linalg.qr(np.vstack(blocks), mode="r"))
+
+
+def inverse_factor(jacobian: Array, deficient: bool) -> tuple[Array, Array]:
+    """F with F Fᵀ = (JᵀJ)⁺, and the directions left out of it. Both have one row for each coordinate."""
+    if not jacobian.shape[1]:
+        return np.zeros((0, 0)), np.zeros((0, 0))
+    upper = triangle(jacobian)
+    scales = np.abs(upper).max(axis=0)
+    scales[scales == 0] = 1
+    _, singular, right = np.linalg.svd(upper / scales)
+    rank = np.count_nonzero(singular > (NEARLY_FLAT if deficient else FLAT) * singular[0])
+    directions = right.T / scales[:, None]
+    return directions[:, :rank] / singular[:rank], directions[:, rank:]

@@ -1,0 +1,47 @@
+"""Dates as numbers: so many days (or other units) since an origin."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.fitting.sample import Array
+
+Times: TypeAlias = NDArray[np.datetime64] | NDArray[np.timedelta64]
+
+SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800, "year": 31557600}
+"""The length of each time unit. A year is 365.25 days."""
+
+
+def in_units(durations: Times, unit: str) -> Array:
+    return np.asarray(durations / np.timedelta64(SECONDS[unit], "s"), dtype=float)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """How one predictor's dates are counted. Dates that came with a time zone are held in UTC."""
+
+    origin: np.datetime64
+    unit: str = "day"
+    zone: str | None = None
+
+    def numbers(self, dates: Times) -> Array:
+        return in_units(dates - self.origin, self.unit)
+
+    def date(self, number: float) -> np.datetime64:
+        if not number:
+            return self.origin
+        return self.origin + np.timedelta64(round(number * SECONDS[self.unit] * 1e6), "us")
+
+    def iso(self, number: float = 0.0) -> str:
+        """The date at `number`, with no more of the time of day than it has."""
+        date = self.date(number)
+        if self.zone:
+            whole = date == date.astype("datetime64[s]")
+            return str(np.datetime_as_string(date, unit="s" if whole else "auto", timezone="UTC"))
+        return str(np.datetime_as_string(date, unit="auto"))
+
+    def describe(self, number: float = 0.0) -> str:
+        """`days since 2024-03-01`."""
+        return f"{self.unit}s since {self.iso(number)}"

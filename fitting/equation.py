@@ -1,0 +1,65 @@
+"""Numbers in equations: as few digits as will still draw the same curve."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from leastwise.fitting.sample import Array
+
+FEWEST_DIGITS = 4
+ALL_DIGITS = 17
+TOLERANCE = 2e-4
+"""The share of a curve's height by which its rounded equation may miss it: under a pixel on any screen."""
+
+
+def fewest_digits(reproduces: Callable[[int], bool], most: int = ALL_DIGITS) -> int | None:
+    """The fewest significant digits, up to `most`, that `reproduces` accepts."""
+    with np.errstate(all="ignore"):
+        return next(filter(reproduces, range(FEWEST_DIGITS, most + 1)), None)
+
+
+def shortest(render: Callable[[int], str], reproduces: Callable[[int], bool]) -> str:
+    """`render(digits)` at the fewest digits for which `reproduces(digits)`; all of them if there are none."""
+    return render(fewest_digits(reproduces) or ALL_DIGITS)
+
+
+def same_curve(drawn: Array, other: Array) -> bool:
+    """Whether `other` cannot be told from `drawn` on a plot, wherever `drawn` is defined."""
+    defined = np.isfinite(drawn)
+    if not defined.any():
+        return True
+    drawn, other = drawn[defined], other[defined]
+    size = np.abs(drawn).max()
+    height = np.ptp(drawn)
+    allowed = TOLERANCE * height + 1e-15 * size if height else TOLERANCE * size
+    return bool((np.abs(other - drawn) <= allowed).all())
+
+
+def rounded(value: float, digits: int) -> float:
+    """The value that `number(value, digits)` stands for."""
+    return float(f"{value:.{digits}g}")
+
+
+def number(value: float, digits: int = ALL_DIGITS) -> str:
+    """`0.38`, `2005`, `1.2e-05`: at most `digits` significant digits, and no padding."""
+    value = rounded(value, digits) + 0.0
+    plain = repr(value).removesuffix(".0")
+    if abs(value) < 1e6:
+        return plain
+    return min(plain, np.format_float_scientific(value, trim="-"), key=len)
+
+
+def shifted(origin: float, variable: str = "x") -> str:
+    """`x`, `(x - 2005)`, `(x + 3)`."""
+    return f"({variable} {'-' if origin > 0 else '+'} {number(abs(origin))})" if origin else variable
+
+
+def signed_sum(terms: Iterable[tuple[float, str]], digits: int = ALL_DIGITS) -> str:
+    """`0.38 - 2*x` from (coefficient, factor) pairs. The constant's factor is empty; zeros are left out."""
+    parts = [
+        f"{'-' if value < 0 else '+'} {number(abs(value), digits)}{'*' if factor else ''}{factor}"
+        for value, factor in terms
+        if value
+    ]
+    text = " ".join(parts) or "+ 0"
+    return text[2:] if text[0] == "+" else f"-{text[2:]}"

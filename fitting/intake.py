@@ -1,0 +1,198 @@
+"""The caller's arguments, checked once: complete rows for the solvers, and a record of what was left out."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.errors import InputError, count, join, name_rows
+from leastwise.fitting.columns import Column, read_column, split_predictors, time_zone
+from leastwise.fitting.dates import SECONDS, Calendar, in_units
+from leastwise.fitting.sample import Array, Objective, Predictors, Sample
+
+LARGEST = 1e150
+"""The limit on any value, and on 1 / sigma. Beyond it squares overflow."""
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """How the rows that were given became a sample."""
+
+    kept: NDArray[np.bool_] | None
+    """Which of the given rows are in the sample; None if all are."""
+    calendars: Mapping[str, Calendar]
+    """For each predictor that holds dates, how they are counted."""
+    time_unit: str
+    notes: tuple[str, ...]
+
+    def predictors(self, x: Any, names: list[str]) -> Predictors:
+        """New values of the predictors `names`, as the numbers that a curve takes."""
+        if isinstance(x, Mapping) or hasattr(x, "columns"):
+            given = split_predictors(x)
+            if names[0] not in given and "x" not in names[1:] and ("x" in given or len(given) == 1):
+                given[names[0]] = given.get("x", next(iter(given.values())))
+        else:
+            values = list(split_predictors([x] if _is_single(x) else x).values())
+            if len(values) != len(names):
+                raise InputError(f"This fit needs a column for each of {join(names)}; give them by name.")
+            given = dict(zip(names, values, strict=True))
+        if absent := [name for name in names if name not in given]:
+            raise InputError(f"This fit also needs values of {join(absent)}.")
+        columns = [self._numbers(given[name], name) for name in names]
+        if len({len(column) for column in columns} - {1}) > 1:
+            raise InputError(f"{join(names)} differ in length; give one value of each for every row.")
+        return dict(zip(names, np.broadcast_arrays(*columns), strict=True))
+
+    def _numbers(self, values: Any, name: str) -> Array:
+        values = [values] if _is_single(values) else values
+        calendar = self.calendars.get(name)
+        if calendar and len(values) and isinstance(next(iter(values)), str):
+            values = _parse_dates(values, name)
+        column = read_column(values, name)
+        if column.dtype.kind != "M":
+            return in_units(column, self.time_unit) if column.dtype.kind == "m" else column
+        if calendar is None:
+            raise InputError(f"{name} held numbers when it was fitted, so give numbers here, not dates.")
+        if calendar.zone and not time_zone(values):
+            raise InputError(f"{name} had the time zone {calendar.zone}, so give dates with a time zone.")
+        return calendar.numbers(column)
+
+
+def _is_single(value: Any) -> bool:
+    return isinstance(value, str) or not hasattr(value, "__iter__") or getattr(value, "ndim", 1) == 0
+
+
+def _parse_dates(texts: Any, name: str) -> list[Any]:
+    from datetime import datetime
+
+    try:
+        return [datetime.fromisoformat(text) for text in texts]
+    except (TypeError, ValueError):
+        raise InputError(f"{name} holds text that is not a date; write dates as 2024-03-01.") from None
+
+
+def read_objective(norm: Any, quantile: Any, absolute_sigma: bool) -> Objective:
+    if isinstance(norm, str) and norm.lower() in ("inf", "∞"):
+        norm = math.inf
+    if not isinstance(norm, int | float | Real) or not float(norm) >= 1:
+        raise InputError(f"The norm must be a number from 1 up, or math.inf, not {norm!r:.40}.")
+    if quantile is None:
+        return Objective(float(norm), None, bool(absolute_sigma))
+    if not isinstance(quantile, Real) or not 0 < float(quantile) < 1:
+        raise InputError(f"The quantile must lie between 0 and 1, such as 0.9, not {quantile!r:.40}.")
+    if norm not in (1, 2):
+        raise InputError(f"A quantile fit is in norm 1, not {float(norm):g}; leave out one of the two.")
+    return Objective(1.0, float(quantile), bool(absolute_sigma))
+
+
+def read_sample(
+    x: Any, y: Any, sigma: Any = None, x_sigma: Any = None, time_unit: str = "day", rows: Any = None
+) -> tuple[Sample, Intake]:
+    if not isinstance(time_unit, str) or time_unit not in SECONDS:
+        raise InputError(f"The time unit must be one of {', '.join(SECONDS)}, not {time_unit!r:.40}.")
+    numbers = None if rows is None else _read_rows(rows)
+    given = split_predictors(x)
+    columns = [read_column(values, name, numbers) for name, values in given.items()]
+    labels = [*given, "y"]
+    columns.append(read_column(y, "y", numbers))
+    size = len(columns[-1])
+    for label, values in (("sigma", sigma), ("x_sigma", x_sigma)):
+        if values is not None:
+            labels.append(label)
+            columns.append(_read_sigma(values, label, size, numbers))
+    _check_shapes(labels, columns, len(given), numbers)
+
+    columns = [in_units(column, time_unit) if column.dtype.kind == "m" else column for column in columns]
+    kept, notes = _complete_rows(labels, columns, numbers)
+    if kept is not None:
+        columns = [column[kept] for column in columns]
+        numbers = np.flatnonzero(kept) + 1 if numbers is None else numbers[kept]
+    calendars = {}
+    for position, name in enumerate(given):
+        if columns[position].dtype.kind == "M":
+            calendars[name] = Calendar(columns[position].min(), time_unit, time_zone(given[name]))
+            columns[position] = calendars[name].numbers(columns[position])
+    for column in columns:
+        column.setflags(write=False)
+
+    sigmas = dict(zip(labels[len(given) + 1 :], columns[len(given) + 1 :], strict=True))
+    predictors = dict(zip(given, columns, strict=False))
+    sample = Sample(predictors, columns[len(given)], sigmas.get("sigma"), sigmas.get("x_sigma"), numbers)
+    for label, column in sigmas.items():
+        _check_positive(column, label, sample)
+    return sample, Intake(kept, calendars, time_unit, notes)
+
+
+def _read_rows(rows: Any) -> NDArray[np.int64]:
+    numbers = read_column(rows, "rows")
+    if numbers.dtype.kind != "f" or not ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all():
+        raise InputError("rows must hold one whole row number for each row.")
+    return numbers.astype(np.int64)
+
+
+def _read_sigma(values: Any, label: str, size: int, numbers: NDArray[np.int64] | None) -> Column:
+    if not _is_single(values):
+        return read_column(values, label, numbers)
+    constant = read_column([values], label)
+    if not constant[0] > np.zeros((), constant.dtype):
+        raise InputError(f"{label} is {values}; uncertainties must be positive.")
+    return np.repeat(constant, size)
+
+
+def _check_shapes(labels: list[str], columns: list[Column], predictors: int, numbers: Column | None) -> None:
+    size = len(columns[predictors])
+    for position, (label, column) in enumerate(zip(labels, columns, strict=True)):
+        if len(column) != size:
+            raise InputError(
+                f"{label} has {count(len(column), 'value')} but y has {size:,}; they must match."
+            )
+        if position >= predictors and column.dtype.kind == "M":
+            raise InputError(f"{label} holds dates, and only x may; choose a column of numbers.")
+    if numbers is not None and len(numbers) != size:
+        raise InputError(f"rows has {count(len(numbers), 'value')} but y has {size:,}; they must match.")
+    if not size:
+        raise InputError("There are no rows to fit; give some data, or widen the window.")
+
+
+def _is_plain(column: Column) -> bool:
+    """One quick pass: a sum of squares is in range only if every value is."""
+    return not np.isnat(column).any() if column.dtype.kind == "M" else np.vdot(column, column) < LARGEST**2
+
+
+def _complete_rows(
+    labels: list[str], columns: list[Column], numbers: NDArray[np.int64] | None
+) -> tuple[NDArray[np.bool_] | None, tuple[str, ...]]:
+    """Which rows have every value, and a note on the others. No curve can reach ±∞, so those go too."""
+    suspects = [pair for pair in zip(labels, columns, strict=True) if not _is_plain(pair[1])]
+    if not suspects:
+        return None, ()
+    rows: Any = np.arange(1, len(columns[0]) + 1) if numbers is None else numbers
+    kept = np.ones(len(rows), dtype=bool)
+    notes, causes = [], []
+    for label, column in suspects:
+        for state, test in (("missing", np.isnan), ("infinite", np.isinf)):
+            if len(lost := rows[test(column) & kept]):
+                causes.append(f"{label} is {state}")
+                notes.append(f"{count(len(lost), 'row')} ({name_rows(lost)}) left out because {causes[-1]}.")
+        kept &= np.isfinite(column)
+    if not kept.any():
+        raise InputError(f"No row is left to fit: in every one, {' or '.join(causes)}.")
+    for label, column in suspects:
+        if column.dtype.kind == "f" and len(huge := rows[kept & (np.abs(column) > LARGEST)]):
+            raise InputError(f"{label} is beyond ±{LARGEST:g} in {name_rows(huge)}; use a larger unit.")
+    return (None if kept.all() else kept), tuple(notes)
+
+
+def _check_positive(column: Array, label: str, sample: Sample) -> None:
+    least = column.min()
+    if least <= 0:
+        bad = column <= 0
+        value = "0" if least == 0 else "negative" if column[bad].max() < 0 else "0 or negative"
+        rows: Any = sample.rows[bad]
+        raise InputError(f"{label} is {value} in {name_rows(rows)}; uncertainties must be positive.")
+    if least < 1 / LARGEST:
+        raise InputError(f"{label} is {least:g} in row {sample.rows[column.argmin()]}; use a smaller unit.")
