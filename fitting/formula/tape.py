@@ -1,0 +1,164 @@
+"""An expression as a list of steps, each of which uses only earlier ones.
+
+A list needs no recursion to walk, and equal parts are stored once, so the cost of a formula and of all its
+derivatives is in proportion to its length.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leastwise.fitting.formula.functions import FUNCTIONS
+
+
+class Step(NamedTuple):
+    op: str
+    """A leaf (`number`, `pi`, `variable`, `parameter`), one of `+ - * / ^`, `neg`, or a function."""
+    args: tuple[int, ...] = ()
+    value: Any = None
+    """A leaf's number or name."""
+
+
+NAMED = ("variable", "parameter")
+COMPUTE: Mapping[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "neg": np.negative,
+    # A product and a quotient of the chain rule; see `Program.run`.
+    "chain*": np.multiply,
+    "chain/": np.divide,
+} | {name: function.compute for name, function in FUNCTIONS.items()}
+
+
+class Tape:
+    """Steps being written. An expression is the position of its last step."""
+
+    def __init__(self, steps: Iterable[Step] = ()) -> None:
+        self.steps = list(steps)
+        self._positions = {step: position for position, step in enumerate(self.steps)}
+
+    def put(self, op: str, *args: int, value: Any = None) -> int:
+        step = Step(op, args, value)
+        position = self._positions.setdefault(step, len(self.steps))
+        if position == len(self.steps):
+            self.steps.append(step)
+        return position
+
+    def number(self, value: float) -> int:
+        return self.put("number", value=float(value))
+
+    def constant(self, position: int) -> float | None:
+        step = self.steps[position]
+        return step.value if step.op == "number" else None
+
+    def simplified(self, op: str, *args: int) -> int:
+        """`put`, with constants folded and work that changes nothing left out."""
+        known = [self.constant(arg) for arg in args]
+        if None not in known:
+            with np.errstate(all="ignore"):
+                return self.number(COMPUTE[op](*known))
+        if op in ("*", "chain*", "+") and known[0] is not None:
+            args, known = args[::-1], known[::-1]
+        last = known[-1]
+        if (last == 0 and op in ("+", "-")) or (last == 1 and op in ("*", "/", "^", "chain*", "chain/")):
+            return args[0]
+        if op in ("*", "chain*") and last in (0, -1):
+            return self.simplified("neg", args[0]) if last else args[1]
+        if op == "neg" and self.steps[args[0]].op == "neg":
+            return self.steps[args[0]].args[0]
+        if op == "^" and last in (2, 3, 4):
+            # Several times quicker than a general power.
+            return self.put("*", self.simplified("^", args[0], self.number(last - 1)), args[0])
+        return self.put(op, *args)
+
+    def copy(self, steps: Sequence[Step], replaced: Mapping[str, int] | None = None) -> int:
+        """Write a simplified copy of an expression, with expressions in place of some names."""
+        moved: list[int] = []
+        for op, args, value in steps:
+            if args:
+                moved.append(self.simplified(op, *(moved[arg] for arg in args)))
+            elif op not in NAMED:
+                moved.append(self.number(math.pi if op == "pi" else value))
+            else:
+                moved.append(replaced[value] if replaced and value in replaced else self.put(op, value=value))
+        return moved[-1]
+
+    def extract(self, position: int) -> tuple[Step, ...]:
+        """The steps of one expression alone."""
+        moved = {old: new for new, old in enumerate(needed(self.steps, [position]))}
+        kept = (self.steps[old] for old in moved)
+        return tuple(Step(op, tuple(moved[arg] for arg in args), value) for op, args, value in kept)
+
+
+def needed(steps: Sequence[Step], outputs: Iterable[int]) -> list[int]:
+    """The positions that the outputs are computed from, in order."""
+    wanted = set(outputs)
+    for position in range(max(wanted, default=-1), -1, -1):
+        if position in wanted:
+            wanted.update(steps[position].args)
+    return sorted(wanted)
+
+
+def names_in(steps: Sequence[Step], among: Collection[str] | None = None) -> list[frozenset[str]]:
+    """For each step, the names that it depends on."""
+    names: list[frozenset[str]] = []
+    for op, args, value in steps:
+        if args:
+            first, last = names[args[0]], names[args[-1]]
+            names.append(first if last <= first else first | last)
+        else:
+            names.append(frozenset([value] if op in NAMED and (among is None or value in among) else []))
+    return names
+
+
+class Program:
+    """Some expressions of a tape, made ready to be computed many times."""
+
+    def __init__(self, steps: Sequence[Step], outputs: Sequence[int], given: Collection[int] = ()) -> None:
+        """The values of the steps at the positions `given` are passed in by position, like names."""
+        if given:
+            steps = [Step("variable", (), at) if at in given else step for at, step in enumerate(steps)]
+        order = needed(steps, outputs)
+        last_use = {arg: position for position in order for arg in steps[position].args}
+        last_use.update(dict.fromkeys(outputs, -1))
+        self._blank: list[Any] = []
+        self._inputs: list[tuple[int, Any]] = []
+        self._code: list[tuple[Callable[..., Any], int, int, int, bool]] = []
+        slots: dict[int, int] = {}
+        # A slot is used again once its value is spent, so that few arrays are alive at a time.
+        spent: list[int] = []
+        for position in order:
+            op, args, value = steps[position]
+            spent.extend(slots[arg] for arg in set(args) if last_use[arg] == position)
+            if args and spent:
+                slots[position] = spent.pop()
+            else:
+                slots[position] = len(self._blank)
+                self._blank.append(value)
+            if args:
+                second = slots[args[1]] if len(args) > 1 else -1
+                self._code.append((COMPUTE[op], slots[args[0]], second, slots[position], "chain" in op))
+            elif op in NAMED:
+                self._inputs.append((slots[position], value))
+        self._outputs = [slots[position] for position in outputs]
+        self.width = len(self._blank)
+        """No more arrays than this are alive at once."""
+
+    def run(self, values: Mapping[Any, Any], limits: bool = False) -> list[Any]:
+        """The outputs. The caller silences floating-point warnings.
+
+        With `limits`, 0·∞ in the chain rule counts as 0. That is its limit where a curve has levelled off,
+        as a logistic has when its exponential overflows, or x^b at x = 0.
+        """
+        slots = self._blank.copy()
+        for slot, name in self._inputs:
+            slots[slot] = values[name]
+        for compute, first, second, slot, chain in self._code:
+            result = compute(slots[first]) if second < 0 else compute(slots[first], slots[second])
+            slots[slot] = np.where(np.isfinite(result), result, 0.0) if limits and chain else result
+        return [slots[slot] for slot in self._outputs]
