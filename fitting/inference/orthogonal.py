@@ -1,0 +1,128 @@
+"""Errors on x as well as y: orthogonal distance regression, by ODRPACK95.
+
+    minimise Σ ((y - f(x + δ)) / sigma)² + (δ / x_sigma)²   over the coordinates and every δ
+
+Near the optimum this is a weighted fit at x + δ with the variance sigma² + (slope · x_sigma)², which gives
+the covariance. With several predictors, the errors are on the first.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leastwise.errors import InputError
+from leastwise.fitting.curve import Curve, Solution
+from leastwise.fitting.sample import Array, Objective, Predictors, Sample
+
+STEP = 1e-3
+"""The step for the curve's slope, as a share of x_sigma."""
+UNSETTLED = "The fit with errors on x did not settle; check x_sigma, or try a simpler model."
+
+
+def fit_orthogonal(solution: Solution, sample: Sample, objective: Objective) -> Solution:
+    """The orthogonal fit nearest to an ordinary one."""
+    if sample.sigma is None:
+        raise InputError("Errors on x are weighed against errors on y; give sigma too, or leave out x_sigma.")
+    curve, converged = refit_orthogonal(solution.curve, sample)
+    notes = solution.notes if converged else (*solution.notes, UNSETTLED)
+    return replace(solution, curve=curve, notes=notes, alternatives=(), converged=converged)
+
+
+def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
+    from odrpack import odr_fit
+
+    sigma, x_sigma = _sigmas(sample)
+    start = curve.coordinates
+    if not len(start):
+        return curve, True
+    # ODRPACK sees every quantity in units of its own error, so that no offset or unit can upset it.
+    with np.errstate(all="ignore"):
+        places, effective, _ = linearisation(curve, sample)
+        units = 1 / np.linalg.norm(curve.jacobian(places) / effective[:, None], axis=0)
+        units[~np.isfinite(units) | (units == 0)] = 1
+
+        def errors(shift: Array, beta: Array) -> Array:
+            fitted = curve.at(start + units * beta).evaluate(_moved(sample, sample.x + shift * x_sigma))
+            return np.nan_to_num((fitted - sample.y) / sigma, nan=1e100, posinf=1e100, neginf=-1e100)
+
+        def by_beta(shift: Array, beta: Array) -> Array:
+            jacobian = curve.at(start + units * beta).jacobian(_moved(sample, sample.x + shift * x_sigma))
+            return np.ascontiguousarray(np.nan_to_num(jacobian * units / sigma[:, None]).T)
+
+        def by_shift(shift: Array, beta: Array) -> Array:
+            return _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
+
+        zeros = np.zeros(len(sigma))
+        found = odr_fit(
+            errors,
+            zeros,
+            zeros,
+            np.zeros(len(start)),
+            jac_beta=by_beta,
+            jac_x=by_shift,
+            delta0=(next(iter(places.values())) - sample.x) / x_sigma,
+            sstol=1e-14,
+            maxit=200,
+        )
+    return curve.at(start + units * found.beta), found.info % 10 < 4
+
+
+def linearisation(curve: Curve, sample: Sample) -> tuple[Predictors, Array, float]:
+    """Each point's nearest x on the curve, its effective sigma there, and χ²."""
+    sigma, x_sigma = _sigmas(sample)
+    with np.errstate(all="ignore"):
+        x = _nearest(curve, sample)
+        places = _moved(sample, x)
+        errors = distances(curve, sample, places)
+        return places, np.hypot(sigma, _slope(curve, sample, x) * x_sigma), float(errors @ errors)
+
+
+def distances(curve: Curve, sample: Sample, places: Predictors) -> Array:
+    """From each point to the curve at `places`, in standard deviations; positive above the curve."""
+    sigma, x_sigma = _sigmas(sample)
+    above = (sample.y - curve.evaluate(places)) / sigma
+    aside = (next(iter(places.values())) - sample.x) / x_sigma
+    return np.copysign(np.hypot(above, aside), curve.residuals(sample))
+
+
+def _nearest(curve: Curve, sample: Sample) -> Array:
+    """Gauss–Newton on every point at once. A step that does not bring a point nearer is halved."""
+    sigma, x_sigma = _sigmas(sample)
+    x, damping = sample.x, np.ones(len(sigma))
+    above = curve.residuals(sample) / sigma
+    cost = above * above
+    for _ in range(60):
+        slope = _slope(curve, sample, x) * x_sigma / sigma
+        step = damping * (slope * above - (x - sample.x) / x_sigma) / (1 + slope * slope)
+        if not (np.abs(step) * np.hypot(1, slope) > 1e-6).any():
+            break
+        trial = x + step * x_sigma
+        trial_above = (sample.y - curve.evaluate(_moved(sample, trial))) / sigma
+        trial_cost = trial_above**2 + ((trial - sample.x) / x_sigma) ** 2
+        nearer = trial_cost < cost
+        x, above = np.where(nearer, trial, x), np.where(nearer, trial_above, above)
+        cost, damping = np.where(nearer, trial_cost, cost), np.where(nearer, damping, damping / 2)
+    return x
+
+
+def _slope(curve: Curve, sample: Sample, x: Array) -> Array:
+    step = np.maximum(STEP * _sigmas(sample)[1], 1e-14 * np.abs(x))
+    left, right = x - step, x + step
+    low, high = (curve.evaluate(_moved(sample, side)) for side in (left, right))
+    slope = (high - low) / (right - left)
+    if not np.isfinite(slope).all():
+        # At the edge of the model's domain, such as sqrt(x) at 0, one side has to do.
+        middle = curve.evaluate(_moved(sample, x))
+        one_sided = np.where(np.isfinite(high), high - middle, middle - low) / step
+        slope = np.where(np.isfinite(slope), slope, np.nan_to_num(one_sided, posinf=0, neginf=0))
+    return slope
+
+
+def _moved(sample: Sample, x: Array) -> Predictors:
+    return {**sample.predictors, next(iter(sample.predictors)): x}
+
+
+def _sigmas(sample: Sample) -> tuple[Array, Array]:
+    assert sample.sigma is not None
+    assert sample.x_sigma is not None
+    return sample.sigma, sample.x_sigma

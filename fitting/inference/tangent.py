@@ -1,0 +1,112 @@
+"""A fit seen as a plain linear regression, which is what lets one piece of logic serve every model.
+
+Near the optimum, errors ≈ design @ (change of coordinates) + noise, where both are on the scale that was
+minimised (ln y if linearized) and divided by sigma. With errors on x, the curve is replaced by its tangent at
+each point's nearest x, and sigma includes the error that x passes on to y.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leastwise.errors import InputError
+from leastwise.fitting.covariance import inverse_factor
+from leastwise.fitting.curve import Curve
+from leastwise.fitting.inference import orthogonal
+from leastwise.fitting.lazy import lazy
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Array, Objective, Predictors, Sample
+
+SEED = 1805
+
+
+@dataclass(frozen=True, eq=False)
+class Tangent:
+    curve: Curve
+    sample: Sample
+
+    @property
+    def predictors(self) -> Predictors:
+        return self._places[0]
+
+    @property
+    def sigma(self) -> Array | None:
+        """Each error's standard deviation on the minimised scale, if the rows have one."""
+        return self._places[1]
+
+    @lazy
+    def errors(self) -> Array:
+        sample = self.sample
+        with np.errstate(all="ignore"):
+            if sample.x_sigma is not None:
+                return orthogonal.distances(self.curve, sample, self.predictors)
+            if self.curve.linearized:
+                errors = np.log(sample.y / self.curve.evaluate(sample.predictors))
+            else:
+                errors = self.curve.residuals(sample)
+            return errors if self.sigma is None else errors / self.sigma
+
+    @lazy
+    def rounding(self) -> float:
+        """Errors below this are those of arithmetic. It depends on the rows alone, not on the model."""
+        y = np.log(self.sample.y) if self.curve.linearized else self.sample.y
+        low, high = float(y.min()), float(y.max())
+        size = max(-low, high, 1.0 if self.curve.linearized else 0.0)
+        level = max(4e-15 * size, 1e-11 * (high - low), 1e-150)
+        return level if self.sigma is None else level * float(np.mean(1 / self.sigma))
+
+    @lazy
+    def design(self) -> Array:
+        design = gradient(self.curve, self.predictors)
+        return design if self.sigma is None else design / self.sigma[:, None]
+
+    def whitening(self, deficient: bool) -> Array | None:
+        """W such that design @ W has orthonormal columns; None if some derivative is not finite."""
+        return inverse_factor(self.design, deficient)[0] if np.isfinite(self.design).all() else None
+
+    @lazy
+    def _places(self) -> tuple[Predictors, Array | None]:
+        sample = self.sample
+        if sample.x_sigma is not None:
+            return orthogonal.linearisation(self.curve, sample)[:2]
+        if self.curve.linearized and sample.sigma is not None:
+            return sample.predictors, sample.sigma / sample.y
+        return sample.predictors, sample.sigma
+
+
+def gradient(curve: Curve, predictors: Predictors) -> Array:
+    """Derivatives by the coordinates of y, or of ln y if the curve is linearized."""
+    with np.errstate(all="ignore"):
+        jacobian = curve.jacobian(predictors)
+        return jacobian / curve.evaluate(predictors)[:, None] if curve.linearized else jacobian
+
+
+def refit(curve: Curve, sample: Sample, objective: Objective) -> Curve | None:
+    """The nearest optimum on other rows, orthogonal if they have errors on x; None if they allow no fit."""
+    if len(sample.y) < len(curve.coordinates):
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            if sample.x_sigma is not None:
+                return orthogonal.refit_orthogonal(curve, sample)[0]
+            return curve.refit(sample, objective)
+    except InputError:
+        return None
+
+
+def thinned(sample: Sample, most: int) -> Sample:
+    """The sample, or a seeded random choice of `most` of its rows."""
+    if len(sample.y) <= most:
+        return sample
+    return sample.take(np.sort(np.random.default_rng(SEED).choice(len(sample.y), most, replace=False)))
+
+
+def sigma_is_known(result: Result) -> bool:
+    """Whether the error bars, and not the scatter, set the size of the noise."""
+    return result.sample.sigma is not None and result.objective.absolute_sigma
+
+
+def require_result(result: Any) -> None:
+    if not isinstance(result, Result):
+        raise InputError(f"This needs what leastwise.fit returns, not {type(result).__name__}.")
