@@ -10,36 +10,64 @@ that fill their range. Every value is a product of differences, so it is right t
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.linear.blocks import blocks, thin
+from leastwise.fitting.linear.compensated import product_error, two_sum
 from leastwise.fitting.sample import Array
 
-CHUNK = 16384
 
-
-@dataclass(frozen=True)
-class NewtonBasis:
+class NewtonBasis(NamedTuple):
     nodes: tuple[float, ...]
     scales: tuple[float, ...]
 
-    def columns(self, x: Array, out: Array | None = None) -> Array:
-        """The transposed design matrix: one row for each Nⱼ."""
+    def columns(self, x: Array, weights: Array | None = None, out: Array | None = None) -> Array:
+        """The transposed design matrix: one row for each Nⱼ, times any weights."""
         columns = np.empty((len(self.nodes) + 1, len(x))) if out is None else out
-        columns[0] = 1
-        for j, (node, scale) in enumerate(zip(self.nodes, self.scales, strict=True)):
+        columns[0] = 1 if weights is None else weights
+        for j, node in enumerate(self.nodes):
             column = np.subtract(x, node, out=columns[j + 1])
-            column *= scale
-            if j:
+            column *= self.scales[j]
+            if j or weights is not None:
                 column *= columns[j]
         return columns
 
-    def evaluate(self, coefficients: Array, x: Array) -> Array:
-        return coefficients @ self.columns(x)
+    def exact_columns(self, x: Array) -> tuple[Array, Array]:
+        """The columns, and what rounding took from them."""
+        high = self.columns(x)
+        scales = np.array(self.scales)[:, None]
+        factors, factors_low = two_sum(x, -np.array(self.nodes)[:, None])
+        factors *= scales
+        low = np.zeros_like(high)
+        low[1:] = product_error(high[:-1], factors, high[1:]) + high[:-1] * factors_low * scales
+        for j in range(1, len(factors)):
+            low[j + 1] += low[j] * factors[j]
+        return high, low
+
+    def evaluate(self, coefficients: Array, x: Array, measured: Array | None = None) -> Array:
+        """The polynomial at x by Horner's rule or, given `measured` values, their residuals."""
+        values = coefficients.tolist()
+        y = np.empty(len(x))
+        for part in blocks(len(x)):
+            block, total = x[part], y[part]
+            if self.nodes:
+                np.subtract(block, self.nodes[-1], out=total)
+                total *= values[-1] * self.scales[-1]
+            else:
+                np.multiply(block, 0, out=total)
+            for j in reversed(range(len(self.nodes) - 1)):
+                total += values[j + 1]
+                total *= self.scales[j]
+                total *= block - self.nodes[j]
+            total += values[0]
+            if measured is not None:
+                np.subtract(measured[part], total, out=total)
+        return y
 
     def powers(self, parts: Sequence[Sequence[float]], origin: float = 0.0, unit: float = 1.0) -> list[float]:
-        """Coefficients of the powers of (x - origin) / unit, for Newton coefficients that are the sum of `parts`.
+        """Coefficients of the powers of (x - origin) / unit, given Newton coefficients as a sum of `parts`.
 
         The conversion cancels heavily, so it is done in integers and rounded once. A coefficient that no
         float can hold is NaN.
@@ -56,26 +84,44 @@ class NewtonBasis:
             if extra < 0:
                 powers, extra = [power << -extra for power in powers], 0
             powers[0] += sum(flat[j::size]) << extra
-        return [_quotient(power, 1 << exponent + extra) for power in powers]
+        denominator = 1 << exponent + extra
+        return [_quotient(power, denominator) for power in powers]
+
+    def sensitivities(self, origin: float, unit: float) -> list[float]:
+        """The most that each of `powers` moves when every Newton coefficient moves by 1."""
+        bounds = [1.0]
+        for node, scale in zip(self.nodes[::-1], self.scales[::-1], strict=True):
+            gap = abs(origin - node)
+            bounds = [scale * (gap * a + unit * b) for a, b in zip([*bounds, 0], [0, *bounds], strict=True)]
+            bounds[0] += 1
+        return bounds
 
 
-def leja_basis(x: Array, degree: int, weights: Array | None = None) -> tuple[NewtonBasis, Array]:
-    """The basis and its weighted columns at x. It is of lower degree if x has too few distinct values."""
-    columns = np.empty((degree + 1, len(x)))
-    columns[0] = 1 if weights is None else weights
+def likely_nodes(x: Array, degree: int) -> Array:
+    """A few of a long x that are spread like all of it, and its tails, where high powers are decided."""
+    some = thin(x, 100 + 20 * degree)
+    if degree < 3:
+        return some
+    tails = x[(x < some.min()) | (x > some.max())]
+    return np.concatenate([some, likely_nodes(tails, degree) if len(tails) > 2000 else tails])
+
+
+def leja_basis(x: Array, degree: int, weights: Array | None = None) -> NewtonBasis:
+    """The basis for these x and weights. It is of lower degree if x has too few distinct values."""
+    column = weights
     nodes, scales = [], []
     pivot = x.argmin() if weights is None else weights.argmax()
-    for j in range(degree):
+    for _ in range(degree):
         node = float(x[pivot])
-        column = np.subtract(x, node, out=columns[j + 1])
-        column *= columns[j]
+        column = x - node if column is None else (x - node) * column
         pivot = np.abs(column).argmax()
-        if abs(column[pivot]) < 1e-300:
+        largest = abs(float(column[pivot]))
+        if largest < 1e-300:
             break
         nodes.append(node)
-        scales.append(math.ldexp(1, -math.frexp(column[pivot])[1]))
+        scales.append(math.ldexp(1, -math.frexp(largest)[1]))
         column *= scales[-1]
-    return NewtonBasis(tuple(nodes), tuple(scales)), columns
+    return NewtonBasis(tuple(nodes), tuple(scales))
 
 
 def _integers(values: Sequence[float]) -> tuple[list[int], int]:

@@ -79,7 +79,9 @@ class Regression(Curve):
 
     def refit(self, sample: Sample, objective: Objective) -> Self:
         design = self.jacobian(sample.predictors)
-        return self.at(solve_linear(design, sample.y, sample.sigma, objective).coefficients)
+        return self.at(
+            solve_linear(design, sample.y, sample.sigma, objective, every_digit=False).coefficients
+        )
 
 
 def fit_regression(sample: Sample, intercept: bool, objective: Objective) -> Solution:

@@ -1,62 +1,72 @@
 """Any design matrix, in any norm."""
 
 import math
-from dataclasses import dataclass
+from contextlib import suppress
 
 import numpy as np
 
-from leastwise.errors import InputError, name_rows
-from leastwise.fitting.curve import Curve, Solution
+from leastwise.errors import InputError
+from leastwise.fitting.linear.absolute import least_absolute
+from leastwise.fitting.linear.compensated import is_worthwhile, refine
+from leastwise.fitting.linear.highs import solve_programme
+from leastwise.fitting.linear.minimax import least_maximum
+from leastwise.fitting.linear.power import least_power
+from leastwise.fitting.linear.problem import LinearSolution, Problem
+from leastwise.fitting.linear.squares import DependentColumns, Squares, least_squares
 from leastwise.fitting.sample import Array, Objective
 
+__all__ = ["DependentColumns", "LinearSolution", "solve_linear"]
 
-class DependentColumns(InputError):
-    """Some columns of a design matrix are a combination of each other. `columns` counts from 0."""
-
-    def __init__(self, columns: tuple[int, ...], message: str = "") -> None:
-        super().__init__(columns, message)
-        self.columns, self.message = columns, message
-
-    def __str__(self) -> str:
-        named = name_rows([column + 1 for column in self.columns], "column")
-        return self.message or f"The design matrix's {named} cannot be told apart; leave one out."
+NEAR = 1e-12
+"""A p within this of 1, or a 1/p within this of 0, gives the same error as that end to ten digits."""
 
 
-@dataclass(frozen=True)
-class LinearSolution:
-    coefficients: Array
-    unique: bool = True
-    pinned: tuple[int, ...] = ()
+def solve_linear(
+    design: Array, y: Array, sigma: Array | None, objective: Objective, *, every_digit: bool = True
+) -> LinearSolution:
+    """The c that minimises the objective of (y - design @ c) / sigma.
 
-    def as_solution(self, curve: Curve, *notes: str) -> Solution:
-        return Solution(curve, notes, pinned=self.pinned)
+    Without `every_digit`, least squares skips its last refinement, which resampling has no use for.
+
+    Raises:
+        DependentColumns: The rows do not determine c.
+    """
+    if not design.shape[1]:
+        return LinearSolution(np.zeros(0))
+    weights = relative_weights(sigma)
+    with np.errstate(all="ignore"):
+        table = np.empty((design.shape[1] + 1, len(y)))
+        table[:-1], table[-1] = design.T, y
+        if weights is not None:
+            table *= weights
+        squares = least_squares(lambda part: table[:, part], len(y))
+        if objective.norm != 2:
+            return solve_other_norm(table, squares, objective)
+        if every_digit and is_worthwhile(squares, len(y)):
+            return LinearSolution(refine(np.ascontiguousarray(design.T), 0.0, y, weights, squares)[0])
+    return LinearSolution(squares.coefficients)
 
 
-def solve_linear(design: Array, y: Array, sigma: Array | None, objective: Objective) -> LinearSolution:
-    """The c that minimises the objective of (y - design @ c) / sigma."""
-    from scipy.optimize import linprog, minimize
+def relative_weights(sigma: Array | None) -> Array | None:
+    return None if sigma is None else sigma.min() / sigma
 
-    if sigma is not None:
-        design, y = design / sigma[:, None], y / sigma
-    n, k = design.shape
-    scales = np.abs(design).max(axis=0)
-    scales[scales == 0] = 1
-    u, s, vt = np.linalg.svd(design / scales, full_matrices=n < k)
-    rank = np.count_nonzero(s > 1e-13 * s[0])
-    if rank < k:
-        raise DependentColumns(tuple(np.flatnonzero(np.abs(vt[rank:]).max(axis=0) > 1e-6).tolist()))
-    c = u.T @ y
-    r = y - u @ c
-    size = np.abs(r).max()
-    if objective.norm != 2 and size:
-        r = r / size
-        if objective.norm == 1:
-            q = objective.quantile or 0.5
-            step = -linprog(-r, A_eq=u.T, b_eq=np.zeros(k), bounds=(q - 1, q)).eqlin.marginals
-        elif objective.norm == math.inf:
-            a = np.c_[np.r_[u, -u], -np.ones(2 * n)]
-            step = linprog(np.r_[np.zeros(k), 1], a, np.r_[r, -r], bounds=(None, None)).x[:k]
+
+def solve_other_norm(table: Array, squares: Squares, objective: Objective) -> LinearSolution:
+    """`table` is the weighted [A y] transposed, and `squares` its least-squares solution."""
+    problem = Problem(table[:-1], table[-1], squares, squares.whitener @ table[:-1])
+    p, solution = objective.norm, None
+    quantile = (objective.quantile or 0.5) if p < 1 + NEAR else None
+    polyhedral = quantile is not None or p > 1 / NEAR
+    with suppress(np.linalg.LinAlgError):
+        if not polyhedral:
+            solution = least_power(problem, p)
         else:
-            step = minimize(lambda d: np.linalg.norm(r - u @ d, objective.norm), np.zeros(k)).x
-        c = c + size * step
-    return LinearSolution(vt.T @ (c / s) / scales)
+            solution = least_maximum(problem) if quantile is None else least_absolute(problem, quantile)
+    if solution is None and polyhedral:
+        solution = solve_programme(problem, quantile)
+    if solution is None:
+        raise InputError(
+            f"No fit in norm {'∞' if p == math.inf else f'{p:g}'} could be proved best on these data; "
+            "try fewer parameters or another norm."
+        )
+    return solution

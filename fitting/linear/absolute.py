@@ -1,0 +1,160 @@
+"""Norm 1 and quantiles, exactly, in little more than a few passes over the rows.
+
+Twice the quantile loss is Σ|r| + (2τ - 1)Σr, so a quantile only adds a constant pull on the coefficients. So
+does any row whose side of the curve is known. Following Portnoy and Koenker, a fit of a subsample tells the side
+of most rows; those are folded into the pull, and the simplex method works on the band that is left. Rows found
+on the wrong side join the band, until there are none.
+
+Ties would stall the simplex method, so y is jittered. The vertex that results is then solved on the true y, and
+certified afresh: its dual variables are within ±1, and each residual has its dual's sign or is 0 to rounding.
+"""
+
+import math
+
+import numpy as np
+
+from leastwise.fitting.linear.blocks import BLOCK, blocks, thin
+from leastwise.fitting.linear.problem import LinearSolution, Problem, Rows
+from leastwise.fitting.linear.simplex import Vertex, descend
+from leastwise.fitting.linear.uniqueness import is_unique
+from leastwise.fitting.sample import Array
+
+DIRECT = 1200
+"""Up to this many rows, the simplex method takes them all."""
+JITTER = 1e-10
+SUBSAMPLE = 1.0
+BAND = 2.5
+# Fixed, so that a fit depends on its data alone.
+NOISE = np.random.default_rng(1).uniform(-0.5, 0.5, BLOCK)
+NOISE.setflags(write=False)
+
+
+def least_absolute(problem: Problem, quantile: float) -> LinearSolution | None:
+    """The certified optimum, or None."""
+    columns, tolerance = problem.orthonormal, problem.dual_tolerance
+    tilt = 2 * quantile - 1
+    reach = np.sqrt(np.einsum("ij,ij->j", columns, columns)) + 1e-300
+    residuals, jitter, start = problem.y.copy(), JITTER, None
+    for _ in range(4):
+        _add_jitter(residuals, reach, jitter)
+        vertex = _solve(columns, residuals, reach, tilt, tolerance, start)
+        if vertex is None:
+            return None
+        coefficients = _through(problem, vertex.basis)
+        residuals = problem.residuals(coefficients)
+        zeros = _zeros(problem, coefficients, residuals, vertex.basis, reach)
+        residuals[zeros] = 0
+        wrong = (residuals * vertex.signs < 0).nonzero()[0]
+        if not len(wrong):
+            return _certified(problem, coefficients, vertex, zeros, tilt)
+        # The jitter was larger than some true residuals. Go on from here with less.
+        jitter, start = jitter * 1e-3, np.zeros(len(columns))
+    return None
+
+
+def _add_jitter(values: Array, reach: Array, share: float) -> None:
+    """Move each value by about `share` of a typical one. `reach` carries any weight that a row has."""
+    sizes = np.abs(thin(values, 200)) / thin(reach, 200)
+    if not sizes.any():
+        sizes = np.abs(values) / reach
+    sizes = np.sort(sizes[sizes > 0])
+    amount = share * (sizes[len(sizes) // 2] if len(sizes) else 1.0)
+    for number, part in enumerate(blocks(len(values))):
+        # Each block has its own multiple, or rows that repeat from block to block would stay tied.
+        values[part] += NOISE[: part.stop - part.start] * (amount * (1 + number * math.e % 1)) * reach[part]
+
+
+def _solve(
+    columns: Array, y: Array, reach: Array, tilt: float, tolerance: float, start: Array | None = None
+) -> Vertex | None:
+    """The optimal vertex. `reach` is the length of each row: how far a step of 1 can move its residual."""
+    size, count = columns.shape
+    pull = tilt * columns.sum(axis=1) if tilt else np.zeros(size)
+    chosen = int(SUBSAMPLE * (count * size) ** (2 / 3))
+    if count <= DIRECT or chosen > count / 2:
+        return descend(columns, y.copy(), pull, tolerance)
+    if start is None:
+        start = _estimate(columns, y, reach, tilt, chosen)
+    width = int(BAND * count * math.sqrt(size / chosen))
+    residuals = y - start @ columns
+    vertex = _solve_near(columns, residuals, reach, pull, tolerance, width)
+    return vertex and vertex._replace(step=start + vertex.step)
+
+
+def _estimate(columns: Array, y: Array, reach: Array, tilt: float, chosen: int) -> Array:
+    """The fit of a subsample. Rows are drawn in proportion to their reach, so that none that steers is missed."""
+    totals = reach.cumsum()
+    spacing = totals[-1] / chosen
+    drawn = totals.searchsorted((np.arange(chosen) + 0.5 + 0.999 * np.resize(NOISE, chosen)) * spacing)
+    rows = drawn[np.append(True, drawn[1:] != drawn[:-1])]
+    weights = np.diff(np.append(drawn.searchsorted(rows), chosen)) * spacing / reach[rows]
+    vertex = _solve(columns.take(rows, 1) * weights, y[rows] * weights, reach[rows] * weights, tilt, 1e-6)
+    return np.zeros(len(columns)) if vertex is None else vertex.step
+
+
+def _solve_near(
+    columns: Array, residuals: Array, reach: Array, pull: Array, tolerance: float, width: int
+) -> Vertex | None:
+    """The optimal vertex, given that it is near 0: few rows beyond the nearest `width` change sides."""
+    count = len(residuals)
+    distances = np.abs(residuals)
+    distances /= reach
+    ladder = np.sort(thin(distances, max(1000, 50 * count // width)))
+    signs = np.copysign(1.0, residuals)
+    near = np.zeros(count, dtype=bool)
+    step = np.zeros(len(columns))
+    current = residuals
+    while True:
+        near |= distances <= (ladder[len(ladder) * width // count] if width < count else np.inf)
+        rows = near.nonzero()[0]
+        signs[rows] = 0
+        vertex = descend(columns.take(rows, 1), current[rows], pull + columns @ signs, tolerance)
+        if vertex is not None:
+            moved = (step + vertex.step) @ columns
+            np.subtract(residuals, moved, out=moved)
+            wrong = (moved * signs < 0).nonzero()[0]
+            if not len(wrong):
+                signs[rows] = vertex.signs
+                return Vertex(step + vertex.step, rows[vertex.basis], signs)
+            if len(wrong) <= width:
+                near[wrong] = True
+                step, current = step + vertex.step, moved
+                width += width // 8
+                continue
+        if len(rows) == count:
+            return None
+        width *= 2
+
+
+def _through(problem: Problem, basis: Rows) -> Array:
+    """The coefficients that pass through the rows of `basis`, refined once to keep small rows exact."""
+    matrix, y = problem.columns[:, basis].T, problem.y[basis]
+    coefficients = np.linalg.solve(matrix, y)
+    return np.asarray(coefficients + np.linalg.solve(matrix, y - matrix @ coefficients))
+
+
+def _zeros(problem: Problem, coefficients: Array, residuals: Array, basis: Rows, reach: Array) -> Rows:
+    """The rows whose residual is within its own rounding error and that which the basis passes on to it."""
+    inverse = np.linalg.inv(problem.orthonormal[:, basis])
+    errors = problem.rounding(coefficients, basis) + np.abs(residuals[basis])
+    rows = (np.abs(residuals) <= reach * (4 * errors @ np.abs(inverse).sum(axis=1))).nonzero()[0]
+    if len(rows) == len(basis):
+        return basis
+    inherited = errors @ np.abs(inverse @ problem.orthonormal.take(rows, 1))
+    return rows[np.abs(residuals[rows]) <= problem.rounding(coefficients, rows) + inherited]
+
+
+def _certified(
+    problem: Problem, coefficients: Array, vertex: Vertex, zeros: Rows, tilt: float
+) -> LinearSolution | None:
+    columns, basis, tolerance = problem.orthonormal, vertex.basis, problem.dual_tolerance
+    dual = np.linalg.solve(columns[:, basis], -(columns @ (vertex.signs + tilt if tilt else vertex.signs)))
+    if not np.abs(dual).max() <= 1 + 10 * tolerance:
+        return None
+    inside = np.abs(dual) < 1 - tolerance
+    unique = bool(inside.all())
+    if not unique:
+        sides = vertex.signs.copy()
+        sides[basis] = np.where(inside, 0, np.sign(dual))
+        unique = is_unique(columns[:, basis[inside]], columns.take(zeros, 1) * sides[zeros])
+    return LinearSolution(coefficients, unique, tuple(sorted(basis.tolist())))

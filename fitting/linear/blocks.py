@@ -1,0 +1,24 @@
+"""Long columns, a block at a time: a chain of passes over a block in cache costs less than one over memory."""
+
+import numpy as np
+
+from leastwise.fitting.sample import Array
+
+BLOCK = 10_000
+"""Also the longest dot product for which OpenBLAS does not stop to wake its threads."""
+EPSILON = float(np.finfo(float).eps)
+
+
+def blocks(count: int) -> list[slice]:
+    return [slice(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)]
+
+
+def gram(columns: Array, others: Array | None = None) -> Array:
+    """columns @ others.T. For a few long columns, dot products are several times quicker than BLAS's own."""
+    others = columns if others is None else others
+    return np.vecdot(columns[:, None], others) if len(columns) <= 5 else columns @ others.T
+
+
+def thin(values: Array, most: int) -> Array:
+    """At most `most` evenly spaced entries along the last axis."""
+    return values[..., :: (values.shape[-1] - 1) // most + 1]

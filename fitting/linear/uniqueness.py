@@ -1,0 +1,45 @@
+"""Whether the optimum of a linear programme is its only one.
+
+By complementary slackness, every optimum keeps the residuals whose dual variable is strictly inside its range.
+Other residuals that sit at a kink may move, but only to one side. So the optimum is unique exactly when the
+cone {d: held·d = 0, one_sided·d ≥ 0} holds nothing but 0.
+"""
+
+import numpy as np
+
+from leastwise.fitting.sample import Array
+
+NEGLIGIBLE = 1e-9
+
+
+def is_unique(held: Array, one_sided: Array) -> bool:
+    """Both arguments have one column for each row of the data; together those span the space."""
+    size = len(held)
+    free = np.eye(size)
+    if held.shape[1]:
+        _, singular, right = np.linalg.svd(_directions(held).T, full_matrices=held.shape[1] < size)
+        free = right[np.count_nonzero(singular > 1e-13) :]
+    if not len(free):
+        return True
+    limits = free @ _directions(one_sided)
+    limits = limits[:, np.abs(limits).max(axis=0) > NEGLIGIBLE]
+    if limits.shape[1] <= len(free):
+        return False
+    if len(free) == 1:
+        return bool(limits.min() < 0 < limits.max())
+    return _is_blocked(_directions(limits))
+
+
+def _directions(vectors: Array) -> Array:
+    lengths = np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+
+
+def _is_blocked(limits: Array) -> bool:
+    """No d ≠ 0 has limits·d ≥ 0 if, and only if, a sum of all the limits with positive weights is 0 (Stiemke)."""
+    from scipy.optimize import nnls
+
+    # Tied data repeat the same few limits many times over.
+    fingerprints = np.round(np.sqrt(np.arange(2.0, len(limits) + 2)) @ limits, 12)
+    limits = limits[:, np.unique(fingerprints, return_index=True)[1]]
+    return bool(nnls(limits, -limits.mean(axis=1), maxiter=100 * limits.shape[1])[1] < NEGLIGIBLE)
