@@ -50,7 +50,9 @@ def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
             return np.ascontiguousarray(np.nan_to_num(jacobian * units / sigma[:, None]).T)
 
         def by_shift(shift: Array, beta: Array) -> Array:
-            return _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
+            return (
+                _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
+            )
 
         zeros = np.zeros(len(sigma))
         found = odr_fit(

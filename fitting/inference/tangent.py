@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.errors import InputError
 from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.curve import Curve
+from leastwise.fitting.dates import SECONDS
 from leastwise.fitting.inference import orthogonal
 from leastwise.fitting.lazy import lazy
 from leastwise.fitting.result import Result
@@ -105,6 +107,17 @@ def thinned(sample: Sample, most: int) -> Sample:
 def sigma_is_known(result: Result) -> bool:
     """Whether the error bars, and not the scatter, set the size of the noise."""
     return result.sample.sigma is not None and result.objective.absolute_sigma
+
+
+def user_x(result: Result, x: Array) -> NDArray[Any]:
+    """Values of the first predictor as the user gave them: numbers, or dates with NaT where there is none."""
+    calendar = result.intake.calendars.get(next(iter(result.sample.predictors)))
+    if calendar is None:
+        return x
+    # Nanosecond dates end in 2262; microsecond dates last 290,000 years.
+    ticks = np.rint(x * (SECONDS[calendar.unit] * 1e6))
+    ticks[~(np.abs(ticks) < 8e18)] = np.nan
+    return calendar.origin.astype("datetime64[us]") + ticks.astype("timedelta64[us]")
 
 
 def require_result(result: Any) -> None:

@@ -1,0 +1,152 @@
+"""The spread of a fit in any norm, from its own residuals and with no assumption of equal scatter.
+
+All replicates share the tangent model's orthonormal design, so they are solved together, by reweighted
+least squares, to a few percent of a standard error. The exact solvers would take a hundred times as long.
+
+- Norm 1, quantiles and norms near 1 give each row a random exponential weight. Unlike drawing rows, that
+  never leaves too few distinct x, and an outlier counts by its sign alone.
+- Other norms flip the signs of the leave-one-out residuals (the wild bootstrap).
+- Many rows need no resampling: the covariance is the sandwich H⁻¹ M H⁻¹, where ψ is the slope of the loss,
+  M = Σ ψ² q qᵀ and H = Σ ψ′ q qᵀ. A central difference for ψ′ is Powell's kernel estimate in norm 1.
+"""
+
+import math
+
+import numpy as np
+
+from leastwise.errors import count
+from leastwise.fitting.inference.spread import Spread
+from leastwise.fitting.inference.tangent import SEED, Tangent
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Array, Objective
+
+REPLICATES = 400
+MOST_RESAMPLED = 2000
+"""Rows. With more, and enough of them for each parameter, the sandwich is as good."""
+MOST_WORK = 3e7
+"""Rows × parameters² of one replicate."""
+NEAR_ONE = 1.25
+HIGHEST_NORM = 4
+HIGHEST_LEVERAGE = 0.7
+
+
+def rows_needed(size: int, objective: Objective) -> int:
+    """The fewest rows on which intervals for `size` parameters were found to hold their level."""
+    tail = min(objective.quantile or 0.5, 1 - (objective.quantile or 0.5))
+    return math.ceil(max(size, 2) * (5.5 - 6 * tail) / tail - 1e-9)
+
+
+def is_resampled(result: Result) -> bool:
+    size = len(result.curve.coordinates)
+    return result.n <= max(MOST_RESAMPLED, 20 * rows_needed(size, result.objective))
+
+
+def work(result: Result) -> int:
+    """Roughly, the multiplications in one pass over all replicates."""
+    size = len(result.curve.coordinates)
+    return result.n * (size * size + 50) * (REPLICATES if is_resampled(result) else 1)
+
+
+def obstacle(result: Result) -> str | None:
+    """Why the fit cannot be resampled, as far as that shows without any work."""
+    objective, size = result.objective, len(result.curve.coordinates)
+    if result.sample.x_sigma is not None:
+        return "A fit with errors on x is not resampled; use its ordinary or profile intervals."
+    if objective.norm > HIGHEST_NORM:
+        norm = "∞" if objective.norm == math.inf else f"{objective.norm:g}"
+        return (
+            f"A fit in norm {norm} rests on its few most extreme points, so it has no reliable interval; "
+            f"use a norm up to {HIGHEST_NORM} to get one."
+        )
+    if result.n < (needed := rows_needed(size, objective)):
+        aim = f"norm {objective.norm:g}" if objective.quantile is None else f"quantile {objective.quantile:g}"
+        return (
+            f"A reliable bootstrap interval for {count(size, 'parameter')} in {aim} needs {needed:,} rows; "
+            "add rows, or use the ordinary intervals of norm 2."
+        )
+    if is_resampled(result) and result.n * size * size > MOST_WORK:
+        return f"Resampling {count(size, 'parameter')} on this many rows takes too long; fit fewer of them."
+    return None
+
+
+def resample(result: Result) -> Spread | str:
+    """The spread, or the reason why there is none."""
+    if reason := obstacle(result):
+        return reason
+    tangent, objective = Tangent(result.curve, result.sample), result.objective
+    whitening = tangent.whitening(bool(result.solution.undetermined))
+    if whitening is None or not whitening.size or not np.isfinite(tangent.errors).all():
+        return "The curve has no usable derivative at some of the points, so there is no interval."
+    basis, errors = tangent.design @ whitening, tangent.errors
+    leverage = np.einsum("ij,ij->i", basis, basis)
+    if leverage.max() > HIGHEST_LEVERAGE:
+        return (
+            f"Row {result.sample.rows[leverage.argmax()]} sets part of the curve almost alone, so resampling "
+            "cannot tell its error; add points near it, or use the ordinary intervals of norm 2."
+        )
+    size, by_signs = basis.shape[1], objective.norm < NEAR_ONE
+    missed = np.abs(errors[np.abs(errors) > tangent.rounding])
+    if not len(missed) or (by_signs and result.n - len(missed) > 1.5 * size + 2 + _tie_allowance(result)):
+        return (
+            "Too many points lie exactly on the curve for resampling to tell its error, as happens when y "
+            "is coarsely rounded; use the ordinary intervals of norm 2."
+        )
+    scale = float(np.median(missed))
+    errors, whitening, dof = errors / scale, whitening * scale, result.n - size
+    if not is_resampled(result):
+        return Spread(whitening @ _sandwich(basis, errors, objective), dof)
+    random, shape = np.random.default_rng(SEED), (REPLICATES, result.n)
+    if by_signs:
+        draws = solve_batch(basis, errors, random.standard_exponential(shape), objective)
+    else:
+        left_out = (errors - basis @ (errors @ basis)) / (1 - leverage)
+        draws = solve_batch(basis, left_out * random.choice([-1.0, 1.0], shape), np.ones(shape), objective)
+    factor = np.linalg.qr(draws, mode="r").T / math.sqrt(REPLICATES)
+    return Spread(whitening @ factor, dof, whitening @ draws.T if by_signs else None)
+
+
+def _tie_allowance(result: Result) -> float:
+    """Ties matter once they are as many as the points that the curve crosses in a standard error or two."""
+    return math.sqrt(result.n)
+
+
+def solve_batch(basis: Array, errors: Array, weights: Array, objective: Objective) -> Array:
+    """For each row of `weights`, the d that minimises Σ weight · loss(errors - basis @ d). Errors are near 1."""
+    size, p = basis.shape[1], objective.norm
+    products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
+
+    def newton(curvature: Array, slope: Array) -> Array:
+        hessians = (curvature @ products).reshape(-1, size, size)
+        return np.linalg.solve(hessians, (slope @ basis)[..., None])[..., 0]
+
+    if p >= 2:
+        steps = newton(weights, weights * errors)
+    else:
+        # A gross outlier would carry a least-squares start too far to come back from.
+        damped = weights * (1 + np.abs(errors)) ** (p - 2)
+        steps = newton(damped, damped * errors)
+    tilt = 0.0 if objective.quantile is None else (2 * objective.quantile - 1) * weights
+    for sweep in range(0 if p == 2 else 16 if p < NEAR_ONE else 8):
+        residuals = errors - steps @ basis.T
+        curvature = weights * (np.abs(residuals) + max(0.7**sweep if p < 2 else 0, 1e-3)) ** (p - 2)
+        # Below norm 2 these weights overstate the curvature, so the step can safely be longer.
+        steps += newton(curvature, curvature * residuals + tilt) * min(1 / max(p - 1, 0.1), 1.7)
+    return steps
+
+
+def _sandwich(basis: Array, errors: Array, objective: Objective) -> Array:
+    from scipy.special import ndtri
+
+    share, p = objective.quantile or 0.5, objective.norm
+
+    def slope(values: Array) -> Array:
+        return share - (values < 0) if p == 1 else np.copysign(np.abs(values) ** (p - 1), values)
+
+    # Hall and Sheather's bandwidth: the share of the points, on each side, that gives the density at 0.
+    z = float(ndtri(share))
+    near = (1.96**2 * 1.5 * math.exp(-z * z) / (2 * math.pi) / (2 * z * z + 1) / len(errors)) ** (1 / 3)
+    width = float(np.quantile(np.abs(errors[errors != 0]), 2 * near))
+    curvature = (slope(errors + width) - slope(errors - width)) / (2 * width)
+    scores = basis * slope(errors)[:, None]
+    values, vectors = np.linalg.eigh(scores.T @ scores)
+    return np.linalg.solve((basis.T * curvature) @ basis, vectors * np.sqrt(values.clip(0)))

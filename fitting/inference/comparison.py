@@ -1,0 +1,159 @@
+"""Several fits side by side. Only fits of the same rows, scale, weights and likelihood can be ranked."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from leastwise.errors import InputError
+from leastwise.fitting.inference.backtest import Backtest, backtest
+from leastwise.fitting.inference.criteria import aicc, bic, scale_is_known, typical_error
+from leastwise.fitting.inference.tangent import SEED, Tangent, refit, require_result, thinned
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Array
+
+__all__ = ["Backtest", "Score", "backtest", "compare"]
+
+FOLDS = 10
+FEW_ROWS = 25
+"""Up to here each row is left out in turn, whatever the model."""
+MOST_REFITTED = 20_000
+MOST_ORTHOGONAL = 2_000
+
+
+@dataclass(frozen=True)
+class Score:
+    aicc: float | None
+    bic: float | None
+    cv_error: float | None
+    """The error on left-out rows, in the fit's own norm and on its own scale; None if a refit failed."""
+    cv_method: str
+    """`leave-one-out` or `10-fold`: the same throughout a group."""
+    group: int
+    """Fits may be compared only if they share this."""
+    delta_aicc: float | None = None
+    best: bool = False
+    """Lowest AICc of a group of several. The next two say the same of BIC and the cross-validated error."""
+    best_bic: bool = False
+    best_cv: bool = False
+    reason: str | None = None
+    """Why the fit can be compared with none of the others."""
+
+
+def compare(results: Iterable[Result]) -> tuple[Score, ...]:
+    """AICc, BIC and cross-validated error of each fit, in the order given."""
+    if not isinstance(results, Iterable):
+        raise InputError("compare takes a list of fits, such as [line, parabola].")
+    fits = list(results)
+    groups: list[list[int]] = []
+    for position, result in enumerate(fits):
+        require_result(result)
+        home = next((group for group in groups if not _difference(fits[group[0]], result)), None)
+        if home is None:
+            groups.append(home := [])
+        home.append(position)
+    scores = {}
+    for number, group in enumerate(groups):
+        reason = None
+        if len(group) == 1 and len(groups) > 1:
+            others = (fits[other[0]] for other in groups if other is not group)
+            nearest = max(filter(None, (_difference(fits[group[0]], other) for other in others)))
+            reason = f"This fit {nearest[1]}, so its scores cannot be compared with the others'."
+        with np.errstate(all="ignore"):
+            scores.update(zip(group, _score([fits[j] for j in group], number, reason), strict=True))
+    return tuple(scores[position] for position in range(len(fits)))
+
+
+def _difference(one: Result, other: Result) -> tuple[int, str] | None:
+    """What keeps two fits apart, numbered from the gravest; None if nothing does."""
+    a, b = one.sample, other.sample
+    if not _same(a.y, b.y) or not _same(a.rows, b.rows):
+        return 0, "is of other rows or another y"
+    if one.curve.linearized != other.curve.linearized:
+        return 1, f"minimises the error of {'ln y, not y' if one.curve.linearized else 'y, not ln y'}"
+    if not (_same(a.sigma, b.sigma) and _same(a.x_sigma, b.x_sigma)):
+        return 2, "weighs the rows differently"
+    if a.x_sigma is not None and not _same(a.x, b.x):
+        return 2, "has errors on another x"
+    aims = [(fit.objective.norm, fit.objective.quantile or 0.5) for fit in (one, other)]
+    if aims[0] != aims[1]:
+        return 3, "is in another norm" if aims[0][0] != aims[1][0] else "is of another quantile"
+    if scale_is_known(one) != scale_is_known(other):
+        return 4, f"takes its error bars as {'absolute' if scale_is_known(one) else 'relative'}"
+    return None
+
+
+def _same(one: np.ndarray | None, other: np.ndarray | None) -> bool:
+    return one is other or (one is not None and other is not None and np.array_equal(one, other))
+
+
+def _score(fits: list[Result], group: int, reason: str | None) -> list[Score]:
+    first = fits[0]
+    one_by_one = first.n <= FEW_ROWS or all(map(_has_shortcut, fits))
+    columns = [[aicc(fit) for fit in fits], [bic(fit) for fit in fits]]
+    columns.append([_cross_validate(fit, one_by_one) for fit in fits])
+    sizes = [fit.n - fit.dof for fit in fits]
+    winners = [_winner(column, sizes) if len(fits) > 1 else None for column in columns]
+    lowest = None if winners[0] is None else columns[0][winners[0]]
+    method = "leave-one-out" if one_by_one else f"{FOLDS}-fold"
+    return [
+        Score(
+            akaike,
+            bayes,
+            error,
+            method,
+            group,
+            None if akaike is None or lowest is None else max(akaike - lowest, 0.0),
+            best=position == winners[0],
+            best_bic=position == winners[1],
+            best_cv=position == winners[2],
+            reason=reason,
+        )
+        for position, (akaike, bayes, error) in enumerate(zip(*columns, strict=True))
+    ]
+
+
+def _winner(values: list[float | None], sizes: list[int]) -> int | None:
+    """The lowest; among equals, the simplest and then the first."""
+    known = {position: value for position, value in enumerate(values) if value is not None}
+    if not known:
+        return None
+    lowest = min(known.values())
+    return min((j for j, value in known.items() if math.isclose(value, lowest)), key=sizes.__getitem__)
+
+
+def _has_shortcut(fit: Result) -> bool:
+    return fit.curve.linear and fit.objective.norm == 2 and fit.sample.x_sigma is None
+
+
+def _cross_validate(fit: Result, one_by_one: bool) -> float | None:
+    tangent = Tangent(fit.curve, fit.sample)
+    errors = _by_leverage(fit, tangent) if one_by_one and _has_shortcut(fit) else _by_refits(fit, one_by_one)
+    if errors is None or not np.isfinite(errors).all():
+        return None
+    error = max(typical_error(errors, fit.objective), 100 * tangent.rounding)
+    # Back in the unit of y, by a factor that the whole group shares.
+    sigma = tangent.sigma if fit.sample.x_sigma is None else fit.sample.sigma
+    return error if sigma is None else error / float(np.mean(1 / sigma))
+
+
+def _by_leverage(fit: Result, tangent: Tangent) -> Array | None:
+    """Left out of a linear least-squares fit, a point with leverage h is missed by its residual / (1 - h)."""
+    if (whitening := tangent.whitening(bool(fit.solution.undetermined))) is None:
+        return None
+    basis = tangent.design @ whitening
+    free = 1 - np.einsum("ij,ij->i", basis, basis)
+    return tangent.errors / free if free.min() > 1e-11 else None
+
+
+def _by_refits(fit: Result, one_by_one: bool) -> Array | None:
+    sample = thinned(fit.sample, MOST_REFITTED if fit.sample.x_sigma is None else MOST_ORTHOGONAL)
+    n = len(sample.y)
+    folds = np.arange(n) if one_by_one else np.random.default_rng(SEED).permutation(n) % FOLDS
+    errors = np.empty(n)
+    for fold in range(folds.max() + 1):
+        if (curve := refit(fit.curve, sample.take(folds != fold), fit.objective)) is None:
+            return None
+        errors[folds == fold] = Tangent(curve, sample.take(folds == fold)).errors
+    return errors

@@ -1,0 +1,89 @@
+"""Points too far from the rest to be chance, found in a way that several of them cannot mask.
+
+Least trimmed squares finds the half of the points that agree best. Every point that those predict well
+enough joins them, until none does. What is left must each fail a t test, at a level that allows for the
+number of rows, and for the ways in which a tight half can be picked from few rows.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.fitting.inference.tangent import SEED
+from leastwise.fitting.sample import Array
+
+ALPHA = 0.006
+MOST_SEARCHED = 300
+STARTS = 40
+RIDGE = 1e-12
+
+
+def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bool_]:
+    """Which rows are outliers, for an orthonormal design."""
+    n, size = basis.shape
+    outside = np.zeros(n, dtype=bool)
+    if n < size + 3:
+        return outside
+    coefficients, scale = _trimmed_fit(basis, errors)
+    sizes = np.abs(errors - basis @ coefficients)
+    # Where most points lie exactly on the curve, as counts often do, the rest are no outliers for that.
+    outside = sizes > max(scale * (2.5 if n <= MOST_SEARCHED else 4), rounding)
+    for _ in range(30):
+        if not (count := int(outside.sum())):
+            break
+        dof = n - count - size
+        suspects = basis[outside]
+        inverse = np.linalg.inv((1 + RIDGE) * np.eye(size) - suspects.T @ suspects)
+        kept = np.where(outside, 0, errors)
+        residuals = errors - basis @ (inverse @ (kept @ basis))
+        missed = np.abs(residuals[outside])
+        residuals[outside] = 0
+        scatter = max(math.sqrt(residuals @ residuals / max(dof, 1)), rounding)
+        t = missed / scatter / np.sqrt(1 + ((suspects @ inverse) * suspects).sum(axis=1))
+        joining = t < _cutoff(n, count, dof)
+        if dof < 2 or (scatter <= rounding and count > 0.25 * n):
+            joining = t <= t.min()
+        if not joining.any():
+            break
+        # Nearest first: a cluster that is let in early would pull the fit its way.
+        if (joining & (t < 3)).any():
+            joining &= t < 3
+        elif count < 50:
+            joining = t <= t.min()
+        outside[np.flatnonzero(outside)[joining]] = False
+    return outside
+
+
+def _cutoff(n: int, count: int, dof: int) -> float:
+    from scipy.special import stdtrit
+
+    ways = math.lgamma(n + 1) - math.lgamma(count + 1) - math.lgamma(n - count + 1)
+    allowance = min(ways * (count - 1) / n, 2.0)
+    return -float(stdtrit(max(dof, 1), ALPHA / 2 / n / math.exp(allowance)))
+
+
+def _trimmed_fit(basis: Array, errors: Array) -> tuple[Array, float]:
+    """The coefficients that fit about half the points best, and the scatter that this suggests."""
+    random, size = np.random.default_rng(SEED), basis.shape[1]
+    if len(errors) > (most := max(MOST_SEARCHED, 10 * size)):
+        some = random.choice(len(errors), most, replace=False)
+        basis, errors = basis[some], errors[some]
+    n = len(errors)
+    half = (n + size + 1) // 2
+    ridge = RIDGE * np.eye(size) * np.vdot(basis, basis)
+
+    def solve(chosen: Array) -> tuple[Array, Array]:
+        weighted = basis.T * chosen[:, None, :]
+        found = np.linalg.solve(weighted @ basis + ridge, (weighted @ errors)[..., None])[..., 0]
+        return found, np.abs(errors - found @ basis.T)
+
+    starts = np.zeros((STARTS if size <= 10 else 4, n))
+    starts[np.arange(len(starts))[:, None], random.integers(n, size=(len(starts), size))] = 1
+    starts[0] = 1
+    coefficients, sizes = solve(starts)
+    for keep in (8, 3, 1):
+        ordered = np.sort(sizes, axis=1)[:, :half]
+        best = np.argsort((ordered * ordered).sum(axis=1))[:keep]
+        coefficients, sizes = solve((sizes[best] <= ordered[best, -1:]).astype(float))
+    return coefficients[0], float(np.partition(sizes[0], half - 1)[half - 1]) / 0.6745

@@ -1,0 +1,137 @@
+"""Tests for a bend, a fan and runs in least-squares residuals that are in order of x.
+
+Each asks for an effect that is both unlikely by chance and large enough to matter. They go together, as
+each pattern can pass for another: a bend makes runs, and runs or a fan make a bend look surer than it is.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from leastwise.fitting.sample import Array
+
+ALPHA = 0.008
+LEAST_BEND = 0.02
+"""Share of the residuals' variance."""
+LEAST_FAN = 1.5
+"""Ratio of the scatter at the two ends."""
+LEAST_CORRELATION = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    curved: bool = False
+    correlation: float | None = None
+    """Between neighbours, if it is worth a remark."""
+    fan: tuple[str, bool] | None = None
+    """What the scatter changes with, and whether it grows."""
+    scatter: Array | None = None
+    """With a fan, each row's relative scatter."""
+
+
+def find_patterns(design: Array, bends: Array, errors: Array, ranks: dict[str, Array]) -> Patterns:
+    """`bends` are shapes that the model may lack, likeliest first; `ranks` run from -1 to 1."""
+    if len(errors) - design.shape[1] < 3:
+        return Patterns()
+    basis, added = extend(design, bends)
+    residuals = errors - basis @ (errors @ basis)
+    fan, scatter = _fan(basis, residuals, ranks)
+    if scatter is not None:
+        errors = errors / scatter
+        basis, added = extend(design / scatter[:, None], bends / scatter[:, None])
+        residuals = errors - basis @ (errors @ basis)
+    correlation, surprising = _runs(basis, residuals)
+    curved = _bends(errors @ basis[:, basis.shape[1] - added :], residuals, basis, correlation * surprising)
+    if curved:
+        return Patterns(True, None, None if surprising else fan, scatter)
+    if not surprising:
+        # With no bend to allow for, the model's own residuals show runs better.
+        own = basis[:, : basis.shape[1] - added]
+        correlation, surprising = _runs(own, errors - own @ (errors @ own))
+    return Patterns(False, correlation if surprising else None, None if correlation > 0.5 else fan, scatter)
+
+
+def extend(design: Array, bends: Array) -> tuple[Array, int]:
+    """An orthonormal basis of the design and the first few bends that it lacks, and how many those are."""
+    n, size = design.shape
+    wanted = max(min((n - size) // 4, 2 if bends.shape[1] <= size + 2 else 3), 1)
+    basis = np.linalg.qr(design)[0]
+    lacking = bends - basis @ (basis.T @ bends)
+    least = 1e-12 * (bends * bends).sum(axis=0)
+    for _ in range(wanted):
+        sizes = (lacking * lacking).sum(axis=0)
+        if not (sizes > least).any():
+            break
+        first = (sizes > least).argmax()
+        column = lacking[:, first : first + 1] / math.sqrt(sizes[first])
+        basis, lacking = np.hstack([basis, column]), lacking - column @ (column.T @ lacking)
+    return basis, basis.shape[1] - size
+
+
+def _bends(explained: Array, residuals: Array, basis: Array, correlation: float) -> bool:
+    """An F test of the added shapes. Correlated errors count as fewer, and wander further."""
+    from scipy.special import fdtrc
+
+    gain, left = float(explained @ explained), float(residuals @ residuals)
+    if not len(explained) or gain <= LEAST_BEND * (gain + left):
+        return False
+    n, size = basis.shape
+    correlation = min(correlation + (1 + 3 * correlation) / n * (correlation > 0), 1 - 2 / n)
+    inflation = (1 + correlation) / (1 - correlation)
+    ratio = gain / len(explained) / max(left / (n - size), 1e-30 * gain) / inflation
+    return bool(fdtrc(len(explained), max((n - size) / inflation, min(n - size, 4)), ratio) < ALPHA)
+
+
+def _runs(basis: Array, residuals: Array) -> tuple[float, bool]:
+    """The correlation of neighbours, less what the fit itself makes, and whether it is worth a remark.
+
+    Durbin and Watson's d = |De|² / |e|², with D taking differences, has a mean and a variance that follow
+    from the design. A beta distribution with those gives its p-value.
+    """
+    from scipy.special import betainc
+
+    n, size = basis.shape
+    dof, total = n - size, float(residuals @ residuals)
+    if dof < 5 or not total:
+        return 0.0, False
+    changes, steps = np.diff(residuals), np.diff(basis, axis=0)
+    inner, second = steps.T @ steps, np.diff(steps, axis=0)
+    trace = 2 * (n - 1) - np.trace(inner)
+    twice = np.vdot(second, second) + steps[0] @ steps[0] + steps[-1] @ steps[-1]
+    squares = 6 * n - 8 - 2 * twice + np.vdot(inner, inner)
+    mean = trace / dof / 4
+    variance = max(2 * (squares - trace * trace / dof) / (dof * (dof + 2)) / 16, 1e-12)
+    weight, d = mean * (1 - mean) / variance - 1, float(changes @ changes) / total / 4
+    correlation = float(1 - d / mean)
+    chance = betainc(mean * weight, (1 - mean) * weight, d)
+    return correlation, bool(correlation > LEAST_CORRELATION and chance < ALPHA * 0.7)
+
+
+def _fan(
+    basis: Array, residuals: Array, ranks: dict[str, Array]
+) -> tuple[tuple[str, bool] | None, Array | None]:
+    """Glejser's test: a t test of the residuals' sizes against rank, which heavy tails do not upset."""
+    from scipy.special import stdtr
+
+    n, size = basis.shape
+    sizes = np.abs(residuals) / np.sqrt(np.maximum(1 - np.einsum("ij,ij->i", basis, basis), 1e-6))
+    mean = float(sizes.mean())
+    if n - size < 6 or not mean:
+        return None, None
+    deviations = sizes - mean
+    centred = {name: rank - rank.mean() for name, rank in ranks.items()}
+    scores = {
+        name: float(rank @ deviations) / math.sqrt(rank @ rank + 1e-30) for name, rank in centred.items()
+    }
+    name = max(scores, key=lambda name: abs(scores[name]))
+    rank, score = centred[name], scores[name]
+    t = score / math.sqrt(max(deviations @ deviations - score * score, 1e-30 * mean * mean) / (n - 2))
+    # Neighbouring residuals share what the fit took out of them, which makes t vary more than it should.
+    if 2 * stdtr(n - size, -abs(t) * math.sqrt(1 - size / n)) * len(ranks) >= ALPHA:
+        return None, None
+    change = abs(score) / math.sqrt(rank @ rank)
+    if mean + change < LEAST_FAN * (mean - change):
+        return None, None
+    growth = float(np.log(sizes + 0.05 * np.median(sizes) + 1e-9 * mean) @ rank / (rank @ rank))
+    return (name, score > 0), np.exp(growth * rank)
