@@ -15,6 +15,7 @@ from leastwise.errors import InputError, count, join
 Kind = Literal["number", "date", "text"]
 Role = Literal["skipped", "header", "units", "data"]
 
+MOST_UNREADABLE = 1000
 _LAST_LINE = 10**10
 
 
@@ -61,6 +62,24 @@ class Reading(BaseModel):
                 raise InputError(f"There is no option {option!r}; the options are {known}.") from None
             meaning = cls.model_fields[option].description
             raise InputError(f"{option} cannot be {first['input']!r:.40}: it is {meaning}.") from None
+
+
+class AmbiguousError(InputError):
+    """The file can be read in several ways. `choices` labels the values of the Reading field `option`."""
+
+    def __init__(self, option: str, question: str, choices: Mapping[str, str]) -> None:
+        super().__init__(option, question, dict(choices))
+        self.option, self.question, self.choices = option, question, dict(choices)
+
+    def __str__(self) -> str:
+        ways = [f"{spell_option(self.option, value)} for {label}" for value, label in self.choices.items()]
+        return f"{self.question} Use {', or '.join(ways)}."
+
+
+def spell_option(option: str, value: str | int) -> str:
+    """An option as Python and the command line take it: `header=0 (--header 0)`."""
+    flag = value if str(value).isalnum() else f'"{value}"'
+    return f"{option}={value!r} (--{option.replace('_', '-')} {flag})"
 
 
 class PreviewLine(NamedTuple):

@@ -1,0 +1,119 @@
+"""A parsed table as bytes, for the store and for saved studies.
+
+Format 1 is the line `leastwise table 1`, one line of JSON that describes the table, and then each column
+in turn, little-endian: numbers as float64, dates as int64 microseconds since 1970, and text as int32
+places in the column's list of labels, with -1 for an empty cell. Nothing is compressed, so the bytes
+cannot unpack to more than they are, and nothing in them is run.
+"""
+
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field, StringConstraints
+
+from leastwise.data.grid import check_size, check_unpacked
+from leastwise.data.table import MOST_UNREADABLE, Kind, PreviewLine, Reading, Table
+from leastwise.errors import InputError
+from leastwise.settings import Settings, load_settings
+
+_FAMILY = b"leastwise table "
+_MAGIC = _FAMILY + b"1\n"
+_TYPES = {"number": np.dtype("<f8"), "date": np.dtype("<M8[us]"), "text": np.dtype("<i4")}
+_EARLIEST, _LATEST = np.datetime64("0000-01-01", "us"), np.datetime64("10000-01-09", "us")
+
+_Words = Annotated[str, StringConstraints(max_length=5000)]
+
+
+class _Column(BaseModel):
+    name: _Words = Field(min_length=1)
+    kind: Kind
+    unit: _Words = ""
+    labels: list[str] = []
+    unreadable: dict[int, _Words] = Field({}, max_length=MOST_UNREADABLE)
+
+
+class _Description(BaseModel):
+    name: _Words
+    rows: int = Field(ge=0)
+    columns: list[_Column] = Field(min_length=1)
+    notes: tuple[_Words, ...] = Field(max_length=1000)
+    credit: _Words
+    reading: Reading
+    sheets: tuple[_Words, ...] = Field(max_length=10_000)
+    preview: tuple[PreviewLine, ...] = Field(max_length=1000)
+
+
+def dump_table(table: Table) -> bytes:
+    columns, arrays = [], []
+    for name, values in table.frame.items():
+        kind, labels = table.kind(name), []
+        if kind == "text":
+            labels, values = values.cat.categories.tolist(), values.cat.codes
+        unit, unreadable = table.units.get(name, ""), dict(table.unreadable.get(name, {}))
+        columns.append(_Column(name=name, kind=kind, unit=unit, labels=labels, unreadable=unreadable))
+        arrays.append(np.ascontiguousarray(values.to_numpy(), _TYPES[kind]).view(np.uint8).data)
+    description = _Description(
+        name=table.name.encode(errors="replace").decode()[:5000],
+        rows=len(table.frame),
+        columns=columns,
+        notes=table.notes,
+        credit=table.credit,
+        reading=table.reading,
+        sheets=table.sheets,
+        preview=table.preview,
+    )
+    return b"".join([_MAGIC, description.model_dump_json().encode(), b"\n", *arrays])
+
+
+def restore_table(data: bytes, settings: Settings | None = None) -> Table:
+    """The table that `dump_table` wrote. The bytes may come from anyone."""
+    settings = settings or load_settings()
+    if not data.startswith(_MAGIC):
+        if data.startswith(_FAMILY):
+            raise InputError("The table was saved by a later version of Leastwise; upgrade to open it.")
+        raise InputError("This is not a table saved by Leastwise.")
+    check_unpacked(len(data), settings)
+    try:
+        return _restore(data, settings)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError("The saved table is damaged; open the original file again.") from error
+
+
+def _restore(data: bytes, settings: Settings) -> Table:
+    place = data.index(b"\n", len(_MAGIC)) + 1
+    about = _Description.model_validate_json(data[len(_MAGIC) : place])
+    check_size(about.rows, len(about.columns), settings)
+    columns = {}
+    for column in about.columns:
+        values = np.frombuffer(data, _TYPES[column.kind], about.rows, place).copy()
+        place += values.nbytes
+        if column.name in columns or not all(0 <= row < about.rows for row in column.unreadable):
+            raise ValueError("a name is used twice, or a remark has no row")
+        columns[column.name] = _checked(column, values)
+    if place != len(data):
+        raise ValueError("bytes are left over")
+    return Table(
+        pd.DataFrame(columns, copy=False),
+        name=about.name,
+        notes=about.notes,
+        credit=about.credit,
+        units={column.name: column.unit for column in about.columns if column.unit},
+        unreadable={column.name: column.unreadable for column in about.columns if column.unreadable},
+        reading=about.reading,
+        sheets=about.sheets,
+        preview=about.preview,
+    )
+
+
+def _checked(column: _Column, values: np.ndarray) -> np.ndarray | pd.Categorical:
+    if column.kind == "text":
+        return pd.Categorical.from_codes(values, pd.Index(column.labels, dtype="str"))
+    if column.kind == "number":
+        # This also quiets signalling NaNs, which would make numpy warn.
+        values[~np.isfinite(values)] = np.nan
+    elif ((values < _EARLIEST) | (values > _LATEST)).any():
+        raise ValueError("a date is out of range")
+    return values

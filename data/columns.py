@@ -1,0 +1,98 @@
+"""The cells of a table's columns, as typed and named columns."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from leastwise.data.cells import Cells
+from leastwise.data.dates import add_times, compact_dates, read_dates, read_times
+from leastwise.data.grid import Indices
+from leastwise.data.header import unique_names
+from leastwise.data.layout import Layout
+from leastwise.data.numerals import read_numbers
+from leastwise.data.shapes import DATE, EMPTY, NUMBER, TEXT, TIME
+from leastwise.data.table import MOST_UNREADABLE, Reading, Table
+
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|fecha|day|yyyymmdd)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass
+class _Columns:
+    values: dict[str, np.ndarray | pd.Categorical] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def type_columns(layout: Layout, lines: Indices, reading: Reading) -> Table:
+    """The table, with the marks and the date order that it turned out to have in its `reading`."""
+    cells, units = _name_columns(layout)
+
+    def of_kind(*kinds: int) -> dict[str, Cells]:
+        return {name: column for name, column in cells.items() if column.kind in kinds}
+
+    numbers = read_numbers(of_kind(NUMBER, EMPTY), reading, lines)
+    dates = read_dates(of_kind(DATE), reading.date_order, lines)
+    texts = {name: _categories(column) for name, column in of_kind(TEXT).items()}
+    columns = _Columns(numbers.values | dates.values | texts, units, numbers.notes + dates.notes)
+    for name, values in numbers.values.items():
+        if _DATE_NAME.search(name) and (days := compact_dates(values)) is not None:
+            columns.values[name] = days
+            columns.notes.append(f"{name!r} was read as dates: year, month and day.")
+    _add_times(columns, cells)
+
+    frame = pd.DataFrame({name: columns.values[name] for name in cells}, copy=False)
+    unreadable = {name: _unreadable(cells[name], columns.values[name]) for name in cells if name not in texts}
+    settled = {"decimal": numbers.decimal, "thousands": numbers.thousands, "date_order": dates.order}
+    return Table(
+        frame,
+        notes=tuple(columns.notes),
+        units={name: unit for name, unit in columns.units.items() if unit and frame[name].dtype.kind == "f"},
+        unreadable={name: found for name, found in unreadable.items() if found},
+        reading=reading.model_copy(update={key: getattr(reading, key) or settled[key] for key in settled}),
+    )
+
+
+def _name_columns(layout: Layout) -> tuple[dict[str, Cells], dict[str, str]]:
+    """The columns by name, without those that have neither a name nor a cell; and their units."""
+    padding = [""] * len(layout.columns)
+    names, units = layout.header.names + padding, layout.header.units + padding
+    kept = [at for at, cells in enumerate(layout.columns) if names[at] or cells.kind != EMPTY]
+    named = dict(zip(unique_names([names[at] for at in kept]), kept, strict=True))
+    cells = {name: layout.columns[at] for name, at in named.items()}
+    return cells, {name: units[at] or cells[name].unit for name, at in named.items()}
+
+
+def _add_times(columns: _Columns, cells: dict[str, Cells]) -> None:
+    """Read the columns of times. One that follows a column of days gives those their time of day."""
+    for before, name in pairwise(["", *cells]):
+        if cells[name].kind != TIME:
+            continue
+        times, days = read_times(name, cells[name], dated=True), columns.values.get(before)
+        moments = add_times(days, times) if isinstance(days, np.ndarray) and days.dtype.kind == "M" else None
+        if moments is None:
+            times = read_times(name, cells[name], dated=False)
+        else:
+            columns.values[before] = moments
+            columns.notes.append(f"The times in {name!r} were added to the dates in {before!r}.")
+        columns.values[name], columns.units[name] = times.values, times.unit
+        columns.notes += times.notes
+
+
+def _categories(cells: Cells) -> pd.Categorical:
+    encoded = pc.dictionary_encode(cells.strings)
+    # An accent can be stored as part of its letter or after it.
+    labels = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFC"))
+    merged = pc.dictionary_encode(pc.if_else(pc.equal(labels, ""), None, labels))
+    codes = merged.indices.fill_null(-1).to_numpy()[encoded.indices.to_numpy()]
+    return pd.Categorical.from_codes(codes, pd.Index(merged.dictionary.to_pandas(), dtype="str"))
+
+
+def _unreadable(cells: Cells, values: np.ndarray) -> dict[int, str]:
+    rows = np.flatnonzero(np.isnan(values))
+    rows = rows[cells.shape_kinds[cells.ids[rows]] != EMPTY][:MOST_UNREADABLE]
+    texts = pc.utf8_slice_codeunits(cells.strings.take(rows), 0, 60).to_pylist()
+    return dict(zip(rows.tolist(), texts, strict=True))

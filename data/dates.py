@@ -1,0 +1,206 @@
+"""Cells to dates and times, with the order of day and month settled by the whole table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leastwise.data.cells import Cells
+from leastwise.data.grid import Indices, Mask
+from leastwise.data.shapes import DATE, TIME, Meaning
+from leastwise.data.table import AmbiguousError
+
+Fields = dict[str, NDArray[np.int64]]
+
+_ORDERS = {
+    "dmy": {"day": "first", "month": "middle", "year": "last"},
+    "mdy": {"month": "first", "day": "middle", "year": "last"},
+    "ymd": {"year": "first", "month": "middle", "day": "last"},
+}
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_NAT = np.datetime64("NaT", "us")
+_MINUTE, _HOUR, _DAY = 60 * 10**6, 3600 * 10**6, 86_400 * 10**6
+
+
+@dataclass(frozen=True)
+class Dates:
+    values: dict[str, np.ndarray]
+    order: str | None
+    notes: list[str]
+
+
+class Times(NamedTuple):
+    values: np.ndarray
+    unit: str
+    notes: list[str]
+
+
+def read_dates(columns: Mapping[str, Cells], order: str | None, lines: Indices) -> Dates:
+    readings, notes = {}, []
+    for name, cells in columns.items():
+        readings[name], remarks = _read_each_way(cells, [order] if order else list(_ORDERS))
+        notes += [f"In {name!r}, {remark}." for remark in remarks]
+    possible = {name: _possible(columns[name], ways) for name, ways in readings.items() if len(ways) > 1}
+    proven = {orders[0] for orders in possible.values() if len(orders) == 1}
+    values, used = {}, set()
+    for name, ways in readings.items():
+        orders = possible.get(name, list(ways))
+        orders = [order for order in orders if order in proven] or orders
+        differ = np.any([ways[order].view(int) != ways[orders[0]].view(int) for order in orders], axis=0)
+        if differ.any():
+            raise _question(name, columns[name], {order: ways[order] for order in orders}, differ, lines)
+        values[name] = ways[orders[0]]
+        if name in possible:
+            used.add(orders[0])
+            notes.append(f"The dates in {name!r} were read {_ORDER_NAMES[orders[0]]}.")
+    return Dates(values, order or (used.pop() if len(used) == 1 else None), notes)
+
+
+def read_times(name: str, cells: Cells, dated: bool) -> Times:
+    """Times without a date, as seconds; as hours if none has seconds. `dated` if a column has their dates."""
+    seconds, precise = np.full(len(cells), np.nan), False
+    for index, rows, digits in cells.digits(cells.present(TIME)):
+        meaning = cells.meanings[index]
+        microseconds, valid = _clock(_fields(meaning, digits), meaning)
+        seconds[rows] = np.where(valid, microseconds / (-1e6 if "sign" in meaning.words else 1e6), np.nan)
+        precise |= bool({"second", "fraction"} & meaning.digits.keys())
+    notes = [] if dated else [f"{name!r} was read as {'seconds' if precise else 'hours and minutes'}."]
+    read = np.flatnonzero(~np.isnan(seconds))
+    steps = np.diff(seconds[read])
+    midnights = steps < -43_200
+    if not dated and midnights.any() and ((steps >= 0) | midnights).all() and seconds[read].max() < 86_400:
+        seconds[read[1:]] += 86_400 * np.cumsum(midnights)
+        notes.append(f"{name!r} passes midnight, so it counts on from the first day.")
+    return Times(seconds, "s", notes) if precise else Times(seconds / 3600, "h", notes)
+
+
+def add_times(dates: np.ndarray, times: Times) -> np.ndarray | None:
+    """Dates with their times of day, or None if these are not whole days and times of day."""
+    microseconds = np.round(times.values * (1e6 if times.unit == "s" else _HOUR))
+    if (dates[~np.isnat(dates)].view(int) % _DAY).any() or ((microseconds < 0) | (microseconds > _DAY)).any():
+        return None
+    return np.where(np.isnan(microseconds), _NAT, dates + np.nan_to_num(microseconds).astype("m8[us]"))
+
+
+def compact_dates(numbers: np.ndarray) -> np.ndarray | None:
+    """Numbers such as 20240131 as dates, or None unless all are."""
+    missing = np.isnan(numbers)
+    if missing.all() or not (missing | ((numbers > 15e6) & (numbers < 22e6) & (numbers % 1 == 0))).all():
+        return None
+    whole = np.nan_to_num(numbers).astype(np.int64)
+    dates = _calendar(whole // 10_000, whole // 100 % 100, whole % 100)
+    return dates if (np.isnat(dates) == missing).all() else None
+
+
+def _read_each_way(cells: Cells, orders: list[str]) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The column as read in each order; in just one if no cell depends on the order."""
+    shapes = cells.present(DATE)
+    if not any("first" in cells.meanings[index].digits for index in shapes):
+        orders = orders[:1]
+    known = cells.known if cells.known is not None and cells.known.dtype == _NAT.dtype else None
+    ways = {order: np.full(len(cells), _NAT) if known is None else known.copy() for order in orders}
+    zones, remarks = np.zeros(len(cells), "m8[m]"), set()
+    for index, rows, digits in cells.digits(shapes):
+        meaning = cells.meanings[index]
+        fields = _fields(meaning, digits)
+        microseconds, valid = _clock(fields, meaning)
+        time = np.where(valid & (microseconds <= _DAY), microseconds.astype("m8[us]"), np.timedelta64("NaT"))
+        for order, dates in ways.items():
+            dates[rows] = _days(fields, meaning, order) + time
+        if "zone" in meaning.words:
+            minutes = 60 * fields["zone_hour"] + fields.get("zone_minute", 0)
+            zones[rows] = -minutes if meaning.words["zone"] == "-" else minutes
+        if _length(meaning, "year" if "year" in fields else "last") == 2:
+            remarks.add("years of two digits were taken to lie from 1969 to 2068")
+    if zones.any() and len(np.unique(zones[cells.kinds == DATE])) > 1:
+        ways = {order: dates - zones for order, dates in ways.items()}
+        remarks.add("the times have several zones, and were converted to UTC")
+    return ways, sorted(remarks)
+
+
+def _length(meaning: Meaning, field: str) -> int:
+    return meaning.digits[field].stop - meaning.digits[field].start
+
+
+def _fields(meaning: Meaning, digits: NDArray[np.uint8]) -> Fields:
+    fields = {}
+    for name, places in meaning.digits.items():
+        fields[name] = np.zeros(len(digits), np.int64)
+        for digit in digits.T[places]:
+            fields[name] = 10 * fields[name] + (digit - ord("0"))
+    return fields
+
+
+def _days(fields: Fields, meaning: Meaning, order: str) -> np.ndarray:
+    source = _ORDERS[order] if "first" in fields else {"year": "year", "month": "month", "day": "day"}
+    year = fields[source["year"]]
+    if _length(meaning, source["year"]) <= 2:
+        year = year + np.where(year < 69, 2000, 1900)
+    month = 3 * fields["quarter"] - 2 if "quarter" in fields else fields.get(source["month"], meaning.month)
+    return _calendar(year, month, fields.get(source["day"], 1))
+
+
+def _calendar(year: np.ndarray, month: np.ndarray | int, day: np.ndarray | int) -> np.ndarray:
+    """Midnight of those days, and NaT where there is no such day."""
+    months = (year - 1970) * 12 + month - 1
+    # numpy is slow to turn months into days, so each month is turned once.
+    firsts = np.arange(months.min(), months.max() + 2).astype("M8[M]").astype("M8[D]").view(int)
+    months -= months.min()
+    days = firsts[months] + day - 1
+    valid = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1) & (days < firsts[months + 1])
+    return np.where(valid, (days * _DAY).view(_NAT.dtype), _NAT)
+
+
+def _clock(fields: Fields, meaning: Meaning) -> tuple[NDArray[np.int64], Mask]:
+    """Microseconds since midnight, and whether each is a time at all."""
+    zero = np.zeros_like(next(iter(fields.values())))
+    hour, minute, second = (fields.get(name, zero) for name in ("hour", "minute", "second"))
+    valid = (minute < 60) & (second <= 60)
+    if "half" in meaning.words:
+        valid &= hour <= 12
+        hour = hour % 12 + 12 * (meaning.words["half"] == "p")
+    fraction = zero
+    if "fraction" in fields:
+        fraction = fields["fraction"] * 10**6 // 10 ** _length(meaning, "fraction")
+        if "second" not in fields:  # 12:34.5 is from a stopwatch
+            hour, minute, second = zero, hour, minute
+    return hour * _HOUR + minute * _MINUTE + second * 10**6 + fraction, valid
+
+
+def _possible(cells: Cells, ways: Mapping[str, np.ndarray]) -> list[str]:
+    """The orders that the column leaves open."""
+    valid = {order: ~np.isnat(dates) for order, dates in ways.items()}
+    best = max(valid, key=lambda order: valid[order].sum())
+    # A slip or two cannot outweigh many dates, but a real mixture of orders is a question.
+    orders = [
+        order
+        for order in ways
+        if order == best or (valid[best] & ~valid[order]).sum() <= 10 * (valid[order] & ~valid[best]).sum()
+    ]
+    marks = {cells.meanings[index].words.get("mark") for index in cells.present(DATE)}
+    if marks <= {".", None} and {"dmy", "mdy"} <= set(orders) and best != "mdy":
+        orders.remove("mdy")  # no country writes the month first with dots
+    if "ymd" in orders and len(orders) > 1:
+        # Nearly any 31/01/24 could be year first. It is in question only if that brings the dates closer.
+        spans = {order: np.ptp(ways[order][valid[order]].view(int)) for order in orders if valid[order].any()}
+        if "ymd" not in spans or spans.pop("ymd") >= min(spans.values(), default=np.inf):
+            orders.remove("ymd")
+    return orders
+
+
+def _question(
+    name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: Mask, lines: Indices
+) -> AmbiguousError:
+    both = differ & np.all([~np.isnat(dates) for dates in ways.values()], axis=0)
+    row = int((both if both.any() else differ).argmax())
+    cell = cells.example(row)
+    choices = {}
+    for order, dates in ways.items():
+        day = pd.Timestamp(dates[row])
+        meant = "no date" if pd.isna(day) else f"{day.day} {day.month_name()} {day.year}"
+        choices[order] = f"{_ORDER_NAMES[order]} ({cell} is {meant})"
+    question = f"Which comes first in dates such as {cell} (line {lines[row]}, column {name!r})?"
+    return AmbiguousError("date_order", question, choices)

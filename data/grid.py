@@ -1,0 +1,151 @@
+"""Rows of cells, all as text: what a text file, a worksheet and JSON each become first."""
+
+import datetime
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from leastwise.errors import InputError
+from leastwise.settings import Settings
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Row i is `pieces[starts[i]:starts[i + 1]]`, so ragged rows cost no padding.
+
+    The pieces of a text file are views of its bytes, each with the separator or line end that follows it.
+    """
+
+    pieces: pa.LargeStringArray
+    starts: Indices
+    lines: Indices
+    separator: str | None = None
+    quoted: bool = False
+
+    @classmethod
+    def of_values(cls, rows: Iterable[Sequence[object]], decimal: str | None, settings: Settings) -> Self:
+        """A grid of typed cells. Their numbers are spelled so that they can be read in one way only."""
+        blocks, cells, starts = [], list[str](), [0]
+        size = 0
+        for row in rows:
+            spelled = [_spell(value, decimal or ".") for value in row]
+            # A workbook stores a text once, however many cells show it.
+            size += sum(map(len, spelled))
+            check_unpacked(size, settings)
+            cells += spelled
+            starts.append(starts[-1] + len(row))
+            if len(cells) > 100_000:
+                blocks.append(pa.array(cells, pa.large_string()))
+                cells.clear()
+        pieces = pa.concat_arrays([*blocks, pa.array(cells, pa.large_string())])
+        return cls(pieces, np.array(starts), np.arange(1, len(starts)))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def widths(self) -> Indices:
+        return np.diff(self.starts)
+
+    def column(self, position: int, rows: Indices | None = None) -> pa.LargeStringArray:
+        """The cells at one position; a row too short to have one gives the empty text."""
+        chosen = slice(None) if rows is None else rows
+        short = self.widths[chosen] <= position
+        places = self.starts[:-1][chosen] + position
+        if not short.any():
+            return self._cells(places)
+        return self._cells(pa.array(places, mask=short)).fill_null("")
+
+    def block(self, rows: Indices, width: int) -> pa.LargeStringArray:
+        """The first `width` cells of each of these rows, row after row."""
+        positions = np.arange(width)
+        places = self.starts[rows, None] + positions
+        short = self.widths[rows, None] <= positions
+        return self._cells(pa.array(places.ravel(), mask=short.ravel())).fill_null("")
+
+    def row(self, row: int) -> list[str]:
+        return self._cells(np.arange(self.starts[row], self.starts[row + 1])).to_pylist()
+
+    def text(self, row: int, most: int = 100_000) -> str:
+        """The row as the file has it, cut to `most` characters."""
+        pieces = self.pieces[self.starts[row] : self.starts[row + 1]][:most].to_pylist()
+        return ("" if self.separator else "\t").join(pieces)[:most].rstrip()
+
+    def sample(self, rows: range, most: int = 400) -> Indices:
+        """Some of these rows, from all over, leaving out those of bare separators."""
+        starts = self.starts[rows.start : rows.stop + 1]
+        sizes = np.diff(string_offsets(self.pieces)[starts])
+        filled = np.flatnonzero(sizes > (self.widths[rows.start : rows.stop] if self.separator else 0))
+        if len(filled) > most:
+            # At random, since an even step could keep time with a pattern in the file.
+            filled = filled[np.unique(np.random.default_rng(0).integers(len(filled), size=most))]
+        return filled + rows.start
+
+    def _cells(self, places: Indices | pa.Array) -> pa.LargeStringArray:
+        cells = pc.ascii_trim(self.pieces.take(places), " \t\r\n\0\x1a" + (self.separator or ""))
+        if not self.quoted:
+            return cells
+        quoted = pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"'))
+        if not quoted.true_count:
+            return cells
+        inside = pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), '""', '"')
+        return pc.if_else(quoted, pc.ascii_trim_whitespace(inside), cells)
+
+
+def string_offsets(strings: pa.LargeStringArray) -> NDArray[np.int64]:
+    """Where in the array's bytes each string starts, and where the last one ends."""
+    return np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1, 8 * strings.offset)
+
+
+def check_size(rows: int, columns: int, settings: Settings) -> None:
+    if rows > settings.max_rows:
+        raise past_limit("The table has more rows", f"{settings.max_rows:,}", "max_rows")
+    if columns > settings.max_columns:
+        raise past_limit("The table has more columns", f"{settings.max_columns:,}", "max_columns")
+    check_unpacked(8 * rows * columns, settings)
+
+
+def check_unpacked(size: int, settings: Settings) -> None:
+    if size > settings.max_unpacked_mb * 1e6:
+        limit = f"{settings.max_unpacked_mb:,g} MB"
+        raise past_limit("Unpacked, the table would be larger", limit, "max_unpacked_mb")
+
+
+def check_file(size: int, settings: Settings) -> None:
+    if size > settings.max_file_mb * 1e6:
+        raise past_limit("The file is larger", f"{settings.max_file_mb:,g} MB", "max_file_mb")
+
+
+def past_limit(excess: str, limit: str, setting: str) -> InputError:
+    return InputError(
+        f"{excess} than the limit of {limit}; use a part, or raise LEASTWISE_{setting.upper()}."
+    )
+
+
+def _spell(value: object, decimal: str) -> str:
+    match value:
+        case float():
+            text = repr(value).removesuffix(".0")
+            return (text + "0" if _LOOKS_GROUPED.fullmatch(text) else text).replace(".", decimal)
+        case str():
+            # JSON can hold half of a surrogate pair, which UTF-8 cannot.
+            return value if value.isascii() else value.encode(errors="replace").decode()
+        case None:
+            return ""
+        case datetime.timedelta():
+            hours, rest = divmod(abs(value), datetime.timedelta(hours=1))
+            return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"
+        case _:
+            return str(value)

@@ -1,0 +1,289 @@
+"""Which rows of a grid are the header and the data.
+
+The table runs from the first row with values to the last. A blank line, a missing mark or a repeated
+header does not end it, but a blank line and then a new header do.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pyarrow.compute as pc
+
+from leastwise.data.cells import Cells
+from leastwise.data.grid import Grid, Indices, Mask, check_size
+from leastwise.data.header import Header, are_units, are_years, choose_header, labels, strip_units
+from leastwise.data.shapes import EMPTY, MISSING, NUMBER, TEXT
+from leastwise.data.survey import NoTable, Survey, check_extent
+from leastwise.data.table import Reading, spell_option
+from leastwise.errors import InputError, name_rows
+from leastwise.settings import Settings
+
+_SUMMARY = (
+    r"^(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt|insgesamt|合計|合计|итого|mean|average|avg"
+    r"|median|mittelwert|moyenne|st(?:andar)?d?\.? ?dev(?:iation)?|std|sd|min(?:imum)?|max(?:imum)?|count)[.:]?$"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Header
+    rows: Indices
+    columns: list[Cells]  # of those rows
+    skipped: Indices  # the other rows, but for blank ones
+    notes: list[str]
+
+
+def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
+    region = _region(grid, reading)
+    survey = Survey.of(grid, region, settings)
+    block, notes = _choose_block(survey, region, reading)
+    sound = block.start + np.flatnonzero(survey.sound[block.start : block.stop])
+    if not len(sound):
+        raise NoTable("The file has no rows with numbers or dates; check that it is the right file.")
+    header, first = _top(survey, block, int(sound[0]), reading)
+    last = block.stop - 1 if reading.last_line else _bottom(survey, range(first, block.stop))
+
+    width = max([len(survey.columns), *(at + 1 for at, name in enumerate(header.names) if name)])
+    check_extent(grid, width, settings)
+    columns = survey.columns + [Cells.of(grid.column(at), NUMBER) for at in range(len(survey.columns), width)]
+    data = _data_rows(survey, header, range(first, last + 1))
+    shifted = _shifted_rows(survey, columns, data)
+    data[shifted] = False
+    rows = np.flatnonzero(data)
+    if not len(rows):
+        raise NoTable("The file has a header but no rows of data.")
+    check_size(len(rows), width, settings)
+    columns = [cells.select(rows) for cells in columns]
+    if reading.header is None:
+        _check_commas(grid, header, columns, int(rows[0]))
+
+    unused = ~data & ~survey.blank
+    unused[[row for row in (header.row, header.units_row) if row is not None]] = False
+    skipped = np.flatnonzero(unused)
+    notes += _skipping_notes(grid, rows, np.setdiff1d(skipped, shifted), shifted)
+    return Layout(header, rows, columns, skipped, notes + _surplus_note(grid, rows, width))
+
+
+def _row_at(grid: Grid, line: int) -> int:
+    return int(np.searchsorted(grid.lines, line))
+
+
+def _region(grid: Grid, reading: Reading) -> range:
+    """The rows in which the options allow data."""
+    first = max(reading.first_line or 1, (reading.header or 0) + 1)
+    if reading.first_line and reading.first_line < first:
+        raise InputError(f"The first line of data, {reading.first_line}, must lie below the header's line.")
+    region = range(
+        _row_at(grid, first), _row_at(grid, reading.last_line + 1) if reading.last_line else len(grid)
+    )
+    if not region and (first > 1 or reading.last_line):
+        end = f"to line {reading.last_line}" if reading.last_line else "on"
+        raise NoTable(f"The file has no data from line {first} {end}.")
+    return region
+
+
+def _choose_block(survey: Survey, region: range, reading: Reading) -> tuple[range, list[str]]:
+    """The longest of several tables, or the first if the options say where to start."""
+    if (reading.first_line or reading.header) and reading.last_line:
+        return region, []
+    edges = [region.start, *_new_tables(survey, region, reading), region.stop]
+    if len(edges) == 2:
+        return region, []
+    blocks = {range(*pair): pair[0] + np.flatnonzero(survey.sound[slice(*pair)]) for pair in pairwise(edges)}
+    pinned = reading.first_line or reading.header
+    chosen = next(iter(blocks)) if pinned else max(blocks, key=lambda block: len(blocks[block]))
+    notes = []
+    for rows in [rows for block, rows in blocks.items() if block != chosen and len(rows) > 1][:5]:
+        first, last = survey.grid.lines[rows[[0, -1]]]
+        notes.append(f"Lines {first} to {last} hold another table; to read it, set the first and last line.")
+    return chosen, notes
+
+
+def _new_tables(survey: Survey, region: range, reading: Reading) -> list[int]:
+    """The rows at which a further table starts."""
+    window = slice(region.start, region.stop)
+    wordy = (survey.core_values == 0) & (survey.words > 1) & ~survey.comment
+    heads = region.start + np.flatnonzero(wordy[window])[:2000]
+    sound = region.start + np.flatnonzero(survey.sound[window])
+    places = np.searchsorted(sound, heads)
+    seen = {tuple(survey.grid.row(_row_at(survey.grid, reading.header)))} if reading.header else set()
+    starts = []
+    for place in np.unique(places):
+        rows = heads[places == place]
+        texts = {tuple(survey.grid.row(row)) for row in rows}
+        if 0 < place < len(sound) and not texts & seen and any(len(set(text) - {""}) > 1 for text in texts):
+            blanks = np.flatnonzero(survey.blank[sound[place - 1] : rows[-1]])
+            # A line or two of numbers above the first header are settings.
+            settings = not seen and place <= 2 and not reading.first_line and reading.header is None
+            if len(blanks) or settings:
+                starts.append(int(sound[place - 1] + blanks[0] if len(blanks) else rows[0]))
+        seen |= texts
+    return starts
+
+
+def _top(survey: Survey, block: range, sound: int, reading: Reading) -> tuple[Header, int]:
+    """The header and the first row of data, given the first row that is sound."""
+    grid, outline = survey.grid, survey.outline
+    start = 0 if reading.first_line else block.start
+    stop = block.start if reading.first_line else sound
+    above = start + np.flatnonzero(~survey.blank[start:stop])
+    wordy = ((survey.core_values[above] == 0) & (survey.words[above] > 0)) | survey.comment[above]
+    if reading.header:
+        row = _row_at(grid, reading.header)
+        header = Header(row, None, labels(grid, row, outline))
+        for below in above[wordy & (above > row)][:1].tolist():
+            if are_units(units := labels(grid, below, outline)):
+                header = replace(header, units_row=below, units=strip_units(units))
+    elif reading.header == 0:
+        header = Header()
+    else:
+        header = choose_header(grid, above[wordy][-4:].tolist(), outline)
+        names = [header.names[at] for at in outline.core if at < len(header.names)]
+        if len(set(names) - {""}) < len(outline.core):
+            header = _numeric_header(survey, above[~wordy], None if reading.first_line else sound) or header
+    if reading.first_line:
+        return header, block.start
+    if header.row is not None:
+        return header, max(header.row, header.units_row or 0) + 1
+    # Without a header, rows with gaps or marks just above the first sound one are data too.
+    lead = survey.lead.kinds[above]
+    data = ~wordy & (lead != TEXT) & (grid.widths[above] >= outline.width)
+    data &= (survey.values[above] > 0) | survey.marks[above]
+    return header, int(np.r_[above, sound][np.flatnonzero(np.r_[True, ~data])[-1]])
+
+
+def _numeric_header(survey: Survey, above: Indices, sound: int | None) -> Header | None:
+    """A header whose names are numbers: years, or wavelengths after a name or an empty corner."""
+    grid, core = survey.grid, survey.outline.core
+    above = above[survey.core_values[above] > 0]
+    for row in [*above[-1:].tolist(), *([] if sound is None else [sound])]:
+        names = grid.row(row)
+        if len(names) <= core[-1] or survey.comment[row]:
+            continue
+        below = survey.lead.kinds[row + 1 : row + 1000][survey.values[row + 1 : row + 1000] > 0]
+        corner = survey.lead.kinds[row]
+        setting = row - 1 in above[-2:] or names[0].endswith((":", "="))
+        titled = corner == TEXT and not setting and not re.search(r"\d$", names[core[0]])
+        cornered = corner == EMPTY and core[0] == 0 and len(below) > 2 and (below != EMPTY).all()
+        following = grid.row(row + 1) if len(below) else []
+        years = are_years([names[at] for at in core]) and not are_years(following[core[0] : core[-1] + 1])
+        if len(below) and (titled or cornered or (years and (core[0] > 0 or len(core) > 4))):
+            return Header(row, None, names)
+    return None
+
+
+def _bottom(survey: Survey, rows: range) -> int:
+    """The last row of data: totals and notes may follow it."""
+    window = slice(rows.start, rows.stop)
+    lead, values = survey.lead.kinds[window], survey.values[window]
+    follows = np.r_[True, ~survey.blank[window][:-1]] | (values > 1)
+    full = survey.grid.widths[window] > survey.outline.core[-1]
+    partial = ((lead >= NUMBER) | (lead == MISSING)) & follows & full & ~survey.comment[window]
+    data = rows.start + np.flatnonzero(survey.sound[window] | partial)
+    if not len(data):
+        return rows.start - 1
+    last = len(data) - 1
+    while last > max(1, len(data) - 12) and _is_summary(survey, int(data[last]), data[:last]):
+        last -= 1
+    return int(data[last])
+
+
+def _is_summary(survey: Survey, row: int, earlier: Indices) -> bool:
+    """Whether the row is labelled Total or the like, or has no first cell, and is the only such row."""
+    for position, label in enumerate(survey.grid.row(row)[: survey.outline.core[0] + 1]):
+        cells = survey.columns[position]
+        if position == 0 and not label and (cells.kinds[earlier] != EMPTY).all() and len(earlier) > 2:
+            return True
+        if re.match(_SUMMARY, label, re.IGNORECASE):
+            return not np.asarray(pc.equal(cells.strings, label))[earlier].any()
+    return False
+
+
+def _data_rows(survey: Survey, header: Header, rows: range) -> Mask:
+    """Within these rows: all that have a value, and those that stand for a row of values."""
+    grid, lead = survey.grid, survey.lead
+    data = np.zeros(len(grid), bool)
+    data[rows.start : rows.stop] = True
+    data &= ~survey.blank & ~survey.comment
+    bare = np.flatnonzero(data & (survey.values == 0))
+    if len(survey.columns) > 1 and len(bare):
+        # A line of prose has fewer cells than the table, or only its first.
+        filled = sum((cells.kinds[bare] != EMPTY).astype(int) for cells in survey.columns)
+        prose = (grid.widths[bare] <= survey.outline.core[-1]) | ((filled == 1) & (survey.words[bare] > 0))
+        rules = np.asarray(pc.match_substring_regex(lead.strings.take(bare), "[-=]{3}"))
+        data[bare[prose | rules | ((grid.separator == " ") & (survey.words[bare] > 0))]] = False
+    wordy = np.flatnonzero(data & (lead.kinds == TEXT))
+    if len(survey.columns) > 1 and len(wordy):
+        totals = pc.match_substring_regex(lead.strings.take(wordy), _SUMMARY, ignore_case=True)
+        data[wordy[np.asarray(totals)]] = False
+    for row in (header.row, header.units_row):
+        if row is not None:
+            repeats = np.flatnonzero(data & np.asarray(pc.equal(lead.strings, lead.strings[row])))
+            for cells in survey.columns:
+                if len(repeats):
+                    repeats = repeats[np.asarray(pc.equal(cells.strings.take(repeats), cells.strings[row]))]
+            data[repeats] = False
+    return data
+
+
+def _shifted_rows(survey: Survey, columns: list[Cells], data: Mask) -> Indices:
+    """Rows whose values may stand in the wrong columns, as commas and blanks also occur inside cells."""
+    grid = survey.grid
+    if grid.separator not in (",", " "):
+        return np.zeros(0, np.intp)
+    last = max(at for at, cells in enumerate(columns) if at in survey.outline.core or cells.kind >= NUMBER)
+    long = np.flatnonzero(data & (grid.widths > len(columns)))
+    spilled = Cells.of(grid.column(last + 1, long)).kinds >= NUMBER
+    shifted = long[spilled | (survey.words[long] > 0)]
+    if grid.separator == " ":
+        return np.union1d(shifted, np.flatnonzero(data & (grid.widths <= last)))
+    if len(shifted) > max(1, 0.1 * data.sum()):
+        raise _too_many_commas(grid, int(shifted[0]), len(columns))
+    return shifted
+
+
+def _check_commas(grid: Grid, header: Header, columns: list[Cells], row: int) -> None:
+    """Refuse `1,5,2,5` under `x,y`."""
+    surplus = any(cells.kind == NUMBER for cells in columns[len(header.names) :])
+    if grid.separator == "," and header.row is not None and surplus:
+        for left, right in pairwise(grid.row(row)):
+            if re.fullmatch(r"-?\d+,\d+|-?\d{1,3},\d{3}\.\d+", f"{left},{right}"):
+                raise _too_many_commas(grid, row, len(header.names))
+
+
+def _too_many_commas(grid: Grid, row: int, width: int) -> InputError:
+    return InputError(
+        f"Line {grid.lines[row]} has {grid.widths[row]} cells where {width} are expected, so commas seem to lie "
+        "inside cells too; save the file with semicolons or quotes or, if every comma does separate cells, "
+        f"use {spell_option('header', 0)}."
+    )
+
+
+def _skipping_notes(grid: Grid, rows: Indices, skipped: Indices, shifted: Indices) -> list[str]:
+    notes = []
+    for where, chosen in [("above", skipped[skipped < rows[0]]), ("below", skipped[skipped > rows[-1]])]:
+        if len(chosen) == 1:
+            line, text = grid.lines[chosen[0]], " ".join(grid.text(chosen[0], 60).split())
+            notes.append(f"Skipped line {line}, {where} the data: {text!r}.")
+        elif len(chosen):
+            first, last = grid.lines[chosen[[0, -1]]]
+            notes.append(f"Skipped {len(chosen):,} lines {where} the data, from line {first} to line {last}.")
+    if len(inside := skipped[(skipped > rows[0]) & (skipped < rows[-1])]):
+        notes.append(f"Skipped {_name_lines(grid, inside)}, which held no data: text, totals or a header.")
+    if len(shifted):
+        notes.append(f"Left out {_name_lines(grid, shifted)}, where the cells do not match the columns.")
+    return notes
+
+
+def _surplus_note(grid: Grid, rows: Indices, width: int) -> list[str]:
+    long = (
+        np.intersect1d(np.flatnonzero(grid.widths > width), rows) if grid.widths.max() > width else rows[:0]
+    )
+    long = long[np.asarray(pc.not_equal(grid.column(width, long), ""))]
+    return [f"Ignored what follows the last column in {_name_lines(grid, long)}."] if len(long) else []
+
+
+def _name_lines(grid: Grid, rows: Indices) -> str:
+    return name_rows(grid.lines[rows].tolist(), "line")

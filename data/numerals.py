@@ -1,0 +1,156 @@
+"""Cells to numbers, with the decimal mark settled by the whole table.
+
+Most cells can be read in one way only. `1,234` and `1.234` have two readings: they follow the other
+cells of their column or, failing those, the other columns. Then a dot is a decimal point, and a comma
+is a question.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from leastwise.data.cells import Cells
+from leastwise.data.grid import Indices
+from leastwise.data.shapes import NUMBER, Numeral
+from leastwise.data.table import AmbiguousError, Reading
+
+_OTHER = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: dict[str, np.ndarray]
+    decimal: str | None
+    thousands: str | None
+    notes: list[str]
+
+
+def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices) -> Numbers:
+    ways = {name: _ways(cells, reading) for name, cells in columns.items()}
+    commas = any("," in (way.decimal, way.thousands) for column in ways.values() for way in _flat(column))
+    if commas or reading.decimal == "," or reading.thousands == ".":
+        # What Arrow has converted may hold dots that are not decimal points after all.
+        columns = {name: _examine(cells) for name, cells in columns.items()}
+        ways = {name: _ways(cells, reading) for name, cells in columns.items()}
+    proofs = {name: _proofs(column) for name, column in ways.items()}
+    everywhere = set[str]().union(*proofs.values())
+
+    values, notes, used = {}, [], set[Numeral]()
+    for name, cells in columns.items():
+        decimal = None
+        if doubtful := [index for index, options in ways[name].items() if len(options) > 1]:
+            decimal, note = _settle(name, cells, doubtful, proofs[name] or everywhere, reading, lines)
+            notes += note
+        chosen = {
+            index: next(way for way in options if len(options) == 1 or way.decimal == decimal)
+            for index, options in ways[name].items()
+        }
+        values[name] = _convert(cells, chosen)
+        used.update(chosen.values())
+        notes += _remarks(name, cells, chosen, values[name])
+    decimals = {way.decimal for way in used if way.decimal} or {"."}
+    groups = {way.thousands for way in used if way.thousands} or {"none"}
+    return Numbers(values, _only(decimals), _only(groups), notes)
+
+
+def _ways(cells: Cells, reading: Reading) -> dict[int, list[Numeral]]:
+    """The readings of each shape that the options allow."""
+    decimal = reading.decimal or _OTHER.get(reading.thousands or "")
+    ways = {
+        index: [
+            way
+            for way in cells.meanings[index].numerals
+            if _agree(way.decimal, decimal) and _agree(way.thousands, reading.thousands)
+        ]
+        for index in cells.present(NUMBER)
+    }
+    return {index: options for index, options in ways.items() if options}
+
+
+def _agree(mark: str | None, wanted: str | None) -> bool:
+    return mark is None or wanted is None or mark == wanted
+
+
+def _flat(ways: Mapping[int, list[Numeral]]) -> list[Numeral]:
+    return [way for options in ways.values() for way in options]
+
+
+def _only(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def _examine(cells: Cells) -> Cells:
+    return cells if cells.known is None or not cells.counts[0] else Cells.of(cells.strings)
+
+
+def _proofs(ways: Mapping[int, list[Numeral]]) -> set[str]:
+    return {options[0].decimal for options in ways.values() if len(options) == 1 and options[0].decimal}
+
+
+def _settle(
+    name: str, cells: Cells, doubtful: list[int], proofs: set[str], reading: Reading, lines: Indices
+) -> tuple[str, list[str]]:
+    """The decimal mark of a column that has cells like 1,234, and a note if it was assumed."""
+    if len(proofs) == 1:
+        return next(iter(proofs)), []
+    row = int(cells.having(doubtful).argmax())
+    cell = cells.example(row)
+    marks = {"," if "," in cells.shapes[index] else "." for index in doubtful}
+    if not proofs and marks == {"."}:
+        if reading.separator != ";":
+            return ".", []
+        if not _looks_grouped(cells, doubtful):
+            return ".", [f"In {name!r}, the dot in {cell} was taken for a decimal point."]
+    if not proofs and marks == {","} and _looks_grouped(cells, doubtful):
+        return ".", [f"In {name!r}, the comma in {cell} was taken for a thousands mark."]
+    raise AmbiguousError(
+        "decimal",
+        f"Is the decimal mark a dot or a comma in {cell} (line {lines[row]}, column {name!r})?",
+        {
+            ".": f"a decimal point ({cell} is {cell.replace(',', '')})",
+            ",": f"a decimal comma ({cell} is {cell.replace('.', '').replace(',', '.')})",
+        },
+    )
+
+
+def _looks_grouped(cells: Cells, doubtful: list[int]) -> bool:
+    """Whether 950 stands beside 1,200. With three decimals those would be 950,000 and 1,200, or 950 and 1,2."""
+    whole = any(
+        cells.meanings[index].numerals[0].plain.lstrip("+-") == "999" for index in cells.present(NUMBER)
+    )
+    return whole and any((digits[:, -1] == ord("0")).any() for _, _, digits in cells.digits(doubtful))
+
+
+def _convert(cells: Cells, chosen: Mapping[int, Numeral]) -> np.ndarray:
+    """Arrow does all the converting, since it rounds correctly."""
+    values = np.full(len(cells), np.nan) if cells.known is None else cells.known
+    if cells.known is not None and cells.known.dtype != float:
+        values = np.full(len(cells), np.nan)
+    ready = [index for index, way in chosen.items() if way.plain == cells.shapes[index].replace(",", ".")]
+    if ready:
+        rows = np.flatnonzero(cells.having(ready))
+        values[rows] = pc.replace_substring(cells.strings.take(rows), ",", ".").cast(pa.float64()).to_numpy()
+    for index, rows, digits in cells.digits(sorted(chosen.keys() - set(ready))):
+        plain = np.frombuffer(chosen[index].plain.encode(), np.uint8)
+        text = np.tile(plain, (len(rows), 1))
+        text[:, (plain == ord("0")) | (plain == ord("9"))] = digits
+        values[rows] = pa.array(text.view(f"S{len(plain)}").ravel()).cast(pa.float64()).to_numpy()
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _remarks(name: str, cells: Cells, chosen: Mapping[int, Numeral], values: np.ndarray) -> list[str]:
+    notes = []
+    if len({way.decimal for way in chosen.values()} - {None}) > 1:
+        notes.append(f"{name!r} has both decimal points and decimal commas; each was read as such.")
+    if any(cells.shapes[index].startswith("(") for index in chosen):
+        notes.append(f"In {name!r}, numbers in brackets were taken as negative.")
+    lowest = np.fmin.reduce(values)
+    if lowest in (-99.9, -99.99, -999, -999.9, -999.99, -9999, -99999) and not (
+        ((values > lowest) & (values < lowest / 2)).any()
+    ):
+        notes.append(f"{name!r} holds {lowest:g}, which was read as a number but may mark a missing value.")
+    return notes

@@ -1,0 +1,180 @@
+"""A file in, a table out.
+
+Text, workbooks and JSON each become a grid of text cells (delimited, workbook, records). From there
+the way is the same: find the table in the grid (survey, layout, header), then read its cells (columns,
+numerals, dates).
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from leastwise.data.columns import type_columns
+from leastwise.data.delimited import decode, split_text
+from leastwise.data.examples import load_example
+from leastwise.data.grid import Grid, check_file
+from leastwise.data.layout import Layout, find_layout
+from leastwise.data.records import is_json, json_grid
+from leastwise.data.survey import NoTable
+from leastwise.data.table import AmbiguousError, PreviewLine, Reading, Role, Table
+from leastwise.data.wide import is_wide, make_long
+from leastwise.data.workbook import Workbook, is_workbook
+from leastwise.errors import InputError
+from leastwise.settings import Settings, load_settings
+
+__all__ = ["AmbiguousError", "parse_table", "read_table"]
+
+_MOST_NOTES = 30
+
+
+def read_table(
+    source: str | os.PathLike[str] | bytes | IO[bytes], *, name: str | None = None, **options: Any
+) -> Table:
+    """Read a text table, a workbook or JSON: from a path, `example:NAME`, bytes or a binary file.
+
+    The options are the fields of `Reading`; whatever is not given is worked out from the file. Where the
+    file leaves something open, an `AmbiguousError` names the option that settles it.
+    """
+    if isinstance(options.get("sheet"), int):
+        options["sheet"] = str(options["sheet"])
+    reading, settings = Reading.of(**options), load_settings()
+    if isinstance(source, str) and source.startswith("example:"):
+        table = load_example(source.removeprefix("example:"))
+        return replace(table, name=name or table.name)
+    if isinstance(source, str | os.PathLike):
+        return parse_table(_read_path(Path(source), settings), name or Path(source).name, reading, settings)
+    data = _read_stream(source, settings) if hasattr(source, "read") else source
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InputError(f"A table is read from a path, bytes or a file, not from a {type(source).__name__}.")
+    return parse_table(
+        bytes(data), name or Path(str(getattr(source, "name", "table"))).name, reading, settings
+    )
+
+
+def parse_table(data: bytes, name: str, reading: Reading, settings: Settings) -> Table:
+    """The table in these bytes. Their content tells the format; the name is only a label."""
+    check_file(len(data), settings)
+    if not data or data.isspace():
+        raise InputError("The file is empty.")
+    table = (_from_workbook if is_workbook(data) else _from_text)(data, reading, settings)
+    table = _number_rows(table)
+    notes = table.notes
+    if len(notes) > _MOST_NOTES:
+        notes = (*notes[:_MOST_NOTES], f"There are {len(notes) - _MOST_NOTES:,} more notes like these.")
+    return replace(table, name=name, notes=notes)
+
+
+def _number_rows(table: Table) -> Table:
+    """Give an x to a lone column of numbers, which at most has labels before it."""
+    *labels, last = map(table.kind, table.frame)
+    if last != "number" or set(labels) - {"text"} or "Row" in table.frame:
+        return table
+    frame = table.frame.assign(Row=np.arange(1.0, len(table.frame) + 1))
+    note = "Only one column holds numbers, so a column 'Row' was added that counts the rows."
+    return replace(table, frame=frame, notes=(*table.notes, note))
+
+
+def _read_path(path: Path, settings: Settings) -> bytes:
+    try:
+        path = path.expanduser()
+        if path.is_dir():
+            raise InputError(f"{str(path)!r} is a folder; name a file in it.")
+        if path.is_file():
+            check_file(path.stat().st_size, settings)
+            return path.read_bytes()
+        with path.open("rb") as pipe:
+            return _read_stream(pipe, settings)
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"There is no file {str(path)[:200]!r}.") from None
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"The file {str(path)[:200]!r} cannot be read: {cause}.") from None
+
+
+def _read_stream(stream: Any, settings: Settings) -> bytes:
+    data = bytearray()
+    while block := stream.read(1 << 20):
+        data += block.encode(errors="replace") if isinstance(block, str) else block
+        check_file(len(data), settings)
+    return bytes(data)
+
+
+def _from_text(data: bytes, reading: Reading, settings: Settings) -> Table:
+    if reading.sheet is not None:
+        raise InputError(f"There is no sheet {reading.sheet!r}: the file is text, not a workbook.")
+    text, encoding = decode(data, reading.encoding)
+    assumed = reading.encoding is None and encoding == "cp1252"
+    settled: dict[str, Any] = {"encoding": encoding}
+    if is_json(text):
+        grid, named = json_grid(text, reading.decimal, settings)
+        if named and reading.header is None:
+            settled["header"] = 1
+    else:
+        grid, settled["separator"] = split_text(text, reading, settings)
+    table = _from_grid(grid, reading.model_copy(update=settled), settings)
+    note = "The text was read as Windows-1252; if letters look wrong, name another encoding."
+    return replace(table, notes=(*table.notes, note)) if assumed else table
+
+
+def _from_workbook(data: bytes, reading: Reading, settings: Settings) -> Table:
+    """The chosen sheet, or the first that has a table of some size: a cover sheet may hold a date."""
+    book = Workbook(data, settings)
+    tables, refusal = [], NoTable("No sheet of the workbook has rows with numbers or dates.")
+    for sheet in [book.find(reading.sheet)] if reading.sheet is not None else book.visible:
+        try:
+            grid = book.grid(sheet, reading.decimal)
+            tables.append(_from_grid(grid, reading.model_copy(update={"sheet": sheet}), settings))
+        except NoTable as error:
+            if reading.sheet is not None:
+                refusal = NoTable(str(error).replace("The file", f"The sheet {sheet!r}", 1))
+            continue
+        if _extent(tables[-1]) == (2, 3):
+            break
+    if not tables:
+        raise refusal
+    table = replace(max(tables, key=_extent), sheets=book.sheets)
+    note = f"Read the sheet {table.reading.sheet!r}, one of {len(book.sheets)}."
+    return replace(table, notes=(note, *table.notes)) if len(book.sheets) > 1 and not reading.sheet else table
+
+
+def _extent(table: Table) -> tuple[int, int]:
+    """Columns and rows of values, counted as far as a fit needs them."""
+    return min(2, sum(table.kind(name) != "text" for name in table.frame)), min(3, len(table.frame))
+
+
+def _from_grid(grid: Grid, reading: Reading, settings: Settings) -> Table:
+    layout = find_layout(grid, reading, settings)
+    table = type_columns(layout, grid.lines[layout.rows], reading)
+    header, notes = layout.header.row, layout.notes
+    if header is None and reading.header is None:
+        notes = [*notes, "No line names the columns, so they are numbered."]
+    wide = is_wide(table) if reading.wide is None else reading.wide
+    settled = {
+        "header": 0 if header is None else int(grid.lines[header]),
+        "first_line": int(grid.lines[layout.rows[0]]),
+        "last_line": int(grid.lines[layout.rows[-1]]),
+        "wide": wide,
+    }
+    reading = table.reading.model_copy(update=settled)
+    table = replace(table, notes=(*notes, *table.notes), reading=reading, preview=_preview(grid, layout))
+    return make_long(table, settings) if wide else table
+
+
+def _preview(grid: Grid, layout: Layout) -> tuple[PreviewLine, ...]:
+    """The top of the file, both ends of the data, and some of what was skipped."""
+    top = np.arange(min(len(grid), 20))
+    below = layout.skipped[layout.skipped > layout.rows[0]]
+    shown = np.r_[top, layout.skipped[:30], below[:30], below[-10:], layout.rows[:8], layout.rows[-2:]]
+    roles: dict[int, Role] = dict.fromkeys(shown.tolist(), "skipped")
+    places = np.minimum(np.searchsorted(layout.rows, shown), len(layout.rows) - 1)
+    roles |= dict.fromkeys(layout.rows[places][layout.rows[places] == shown].tolist(), "data")
+    if layout.header.row is not None:
+        roles[layout.header.row] = "header"
+    if layout.header.units_row is not None:
+        roles[layout.header.units_row] = "units"
+    return tuple(PreviewLine(int(grid.lines[row]), grid.text(row, 300), roles[row]) for row in sorted(roles))

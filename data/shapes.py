@@ -1,0 +1,152 @@
+"""What the shape of a cell says about it.
+
+A shape is the cell's text with each digit replaced by 9, except a 0 that starts a run of digits:
+`-12,05` has the shape `-99,09`. A million cells have a few dozen shapes, so each shape is matched
+here in plain Python, once, and numpy then moves the digits of all the cells that share it.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+# What a cell is. The last three are values. MISSING is a mark that stands for a number, such as NA or <0.01.
+EMPTY, MISSING, TEXT, NUMBER, DATE, TIME = range(6)
+
+CURRENCIES = "$€£¥₹"
+_ONE_UNIT = (
+    r"(?:[fpnuµμmcdhkMGT]?(?:s|m|g|A|V|W|J|N|K|C|F|H|T|S|M|L|l|B|Hz|Pa|Ω|Ω|[Oo]hms?|eV|mol|bar|Wh|Ah|rad|Bq|Gy|Sv)"
+    r"|°\s?[CF]?|℃|deg\s?[CF]?|%|‰|h|hrs?|d|min|secs?|yr|(?:second|minute|hour|day|year|count|volt)s?|ft|in|lbs?"
+    r"|mph|psi|atm|rpm|pp[mb]|dBm?|lx|cps|Å|m?AU|a\.u\.|USD|EUR|GBP|CHF|[$€£¥₹])(?:[²³]|⁻[¹²³])?"
+)
+UNIT = rf"{_ONE_UNIT}(?:[/·*]{_ONE_UNIT}){{0,3}}"
+
+_RULE = re.compile(r"[-=_:+|─ ]{3,}|")
+_MISSING = re.compile(
+    r"[-?*.#_/]+|[<>≤≥].*|#[\w/]+[!?]|#n/?[av]|err:\d+|[+-]?(?:nan|inf(?:inity)?|∞|9\.#\w+)"
+    r"|n[./]? ?[ad]\.?|nat|null|none|nil|missing|bdl|lo[dq]|\\n|:",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(
+    rf"(?P<sign>[+-]?) ?(?:(?P<currency>[{CURRENCIES}]) ?)?(?P<late_sign>[+-]?)(?P<body>[09.,' ]*[09]\.?)"
+    rf"(?:(?:[eE]|[dD](?=[+-]))(?P<exponent>[+-]?[09]+))?(?P<last_sign>-?)(?: ?(?P<unit>{UNIT}))?"
+)
+_BODY = {
+    decimal: re.compile(
+        rf"(?:[09]*|9[09]{{0,2}}(?P<group>[{other}' ])(?:[09]{{2,3}}(?P=group))*[09]{{3}})"
+        rf"(?P<fraction>[{decimal}][09]*)?"
+    )
+    for decimal, other in [".,", ",."]
+}
+_TYPOGRAPHY = str.maketrans("−–—‑’\xa0\u202f\u2009", "----'   ", "\u200b\u200e\u200f\ufeff")
+
+_MONTHS = [
+    "january jan januar jänner janvier janv enero ene",
+    "february feb februar février févr febrero",
+    "march mar märz mär mrz mars marzo",
+    "april apr avril avr abril abr",
+    "may mai mayo",
+    "june jun juni juin junio",
+    "july jul juli juillet juil julio",
+    "august aug août agosto ago",
+    "september sep sept septembre septiembre",
+    "october oct oktober okt octobre octubre",
+    "november nov novembre noviembre",
+    "december dec dezember dez décembre déc diciembre dic",
+]
+_MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+_CLOCK = (
+    r"(?P<hour>\d{1,6}):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,](?P<fraction>\d{1,12}))?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?"
+)
+_ZONE = r"(?: ?(?:z|utc|gmt))?(?: ?(?P<zone>[+-])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
+_NAME = r"(?P<name>[^\W\d]{3,10})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_DATES = [
+    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{day}(?:(?:t|_|,? +){_CLOCK}{_ZONE})?", re.I)
+    for day in [
+        r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?",
+        r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<middle>\d\d?)(?P=mark) ?(?P<last>\d{4}|\d\d)",
+        rf"{_DAY}[-/ ]?{_NAME}[-/, ]{{0,2}}(?P<year>\d{{4}}|\d\d)",
+        rf"{_NAME}[-/ ]{_DAY}[-/, ]{{1,2}}(?P<year>\d{{4}})",
+        rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
+        rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+        r"(?P<year>\d{4})[-/m](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>\d{4})",
+        r"(?P<year>\d{4})[- ]?q(?P<quarter>\d)",
+        r"q(?P<quarter>\d)[- ](?P<year>\d{4})",
+    ]
+]
+_TIME = re.compile(rf"(?P<sign>-)?{_CLOCK}", re.IGNORECASE)
+
+
+class Numeral(NamedTuple):
+    """One way to read a number: the decimal mark that it implies, its thousands mark, and its plain shape."""
+
+    decimal: str | None
+    thousands: str | None
+    plain: str
+
+
+@dataclass(frozen=True)
+class Meaning:
+    kind: int
+    numerals: tuple[Numeral, ...] = ()
+    unit: str = ""
+    # For a date or time: which of the cell's digits each field takes, and the fields that are not digits.
+    digits: Mapping[str, slice] = field(default_factory=dict)
+    words: Mapping[str, str] = field(default_factory=dict)
+    month: int = 0
+
+
+def interpret(shape: str) -> Meaning:
+    return _interpret(shape) if len(shape) <= 400 else Meaning(TEXT)
+
+
+@lru_cache(maxsize=4096)
+def _interpret(shape: str) -> Meaning:
+    shape = " ".join(shape.translate(_TYPOGRAPHY).split())
+    if _RULE.fullmatch(shape):
+        return Meaning(EMPTY)
+    if _MISSING.fullmatch(shape):
+        return Meaning(MISSING)
+    if any(character.isdecimal() and not character.isascii() for character in shape):
+        return Meaning(TEXT)
+    return _number(shape) or _moment(shape) or Meaning(TEXT)
+
+
+def _number(shape: str) -> Meaning | None:
+    bracketed = shape[0] + shape[-1] == "()"
+    match = _NUMBER.fullmatch(shape[1:-1] if bracketed else shape)
+    if not match:
+        return None
+    sign = "-" * bracketed + match["sign"] + match["late_sign"] + match["last_sign"]
+    exponent = f"e{match['exponent']}" if match["exponent"] else ""
+    numerals = set()
+    for decimal, pattern in _BODY.items():
+        body = pattern.fullmatch(match["body"])
+        if body and len(sign) < 2 and not (body["group"] and exponent):
+            group = body["group"]
+            plain = match["body"].replace(group or " ", "").replace(decimal, ".")
+            implied = decimal if body["fraction"] or group in (".", ",") else None
+            numerals.add(Numeral(implied, "space" if group == " " else group, sign + plain + exponent))
+    unit = match["currency"] or match["unit"] or ""
+    return Meaning(NUMBER, tuple(sorted(numerals, key=str)), unit) if numerals else None
+
+
+def _moment(shape: str) -> Meaning | None:
+    match = next(filter(None, (pattern.fullmatch(shape) for pattern in [_TIME, *_DATES])), None)
+    if not match:
+        return None
+    digits, words = {}, {}
+    for name, text in match.groupdict().items():
+        if text and text.isdecimal():
+            before = sum(map(str.isdecimal, shape[: match.start(name)]))
+            digits[name] = slice(before, before + len(text))
+        elif text:
+            words[name] = text.lower()
+    month = _MONTH_NUMBERS.get(words.get("name", ""), 0)
+    if "name" in words and not month:
+        return None
+    return Meaning(TIME if match.re is _TIME else DATE, digits=digits, words=words, month=month)

@@ -1,0 +1,151 @@
+"""What each row of a grid holds, before it is known where the table starts and ends.
+
+A sample of rows tells the table's width and which columns hold values. Those columns are then looked
+at in every row.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow.compute as pc
+
+from leastwise.data.cells import Cells, prevailing_kind
+from leastwise.data.grid import Grid, Indices, Mask, check_size
+from leastwise.data.header import COMMENT, Outline
+from leastwise.data.shapes import DATE, EMPTY, MISSING, NUMBER, TEXT, TIME
+from leastwise.errors import InputError
+from leastwise.settings import Settings
+
+
+class NoTable(InputError):
+    """Nothing in the grid is a row of values."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    grid: Grid
+    columns: list[Cells]
+    valued: list[int]  # the columns that are not text
+    outline: Outline
+
+    @classmethod
+    def of(cls, grid: Grid, rows: range, settings: Settings) -> Self:
+        sample = grid.sample(rows)
+        kinds = _model_rows(grid, sample, settings)
+        check_extent(grid, kinds.shape[1], settings)
+        expected = [prevailing_kind(np.bincount(column, minlength=6)) for column in kinds.T]
+        filled = [(kinds[:, at] == kind).sum() * (kind >= NUMBER) for at, kind in enumerate(expected)]
+        if not any(filled):
+            raise NoTable("No column of the file holds numbers or dates; check that it is the right file.")
+        columns = [
+            Cells.of_text(grid.column(at)) if kind == TEXT else Cells.of(grid.column(at), kind or NUMBER)
+            for at, kind in enumerate(expected)
+        ]
+        most = max(filled)
+        core = [at for at, count in enumerate(filled) if 2 * count >= most]
+        valued = [at for at, kind in enumerate(expected) if kind != TEXT]
+        outline = Outline(len(columns), core, _unnamed_column(grid, sample, expected))
+        return cls(grid, columns, valued, outline)
+
+    @property
+    def lead(self) -> Cells:
+        """The first column of values, where the label of a total or of a setting would stand."""
+        return self.columns[self.outline.core[0]]
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """How many values each row has."""
+        return self._count(self.valued, NUMBER, TIME)
+
+    @cached_property
+    def core_values(self) -> np.ndarray:
+        core = self.outline.core
+        return self.values if core == self.valued else self._count(core, NUMBER, TIME)
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """How many cells of each row are text where a value belongs."""
+        return self._count(self.outline.core, TEXT, TEXT)
+
+    @cached_property
+    def marks(self) -> Mask:
+        """Rows with a mark for a missing value."""
+        return self._count(self.valued, MISSING, MISSING) > 0
+
+    @cached_property
+    def blank(self) -> Mask:
+        return self._count(list(range(len(self.columns))), MISSING, TIME) == 0
+
+    @cached_property
+    def comment(self) -> Mask:
+        first = self.columns[0]
+        if 0 not in self.valued:  # a label may well be #1 or % of total
+            return np.asarray(pc.or_(pc.starts_with(first.strings, "# "), pc.equal(first.strings, "#")))
+        rows = np.flatnonzero((first.kinds == TEXT) | (first.kinds == MISSING))
+        cells = first.strings.take(rows)
+        marked = np.asarray(pc.match_substring_regex(cells, f"^{COMMENT}"))
+        alone = np.asarray(pc.equal(cells, "#"))
+        comment = np.zeros(len(self.grid), bool)
+        comment[rows] = alone | (marked & (first.kinds[rows] == TEXT))
+        return comment
+
+    @cached_property
+    def sound(self) -> Mask:
+        """Rows that are data beyond doubt."""
+        enough = self.core_values >= min(2, len(self.outline.core))
+        sound = enough & (self.words == 0) & ~self.comment
+        return sound if sound.any() else (self.values > 0) & ~self.comment
+
+    def _count(self, positions: list[int], lowest: int, highest: int) -> np.ndarray:
+        total = np.zeros(len(self.grid), np.min_scalar_type(len(positions)))
+        for position in positions:
+            kinds = self.columns[position].kinds
+            total += (kinds >= lowest) & (kinds <= highest)
+        return total
+
+
+def check_extent(grid: Grid, width: int, settings: Settings) -> None:
+    """Refuse a width past the limit, or one to which nearly all rows would have to be padded."""
+    check_size(min(len(grid), settings.max_rows), width, settings)
+    if len(grid) * width > 20 * len(grid.pieces) + 10**6:
+        raise InputError(
+            f"A few lines have {width:,} cells and most have far fewer; remove one or the other."
+        )
+
+
+def _model_rows(grid: Grid, sample: Indices, settings: Settings) -> np.ndarray:
+    """The kinds of the cells in those sampled rows that look most like the table."""
+    if not len(sample):
+        raise NoTable("The file has no rows of data.")
+    widths = grid.widths[sample]
+    cells = Cells.of(grid.block(sample, min(int(widths.max()), settings.max_columns + 1)))
+    kinds = np.array([meaning.kind for meaning in cells.meanings], np.int8)[cells.ids].reshape(
+        len(sample), -1
+    )
+    values = (kinds >= NUMBER).sum(axis=1)
+    comment = np.asarray(pc.match_substring_regex(grid.column(0, sample), f"^{COMMENT}"))
+    if values[~comment].any():
+        values[comment] = 0
+    if not values.any():
+        raise NoTable("The file has no rows with numbers or dates; check that it is the right file.")
+    # Settings above a table have one value to a line, so lines with several count for more.
+    weights = np.select([values > 1, values == 1], [1, 0.1])
+    choices, which = np.unique(widths, return_inverse=True)
+    votes = np.bincount(which, weights)
+    width = choices[votes == votes.max()][-1]
+    weights[widths != width] = 0
+    several = weights == 1
+    return kinds[several if several.sum() > max(1, weights[~several].sum()) else weights > 0, :width]
+
+
+def _unnamed_column(grid: Grid, sample: Indices, expected: list[int]) -> int | None:
+    """The column that a header with one name too few leaves out."""
+    for position in range(1, len(expected)):
+        if grid.separator == " " and expected[position - 1 : position + 1] == [DATE, TIME]:
+            return position
+    if grid.separator is None or expected[-1] == EMPTY:
+        return None
+    # R writes each row's name or number first, in quotes.
+    return 0 if grid.text(sample[len(sample) // 2], 9).startswith('"') or expected[0] == TEXT else None
