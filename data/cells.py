@@ -1,4 +1,4 @@
-"""A column of cells, grouped by shape."""
+"""A column of a grid, with its cells grouped by shape."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,52 +12,65 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from leastwise.data.grid import Indices, Mask, string_offsets
+from leastwise.data.grid import ALL, Grid, Indices, Mask, Rows, string_bytes, string_offsets, with_bytes
 from leastwise.data.shapes import CURRENCIES, DATE, EMPTY, NUMBER, TEXT, Meaning, interpret
 
-_BLOCK = 16_384
+_BLOCK, _EDGE = 16_384, 128
 # For each kind that Arrow can convert: the type, and a shape that stands in for the cells it has converted.
 _PLAIN = {NUMBER: (np.dtype(float), "9"), DATE: (np.dtype("M8[us]"), "9999-99-99")}
-_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Cell i has the shape `shapes[ids[i]]`. Where `known` is given, the cells of shape 0 have those values."""
+    """Cell i has the shape `shapes[ids[i]]`. If `known` is given, the cells of shape 0 have those values."""
 
-    strings: pa.LargeStringArray
+    grid: Grid
+    position: int
+    rows: Rows
     shapes: list[str]
     ids: NDArray[np.int32]
     known: np.ndarray | None = None
 
     @classmethod
-    def of(cls, strings: pa.LargeStringArray, expected: int = TEXT) -> Self:
-        """Group the cells by shape, except for long stretches of plain numbers or ISO dates, if expected."""
-        if expected not in _PLAIN or len(strings) < _BLOCK:
-            return cls(strings, *_find_shapes(strings))
+    def of(cls, grid: Grid, position: int, expected: int) -> Self:
+        """Text is not looked into, and nor are long stretches of plain numbers or ISO dates."""
+        if expected == TEXT:
+            filled = np.diff(string_offsets(grid.column(position))) > 0
+            return cls(grid, position, ALL, ["", "text"], filled.astype(np.int32))
+        if expected not in _PLAIN or len(grid) < 4 * _EDGE:
+            return cls(grid, position, ALL, *find_shapes(grid.column(position)))
         dtype, stand_in = _PLAIN[expected]
-        known = _convert_plain(strings, dtype)
+        known = _convert_plain(grid, position, dtype)
         others = np.flatnonzero(~np.isfinite(known))
-        shapes, other_ids = _find_shapes(strings.take(others))
-        ids = np.zeros(len(strings), np.int32)
+        shapes, other_ids = find_shapes(grid.column(position, ALL if len(others) == len(grid) else others))
+        ids = np.zeros(len(grid), np.int32)
         ids[others] = other_ids + 1
-        return cls(strings, [stand_in, *shapes], ids, known)
-
-    @classmethod
-    def of_text(cls, strings: pa.LargeStringArray) -> Self:
-        """Cells of which it matters only whether they are empty."""
-        return cls(strings, ["", "text"], (np.diff(string_offsets(strings)) > 0).astype(np.int32))
+        return cls(grid, position, ALL, [stand_in, *shapes], ids, known)
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    def strings(self, rows: Indices | None = None) -> pa.LargeStringArray:
+        if rows is None:
+            return self.grid.column(self.position, self.rows)
+        chosen = rows + (self.rows.start or 0) if isinstance(self.rows, slice) else self.rows[rows]
+        return self.grid.column(self.position, chosen)
+
+    def example(self, row: int) -> str:
+        return self.strings(np.array([row]))[0].as_py()[:60]
+
     def select(self, rows: Indices) -> Self:
-        """The cells of these rows, which are in rising order."""
-        unbroken = rows[-1] - rows[0] + 1 == len(rows)
-        chosen = slice(rows[0], rows[-1] + 1) if unbroken else rows
-        strings = self.strings[chosen] if unbroken else self.strings.take(rows)
+        """Of a whole column, the cells of these rows, which are in rising order."""
+        chosen = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
         known = None if self.known is None else self.known[chosen]
-        return replace(self, strings=strings, ids=self.ids[chosen], known=known)
+        return replace(self, rows=chosen, ids=self.ids[chosen], known=known)
+
+    def examined(self) -> Self:
+        """The same cells, each with its true shape."""
+        if self.known is None or not self.counts[0]:
+            return self
+        shapes, ids = find_shapes(self.strings())
+        return replace(self, shapes=shapes, ids=ids, known=None)
 
     @cached_property
     def meanings(self) -> list[Meaning]:
@@ -92,7 +105,7 @@ class Cells:
 
     @cached_property
     def kinds(self) -> NDArray[np.int8]:
-        return self.shape_kinds.take(self.ids)
+        return self._spread(self.shape_kinds)
 
     @cached_property
     def kind(self) -> int:
@@ -106,23 +119,30 @@ class Cells:
     def having(self, shapes: list[int]) -> Mask:
         chosen = np.zeros(len(self.shapes), bool)
         chosen[shapes] = True
-        return chosen.take(self.ids)
+        return self._spread(chosen)
 
     def digits(self, shapes: list[int]) -> Iterator[tuple[int, Indices, NDArray[np.uint8]]]:
         """For each of these shapes: its index, its rows, and their digits as a matrix of characters."""
         if not shapes:
             return
+        order = np.flatnonzero(self.having(shapes))
         # Small integers are sorted by radix, in linear time.
-        order = np.argsort(self.ids.astype(np.min_scalar_type(len(self.shapes))), kind="stable")
-        ends = np.cumsum(self.counts)
-        for index in shapes:
-            rows = order[ends[index] - self.counts[index] : ends[index]]
+        order = order[np.argsort(self.ids[order].astype(np.min_scalar_type(len(self.shapes))), kind="stable")]
+        characters = string_bytes(self.strings(order))
+        for index in sorted(shapes):
             shape = np.frombuffer(self.shapes[index].encode(), np.uint8)
-            characters = _bytes(self.strings.take(rows)).reshape(len(rows), len(shape))
-            yield index, rows, characters[:, (shape == ord("0")) | (shape == ord("9"))]
+            rows, order = np.split(order, [self.counts[index]])
+            cells, characters = np.split(characters, [len(rows) * len(shape)])
+            yield index, rows, cells.reshape(len(rows), -1)[:, is_digit(shape)]
 
-    def example(self, row: int) -> str:
-        return self.strings[row].as_py()[:60]
+    def _spread(self, by_shape: np.ndarray) -> np.ndarray:
+        """For each cell, what is given for its shape."""
+        others = self.ids != 0
+        if 10 * np.count_nonzero(others) > len(self):
+            return by_shape.take(self.ids)
+        spread = np.full(len(self), by_shape[0])
+        spread[others] = by_shape.take(self.ids[others])
+        return spread
 
 
 def prevailing_kind(counts: np.ndarray) -> int:
@@ -133,37 +153,51 @@ def prevailing_kind(counts: np.ndarray) -> int:
     return kind if counts[EMPTY + 1 :].any() else EMPTY
 
 
-def _bytes(strings: pa.LargeStringArray) -> NDArray[np.uint8]:
-    offsets = string_offsets(strings)
-    return np.frombuffer(strings.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+def is_digit(characters: NDArray[np.uint8]) -> Mask:
+    return characters - np.uint8(ord("0")) < 10
 
 
-def _find_shapes(strings: pa.LargeStringArray) -> tuple[list[str], NDArray[np.int32]]:
+def find_shapes(strings: pa.LargeStringArray) -> tuple[list[str], NDArray[np.int32]]:
+    """The different shapes, and which of them each string has."""
     if not len(strings):
         return [], np.zeros(0, np.int32)
-    characters, offsets = _bytes(strings), string_offsets(strings)
-    offsets = offsets - offsets[0]
-    shaped = np.frombuffer(bytearray(characters.data).translate(_NINES), np.uint8)
-    starts_run = np.ones(len(shaped) + 1, bool)
-    np.not_equal(shaped, ord("9"), out=starts_run[1:])
-    starts_run[offsets] = True
-    shaped -= (starts_run[:-1] & (characters == ord("0"))).view(np.uint8) * np.uint8(9)
-    array = pa.LargeStringArray.from_buffers(len(strings), pa.py_buffer(offsets), pa.py_buffer(shaped))
-    encoded = pc.dictionary_encode(array)
-    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    blocks = [_shape(strings[start : start + _BLOCK]) for start in range(0, len(strings), _BLOCK)]
+    encoded = pc.dictionary_encode(pa.chunked_array(blocks)).chunks
+    return encoded[-1].dictionary.to_pylist(), np.concatenate([block.indices for block in encoded])
 
 
-def _convert_plain(strings: pa.LargeStringArray, dtype: np.dtype) -> np.ndarray:
-    """The values of each block of cells that Arrow reads whole, and NaN in the other blocks."""
-    values = np.empty(len(strings), dtype)
-    target = pa.from_numpy_dtype(dtype)
-    # The ends are blocks of their own, because titles and notes are found there.
-    edges = [0, *range(256, len(strings) - 256, _BLOCK), len(strings) - 256, len(strings)]
-    for start, stop in pairwise(edges):
-        block, converted = strings[start:stop], None
-        with suppress(pa.ArrowInvalid):
-            # Arrow is slow to fail on many cells, so a few go first.
-            block[:16].cast(target)
-            converted = block.cast(target).to_numpy()
-        values[start:stop] = converted
+def kinds_of(strings: pa.LargeStringArray) -> NDArray[np.int8]:
+    shapes, ids = find_shapes(strings)
+    return np.array([interpret(shape).kind for shape in shapes], np.int8)[ids]
+
+
+def _shape(strings: pa.LargeStringArray) -> pa.LargeStringArray:
+    characters, offsets = string_bytes(strings), string_offsets(strings)
+    digit = is_digit(characters)
+    follows_digit = np.r_[False, digit]
+    follows_digit[offsets - offsets[0]] = False
+    nines = digit & (follows_digit[:-1] | (characters != ord("0")))
+    return with_bytes(strings, np.maximum(characters, nines.view(np.uint8) * np.uint8(ord("9"))))
+
+
+def _convert_plain(grid: Grid, position: int, dtype: np.dtype) -> np.ndarray:
+    """The values of each block of cells that Arrow reads whole, and NaN elsewhere."""
+    values = np.empty(len(grid), dtype)
+    values[:_EDGE] = values[-_EDGE:] = None  # titles and notes are found there
+    for start, stop in pairwise([*range(_EDGE, len(grid) - _EDGE, _BLOCK), len(grid) - _EDGE]):
+        rows = slice(start, stop)
+        if (converted := _cast(grid.view(position, rows), dtype)) is not None:
+            values[rows] = converted[::2]
+        elif _cast(grid.column(position, slice(start, start + 16)), dtype) is not None:
+            values[rows] = _cast(grid.column(position, rows), dtype)
+        else:
+            values[rows] = None
     return values
+
+
+def _cast(strings: pa.LargeStringArray, dtype: np.dtype) -> np.ndarray | None:
+    with suppress(pa.ArrowInvalid):
+        # Arrow is slow to fail on many cells, so a few go first.
+        strings[:16].cast(pa.from_numpy_dtype(dtype))
+        return strings.cast(pa.from_numpy_dtype(dtype)).to_numpy(zero_copy_only=False)
+    return None

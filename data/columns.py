@@ -83,7 +83,7 @@ def _add_times(columns: _Columns, cells: dict[str, Cells]) -> None:
 
 
 def _categories(cells: Cells) -> pd.Categorical:
-    encoded = pc.dictionary_encode(cells.strings)
+    encoded = pc.dictionary_encode(cells.strings())
     # An accent can be stored as part of its letter or after it.
     labels = pc.utf8_trim_whitespace(pc.utf8_normalize(encoded.dictionary, "NFC"))
     merged = pc.dictionary_encode(pc.if_else(pc.equal(labels, ""), None, labels))
@@ -94,5 +94,5 @@ def _categories(cells: Cells) -> pd.Categorical:
 def _unreadable(cells: Cells, values: np.ndarray) -> dict[int, str]:
     rows = np.flatnonzero(np.isnan(values))
     rows = rows[cells.shape_kinds[cells.ids[rows]] != EMPTY][:MOST_UNREADABLE]
-    texts = pc.utf8_slice_codeunits(cells.strings.take(rows), 0, 60).to_pylist()
+    texts = pc.utf8_slice_codeunits(cells.strings(rows), 0, 60).to_pylist()
     return dict(zip(rows.tolist(), texts, strict=True))

@@ -191,9 +191,7 @@ def _possible(cells: Cells, ways: Mapping[str, np.ndarray]) -> list[str]:
     return orders
 
 
-def _question(
-    name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: Mask, lines: Indices
-) -> AmbiguousError:
+def _question(name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: Mask, lines: Indices) -> AmbiguousError:
     both = differ & np.all([~np.isnat(dates) for dates in ways.values()], axis=0)
     row = int((both if both.any() else differ).argmax())
     cell = cells.example(row)

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from leastwise.data.cells import Cells
+from leastwise.data.cells import find_shapes
 from leastwise.data.grid import Grid, Indices, check_size, check_unpacked
-from leastwise.data.shapes import EMPTY, NUMBER, TEXT
+from leastwise.data.shapes import EMPTY, NUMBER, TEXT, interpret
 from leastwise.data.table import AmbiguousError, Reading, spell_option
 from leastwise.errors import InputError
 from leastwise.settings import Settings
@@ -52,21 +52,28 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if len(re.findall(rb"[\0-\x08\x0e-\x19]", start)) > 2 + len(start) / 20:
         raise InputError(f"The file is neither a workbook nor text in a usual encoding; {advice}.")
     if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        characters = np.frombuffer(text, np.uint8)
+        if ((characters[:-1] == ord("\r")) & (characters[1:] != _NEWLINE)).any():
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        text = text.replace(b"\r", b"")  # several times quicker than replacing pairs
     return text.removeprefix(codecs.BOM_UTF8), encoding
 
 
 def split_text(text: bytes, reading: Reading, settings: Settings) -> tuple[Grid, str]:
     """The grid, and the name of the separator."""
     if len(text) > settings.max_rows:
-        check_size(text.count(b"\n") - _SPARE_LINES, 1, settings)
+        check_size(_count(text, "\n") - _SPARE_LINES, 1, settings)
     if not text.endswith(b"\n"):
         text += b"\n"
     name = reading.separator or _choose_separator(_excerpt(text, reading), reading)
     separator = _CHARACTERS.get(name, name)
     if 8 * len(text) > settings.max_unpacked_mb * 1e6 and separator != " ":
-        check_unpacked(8 * text.count(separator.encode()), settings)
+        check_unpacked(8 * _count(text, separator), settings)
     return _split(text, separator), "tab" if name == "\t" else "space" if name == " " else name
+
+
+def _count(text: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
 
 
 def _split(text: bytes, separator: str) -> Grid:
@@ -170,13 +177,13 @@ def _try(text: bytes, separator: str) -> _Trial:
     if not len(rows):
         return _Trial(0, 0)
     widths = grid.widths[rows]
-    cells = Cells.of(grid.block(rows, min(int(widths.max()), 100)))
-    kinds = np.array([meaning.kind for meaning in cells.meanings])
+    shapes, ids = find_shapes(grid.block(rows, min(int(widths.max()), 100)))
+    kinds = np.array([interpret(shape).kind for shape in shapes])
     if separator == ",":
         # Otherwise `1,5 200,5` would pass for three numbers.
-        kinds[(kinds == NUMBER) & [" " in shape for shape in cells.shapes]] = TEXT
-    kinds = kinds[cells.ids].reshape(len(rows), -1)
-    comment = np.array([shape.startswith("#") for shape in cells.shapes])[cells.ids[:: kinds.shape[1]]]
+        kinds[(kinds == NUMBER) & [" " in shape for shape in shapes]] = TEXT
+    kinds = kinds[ids].reshape(len(rows), -1)
+    comment = np.array([shape.startswith("#") for shape in shapes])[ids[:: kinds.shape[1]]]
     values = (kinds >= NUMBER).sum(axis=1) * ~comment
     score = (values > 1).sum() + 0.25 * ((values == 1) & ((kinds != EMPTY).sum(axis=1) > 1)).sum()
     pure = widths[(values > (separator == " ")) & (kinds != TEXT).all(axis=1)]

@@ -17,6 +17,8 @@ from leastwise.settings import Settings
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Rows = Indices | slice
+ALL = slice(None)
 
 _LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -40,12 +42,12 @@ class Grid:
         blocks, cells, starts = [], list[str](), [0]
         size = 0
         for row in rows:
-            spelled = [_spell(value, decimal or ".") for value in row]
+            spelled = [_spell(value, decimal or ".") for value in row] or [""]
             # A workbook stores a text once, however many cells show it.
             size += sum(map(len, spelled))
             check_unpacked(size, settings)
             cells += spelled
-            starts.append(starts[-1] + len(row))
+            starts.append(starts[-1] + len(spelled))
             if len(cells) > 100_000:
                 blocks.append(pa.array(cells, pa.large_string()))
                 cells.clear()
@@ -59,14 +61,28 @@ class Grid:
     def widths(self) -> Indices:
         return np.diff(self.starts)
 
-    def column(self, position: int, rows: Indices | None = None) -> pa.LargeStringArray:
+    def column(self, position: int, rows: Rows = ALL) -> pa.LargeStringArray:
         """The cells at one position; a row too short to have one gives the empty text."""
-        chosen = slice(None) if rows is None else rows
-        short = self.widths[chosen] <= position
-        places = self.starts[:-1][chosen] + position
+        short = self.widths[rows] <= position
+        places = self.starts[:-1][rows] + position
         if not short.any():
             return self._cells(places)
         return self._cells(pa.array(places, mask=short)).fill_null("")
+
+    def view(self, position: int, rows: slice) -> pa.LargeStringArray:
+        """The same cells with nothing copied or trimmed: every other string is one, or null if it is empty.
+
+        The strings between are null too, and span the other columns.
+        """
+        offsets = string_offsets(self.pieces)
+        places = np.minimum(self.starts[:-1][rows] + position, self.starts[1:][rows] - 1)
+        bounds = np.empty(2 * len(places), np.int64)
+        bounds[::2] = starts = offsets.take(places)
+        bounds[1::2] = stops = offsets[1:].take(places) - bool(self.separator)
+        filled = (stops > starts) & (self.widths[rows] > position)
+        valid = np.packbits(filled.astype("<u2").view(np.uint8), bitorder="little")
+        buffers = pa.py_buffer(bounds), self.pieces.buffers()[2], pa.py_buffer(valid)
+        return pa.LargeStringArray.from_buffers(len(bounds) - 1, *buffers)
 
     def block(self, rows: Indices, width: int) -> pa.LargeStringArray:
         """The first `width` cells of each of these rows, row after row."""
@@ -85,13 +101,20 @@ class Grid:
 
     def sample(self, rows: range, most: int = 400) -> Indices:
         """Some of these rows, from all over, leaving out those of bare separators."""
-        starts = self.starts[rows.start : rows.stop + 1]
-        sizes = np.diff(string_offsets(self.pieces)[starts])
-        filled = np.flatnonzero(sizes > (self.widths[rows.start : rows.stop] if self.separator else 0))
-        if len(filled) > most:
-            # At random, since an even step could keep time with a pattern in the file.
-            filled = filled[np.unique(np.random.default_rng(0).integers(len(filled), size=most))]
-        return filled + rows.start
+        offsets = string_offsets(self.pieces)
+
+        def filled(rows: Indices) -> Indices:
+            sizes = offsets[self.starts[rows + 1]] - offsets[self.starts[rows]]
+            return rows[sizes > self.widths[rows] * bool(self.separator)]
+
+        # At random, since an even step could keep time with a pattern in the file.
+        random = np.random.default_rng(0)
+        if len(rows) > most:
+            chosen = filled(np.unique(random.integers(rows.start, rows.stop, most)))
+            if 4 * len(chosen) > most:
+                return chosen
+        chosen = filled(np.arange(rows.start, rows.stop))
+        return np.unique(random.choice(chosen, most)) if len(chosen) > most else chosen
 
     def _cells(self, places: Indices | pa.Array) -> pa.LargeStringArray:
         cells = pc.ascii_trim(self.pieces.take(places), " \t\r\n\0\x1a" + (self.separator or ""))
@@ -107,6 +130,18 @@ class Grid:
 def string_offsets(strings: pa.LargeStringArray) -> NDArray[np.int64]:
     """Where in the array's bytes each string starts, and where the last one ends."""
     return np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1, 8 * strings.offset)
+
+
+def string_bytes(strings: pa.LargeStringArray) -> NDArray[np.uint8]:
+    offsets = string_offsets(strings)
+    return np.frombuffer(strings.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def with_bytes(strings: pa.LargeStringArray, characters: NDArray[np.uint8]) -> pa.LargeStringArray:
+    """Strings of the same lengths, made of other bytes."""
+    offsets = string_offsets(strings)
+    buffers = pa.py_buffer(offsets - offsets[0]), pa.py_buffer(characters)
+    return pa.LargeStringArray.from_buffers(len(strings), *buffers)
 
 
 def check_size(rows: int, columns: int, settings: Settings) -> None:
@@ -129,9 +164,7 @@ def check_file(size: int, settings: Settings) -> None:
 
 
 def past_limit(excess: str, limit: str, setting: str) -> InputError:
-    return InputError(
-        f"{excess} than the limit of {limit}; use a part, or raise LEASTWISE_{setting.upper()}."
-    )
+    return InputError(f"{excess} than the limit of {limit}; use a part, or raise LEASTWISE_{setting.upper()}.")
 
 
 def _spell(value: object, decimal: str) -> str:

@@ -104,9 +104,7 @@ def unique_names(names: Sequence[str]) -> list[str]:
 def _is_comment(grid: Grid, row: int) -> bool:
     """A first column may itself be called # or % yield."""
     text = grid.text(row, 100).lstrip()
-    if grid.separator is None or (
-        grid.separator != " " and re.match(rf"%|#{re.escape(grid.separator)}", text)
-    ):
+    if grid.separator is None or (grid.separator != " " and re.match(rf"%|#{re.escape(grid.separator)}", text)):
         return False
     return bool(re.match(COMMENT, text))
 

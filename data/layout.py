@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from leastwise.data.cells import Cells
+from leastwise.data.cells import Cells, kinds_of
 from leastwise.data.grid import Grid, Indices, Mask, check_size
 from leastwise.data.header import Header, are_units, are_years, choose_header, labels, strip_units
 from leastwise.data.shapes import EMPTY, MISSING, NUMBER, TEXT
@@ -21,8 +21,9 @@ from leastwise.errors import InputError, name_rows
 from leastwise.settings import Settings
 
 _SUMMARY = (
-    r"^(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt|insgesamt|合計|合计|итого|mean|average|avg"
-    r"|median|mittelwert|moyenne|st(?:andar)?d?\.? ?dev(?:iation)?|std|sd|min(?:imum)?|max(?:imum)?|count)[.:]?$"
+    r"^(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt|insgesamt|合計|合计|итого"
+    r"|mean|average|avg|median|mittelwert|moyenne"
+    r"|st(?:andar)?d?\.? ?dev(?:iation)?|std|sd|min(?:imum)?|max(?:imum)?|count)[.:]?$"
 )
 
 
@@ -47,7 +48,7 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
 
     width = max([len(survey.columns), *(at + 1 for at, name in enumerate(header.names) if name)])
     check_extent(grid, width, settings)
-    columns = survey.columns + [Cells.of(grid.column(at), NUMBER) for at in range(len(survey.columns), width)]
+    columns = survey.columns + [Cells.of(grid, at, NUMBER) for at in range(len(survey.columns), width)]
     data = _data_rows(survey, header, range(first, last + 1))
     shifted = _shifted_rows(survey, columns, data)
     data[shifted] = False
@@ -75,9 +76,7 @@ def _region(grid: Grid, reading: Reading) -> range:
     first = max(reading.first_line or 1, (reading.header or 0) + 1)
     if reading.first_line and reading.first_line < first:
         raise InputError(f"The first line of data, {reading.first_line}, must lie below the header's line.")
-    region = range(
-        _row_at(grid, first), _row_at(grid, reading.last_line + 1) if reading.last_line else len(grid)
-    )
+    region = range(_row_at(grid, first), _row_at(grid, reading.last_line + 1) if reading.last_line else len(grid))
     if not region and (first > 1 or reading.last_line):
         end = f"to line {reading.last_line}" if reading.last_line else "on"
         raise NoTable(f"The file has no data from line {first} {end}.")
@@ -197,7 +196,7 @@ def _is_summary(survey: Survey, row: int, earlier: Indices) -> bool:
         if position == 0 and not label and (cells.kinds[earlier] != EMPTY).all() and len(earlier) > 2:
             return True
         if re.match(_SUMMARY, label, re.IGNORECASE):
-            return not np.asarray(pc.equal(cells.strings, label))[earlier].any()
+            return not pc.equal(cells.strings(earlier), label).true_count
     return False
 
 
@@ -212,20 +211,25 @@ def _data_rows(survey: Survey, header: Header, rows: range) -> Mask:
         # A line of prose has fewer cells than the table, or only its first.
         filled = sum((cells.kinds[bare] != EMPTY).astype(int) for cells in survey.columns)
         prose = (grid.widths[bare] <= survey.outline.core[-1]) | ((filled == 1) & (survey.words[bare] > 0))
-        rules = np.asarray(pc.match_substring_regex(lead.strings.take(bare), "[-=]{3}"))
+        rules = np.asarray(pc.match_substring_regex(lead.strings(bare), "[-=]{3}"))
         data[bare[prose | rules | ((grid.separator == " ") & (survey.words[bare] > 0))]] = False
     wordy = np.flatnonzero(data & (lead.kinds == TEXT))
     if len(survey.columns) > 1 and len(wordy):
-        totals = pc.match_substring_regex(lead.strings.take(wordy), _SUMMARY, ignore_case=True)
+        totals = pc.match_substring_regex(lead.strings(wordy), _SUMMARY, ignore_case=True)
         data[wordy[np.asarray(totals)]] = False
     for row in (header.row, header.units_row):
         if row is not None:
-            repeats = np.flatnonzero(data & np.asarray(pc.equal(lead.strings, lead.strings[row])))
-            for cells in survey.columns:
-                if len(repeats):
-                    repeats = repeats[np.asarray(pc.equal(cells.strings.take(repeats), cells.strings[row]))]
-            data[repeats] = False
+            data[_repeats(survey, row, data)] = False
     return data
+
+
+def _repeats(survey: Survey, row: int, among: Mask) -> Indices:
+    """The rows that are the same as this one."""
+    rows = np.flatnonzero(among & (survey.lead.kinds == survey.lead.kinds[row]))
+    for position, cell in enumerate(survey.grid.row(row)):
+        if len(rows):
+            rows = rows[np.asarray(pc.equal(survey.grid.column(position, rows), cell))]
+    return rows
 
 
 def _shifted_rows(survey: Survey, columns: list[Cells], data: Mask) -> Indices:
@@ -235,7 +239,7 @@ def _shifted_rows(survey: Survey, columns: list[Cells], data: Mask) -> Indices:
         return np.zeros(0, np.intp)
     last = max(at for at, cells in enumerate(columns) if at in survey.outline.core or cells.kind >= NUMBER)
     long = np.flatnonzero(data & (grid.widths > len(columns)))
-    spilled = Cells.of(grid.column(last + 1, long)).kinds >= NUMBER
+    spilled = kinds_of(grid.column(last + 1, long)) >= NUMBER
     shifted = long[spilled | (survey.words[long] > 0)]
     if grid.separator == " ":
         return np.union1d(shifted, np.flatnonzero(data & (grid.widths <= last)))
@@ -278,9 +282,7 @@ def _skipping_notes(grid: Grid, rows: Indices, skipped: Indices, shifted: Indice
 
 
 def _surplus_note(grid: Grid, rows: Indices, width: int) -> list[str]:
-    long = (
-        np.intersect1d(np.flatnonzero(grid.widths > width), rows) if grid.widths.max() > width else rows[:0]
-    )
+    long = np.intersect1d(np.flatnonzero(grid.widths > width), rows) if grid.widths.max() > width else rows[:0]
     long = long[np.asarray(pc.not_equal(grid.column(width, long), ""))]
     return [f"Ignored what follows the last column in {_name_lines(grid, long)}."] if len(long) else []
 

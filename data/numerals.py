@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from leastwise.data.cells import Cells
-from leastwise.data.grid import Indices
+from leastwise.data.cells import Cells, is_digit
+from leastwise.data.grid import Indices, string_bytes, with_bytes
 from leastwise.data.shapes import NUMBER, Numeral
 from leastwise.data.table import AmbiguousError, Reading
 
+_Ways = dict[int, list[Numeral]]
 _OTHER = {".": ",", ",": "."}
 
 
@@ -30,10 +30,9 @@ class Numbers:
 
 def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices) -> Numbers:
     ways = {name: _ways(cells, reading) for name, cells in columns.items()}
-    commas = any("," in (way.decimal, way.thousands) for column in ways.values() for way in _flat(column))
-    if commas or reading.decimal == "," or reading.thousands == ".":
-        # What Arrow has converted may hold dots that are not decimal points after all.
-        columns = {name: _examine(cells) for name, cells in columns.items()}
+    if _doubts_dots(columns, ways, reading):
+        # Arrow has taken every dot in the cells that it converted for a decimal point.
+        columns = {name: cells.examined() for name, cells in columns.items()}
         ways = {name: _ways(cells, reading) for name, cells in columns.items()}
     proofs = {name: _proofs(column) for name, column in ways.items()}
     everywhere = set[str]().union(*proofs.values())
@@ -56,7 +55,7 @@ def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices)
     return Numbers(values, _only(decimals), _only(groups), notes)
 
 
-def _ways(cells: Cells, reading: Reading) -> dict[int, list[Numeral]]:
+def _ways(cells: Cells, reading: Reading) -> _Ways:
     """The readings of each shape that the options allow."""
     decimal = reading.decimal or _OTHER.get(reading.thousands or "")
     ways = {
@@ -74,19 +73,19 @@ def _agree(mark: str | None, wanted: str | None) -> bool:
     return mark is None or wanted is None or mark == wanted
 
 
-def _flat(ways: Mapping[int, list[Numeral]]) -> list[Numeral]:
-    return [way for options in ways.values() for way in options]
+def _doubts_dots(columns: Mapping[str, Cells], ways: Mapping[str, _Ways], reading: Reading) -> bool:
+    if reading.decimal == "," or reading.thousands == ".":
+        return True
+    proofs = set[str]().union(*map(_proofs, ways.values()))
+    commas = any("," in columns[name].shapes[index] for name in ways for index in ways[name])
+    return commas or "," in proofs or (reading.separator == ";" and not proofs)
 
 
 def _only(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
 
-def _examine(cells: Cells) -> Cells:
-    return cells if cells.known is None or not cells.counts[0] else Cells.of(cells.strings)
-
-
-def _proofs(ways: Mapping[int, list[Numeral]]) -> set[str]:
+def _proofs(ways: _Ways) -> set[str]:
     return {options[0].decimal for options in ways.values() if len(options) == 1 and options[0].decimal}
 
 
@@ -117,26 +116,26 @@ def _settle(
 
 
 def _looks_grouped(cells: Cells, doubtful: list[int]) -> bool:
-    """Whether 950 stands beside 1,200. With three decimals those would be 950,000 and 1,200, or 950 and 1,2."""
-    whole = any(
-        cells.meanings[index].numerals[0].plain.lstrip("+-") == "999" for index in cells.present(NUMBER)
-    )
+    """Whether 950 stands beside 1,200. As decimals they would be 950,000 and 1,200, or 950 and 1,2."""
+    whole = any(cells.meanings[index].numerals[0].plain.lstrip("+-") == "999" for index in cells.present(NUMBER))
     return whole and any((digits[:, -1] == ord("0")).any() for _, _, digits in cells.digits(doubtful))
 
 
 def _convert(cells: Cells, chosen: Mapping[int, Numeral]) -> np.ndarray:
     """Arrow does all the converting, since it rounds correctly."""
-    values = np.full(len(cells), np.nan) if cells.known is None else cells.known
-    if cells.known is not None and cells.known.dtype != float:
-        values = np.full(len(cells), np.nan)
+    known = cells.known
+    values = known if known is not None and known.dtype == float else np.full(len(cells), np.nan)
     ready = [index for index, way in chosen.items() if way.plain == cells.shapes[index].replace(",", ".")]
     if ready:
         rows = np.flatnonzero(cells.having(ready))
-        values[rows] = pc.replace_substring(cells.strings.take(rows), ",", ".").cast(pa.float64()).to_numpy()
+        strings = cells.strings(rows)
+        characters = string_bytes(strings)
+        dotted = characters + (characters == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
+        values[rows] = with_bytes(strings, dotted).cast(pa.float64()).to_numpy()
     for index, rows, digits in cells.digits(sorted(chosen.keys() - set(ready))):
         plain = np.frombuffer(chosen[index].plain.encode(), np.uint8)
         text = np.tile(plain, (len(rows), 1))
-        text[:, (plain == ord("0")) | (plain == ord("9"))] = digits
+        text[:, is_digit(plain)] = digits
         values[rows] = pa.array(text.view(f"S{len(plain)}").ravel()).cast(pa.float64()).to_numpy()
     values[np.isinf(values)] = np.nan
     return values

@@ -53,9 +53,7 @@ def _download(name: str, settings: Settings) -> Any:
             "Our World in Data needs an extra that is not installed: pip install 'leastwise[owid]'."
         ) from None
     try:
-        return Client(timeout=settings.owid_timeout, site_url=settings.owid_url.rstrip("/")).charts.fetch(
-            name
-        )
+        return Client(timeout=settings.owid_timeout, site_url=settings.owid_url.rstrip("/")).charts.fetch(name)
     except ChartNotFoundError:
         message = f"Our World in Data has no chart {name!r}; copy the address from the chart's page."
     except LicenseError:
@@ -78,9 +76,7 @@ def _malformed(name: str) -> InputError:
 def _as_table(name: str, chart: Any) -> Table:
     index = [level for level in chart.index.names if level in _INDEX_NAMES]
     about = [chart[column].metadata for column in chart.columns]
-    titles = [
-        meta.title or column.replace("_", " ") for column, meta in zip(chart.columns, about, strict=True)
-    ]
+    titles = [meta.title or column.replace("_", " ") for column, meta in zip(chart.columns, about, strict=True)]
     names = unique_names([*(_INDEX_NAMES[level] for level in index), *titles])
     columns = [
         *(chart.index.get_level_values(level) for level in index),
@@ -95,9 +91,7 @@ def _as_table(name: str, chart: Any) -> Table:
     credit = f"Our World in Data, “{title}” (ourworldindata.org/grapher/{name})"
     if producers:
         credit += f", from {'; '.join(producers)[:2000]}"
-    units = {
-        name: str(meta.unit)[:200] for name, meta in zip(names[len(index) :], about, strict=True) if meta.unit
-    }
+    units = {name: str(meta.unit)[:200] for name, meta in zip(names[len(index) :], about, strict=True) if meta.unit}
     return Table(frame, name=title, credit=credit, units=units)
 
 

@@ -30,9 +30,7 @@ __all__ = ["AmbiguousError", "parse_table", "read_table"]
 _MOST_NOTES = 30
 
 
-def read_table(
-    source: str | os.PathLike[str] | bytes | IO[bytes], *, name: str | None = None, **options: Any
-) -> Table:
+def read_table(source: str | os.PathLike[str] | bytes | IO[bytes], *, name: str | None = None, **options: Any) -> Table:
     """Read a text table, a workbook or JSON: from a path, `example:NAME`, bytes or a binary file.
 
     The options are the fields of `Reading`; whatever is not given is worked out from the file. Where the
@@ -49,9 +47,7 @@ def read_table(
     data = _read_stream(source, settings) if hasattr(source, "read") else source
     if not isinstance(data, bytes | bytearray | memoryview):
         raise InputError(f"A table is read from a path, bytes or a file, not from a {type(source).__name__}.")
-    return parse_table(
-        bytes(data), name or Path(str(getattr(source, "name", "table"))).name, reading, settings
-    )
+    return parse_table(bytes(data), name or Path(str(getattr(source, "name", "table"))).name, reading, settings)
 
 
 def parse_table(data: bytes, name: str, reading: Reading, settings: Settings) -> Table:

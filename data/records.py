@@ -10,9 +10,7 @@ from leastwise.data.grid import Grid, check_size
 from leastwise.errors import InputError
 from leastwise.settings import Settings
 
-_START = re.compile(
-    rb'\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\s*+\[\s*+\[|\s*+\[[-+.,\deE\s]*+\]\s*+\Z'
-)
+_START = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\s*+\[\s*+\[|\s*+\[[-+.,\deE\s]*+\]\s*+\Z')
 _BLANKS = re.compile(r"\s*")
 
 
@@ -61,7 +59,9 @@ def _find_table(node: Any, settings: Settings) -> tuple[list[Any], Any]:
     largest = max(parts.values(), key=_size)
     if not _is_flat(largest):
         return _find_table(largest, settings)
-    columns = {key: part for key, part in parts.items() if type(part) is type(largest) and _is_flat(part)}
+    columns: dict[str, Any] = {
+        key: part for key, part in parts.items() if type(part) is type(largest) and _is_flat(part)
+    }
     check_size(len(largest), len(columns), settings)
     if isinstance(largest, list):
         return list(columns), zip_longest(*columns.values())

@@ -37,7 +37,7 @@ _BODY = {
         rf"(?:[09]*|9[09]{{0,2}}(?P<group>[{other}' ])(?:[09]{{2,3}}(?P=group))*[09]{{3}})"
         rf"(?P<fraction>[{decimal}][09]*)?"
     )
-    for decimal, other in [".,", ",."]
+    for decimal, other in [(".", ","), (",", ".")]
 }
 _TYPOGRAPHY = str.maketrans("−–—‑’\xa0\u202f\u2009", "----'   ", "\u200b\u200e\u200f\ufeff")
 

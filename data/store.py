@@ -156,9 +156,7 @@ class TableStore:
 
     def _room(self) -> float:
         quota = self._settings.store_quota_mb
-        return (
-            float("inf") if quota is None else quota * 1e6 - sum(entry["size"] for entry in self._entries())
-        )
+        return float("inf") if quota is None else quota * 1e6 - sum(entry["size"] for entry in self._entries())
 
     def _entries(self) -> list[dict[str, Any]]:
         try:

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from leastwise.data.table import Table
@@ -11,9 +10,7 @@ from leastwise.errors import InputError, join
 
 _LABEL = re.compile(r"(.*[ _])?id|rownames|run|replicate|rep")
 _COUNTER = re.compile(r"index|idx|row|no\.?|nr\.?|#|n|unnamed: \d+|column 1|sample|trial")
-_ERROR = re.compile(
-    r"(?<![a-z])(err(or)?s?|sigma|σ|sd|se|sem|std|stdev|stderr|unc(ertainty)?|fehler)(?![a-z])|±|\+/-"
-)
+_ERROR = re.compile(r"(?<![a-z])(err(or)?s?|sigma|σ|sd|se|sem|std|stdev|stderr|unc(ertainty)?|fehler)(?![a-z])|±|\+/-")
 _TIME = re.compile(r"(t|time|timestamp|year|date|day|zeit|jahr|temps|année)(?![a-z0-9])")
 _WHOLE = ("World", "WLD", "Global", "Total", "All")
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from leastwise.data.cells import Cells, prevailing_kind
+from leastwise.data.cells import Cells, kinds_of, prevailing_kind
 from leastwise.data.grid import Grid, Indices, Mask, check_size
 from leastwise.data.header import COMMENT, Outline
 from leastwise.data.shapes import DATE, EMPTY, MISSING, NUMBER, TEXT, TIME
@@ -39,10 +39,7 @@ class Survey:
         filled = [(kinds[:, at] == kind).sum() * (kind >= NUMBER) for at, kind in enumerate(expected)]
         if not any(filled):
             raise NoTable("No column of the file holds numbers or dates; check that it is the right file.")
-        columns = [
-            Cells.of_text(grid.column(at)) if kind == TEXT else Cells.of(grid.column(at), kind or NUMBER)
-            for at, kind in enumerate(expected)
-        ]
+        columns = [Cells.of(grid, at, kind or NUMBER) for at, kind in enumerate(expected)]
         most = max(filled)
         core = [at for at, count in enumerate(filled) if 2 * count >= most]
         valued = [at for at, kind in enumerate(expected) if kind != TEXT]
@@ -82,9 +79,10 @@ class Survey:
     def comment(self) -> Mask:
         first = self.columns[0]
         if 0 not in self.valued:  # a label may well be #1 or % of total
-            return np.asarray(pc.or_(pc.starts_with(first.strings, "# "), pc.equal(first.strings, "#")))
+            labels = first.strings()
+            return np.asarray(pc.or_(pc.starts_with(labels, "# "), pc.equal(labels, "#")))
         rows = np.flatnonzero((first.kinds == TEXT) | (first.kinds == MISSING))
-        cells = first.strings.take(rows)
+        cells = first.strings(rows)
         marked = np.asarray(pc.match_substring_regex(cells, f"^{COMMENT}"))
         alone = np.asarray(pc.equal(cells, "#"))
         comment = np.zeros(len(self.grid), bool)
@@ -110,9 +108,7 @@ def check_extent(grid: Grid, width: int, settings: Settings) -> None:
     """Refuse a width past the limit, or one to which nearly all rows would have to be padded."""
     check_size(min(len(grid), settings.max_rows), width, settings)
     if len(grid) * width > 20 * len(grid.pieces) + 10**6:
-        raise InputError(
-            f"A few lines have {width:,} cells and most have far fewer; remove one or the other."
-        )
+        raise InputError(f"A few lines have {width:,} cells and most have far fewer; remove one or the other.")
 
 
 def _model_rows(grid: Grid, sample: Indices, settings: Settings) -> np.ndarray:
@@ -120,10 +116,8 @@ def _model_rows(grid: Grid, sample: Indices, settings: Settings) -> np.ndarray:
     if not len(sample):
         raise NoTable("The file has no rows of data.")
     widths = grid.widths[sample]
-    cells = Cells.of(grid.block(sample, min(int(widths.max()), settings.max_columns + 1)))
-    kinds = np.array([meaning.kind for meaning in cells.meanings], np.int8)[cells.ids].reshape(
-        len(sample), -1
-    )
+    kinds = kinds_of(grid.block(sample, min(int(widths.max()), settings.max_columns + 1)))
+    kinds = kinds.reshape(len(sample), -1)
     values = (kinds >= NUMBER).sum(axis=1)
     comment = np.asarray(pc.match_substring_regex(grid.column(0, sample), f"^{COMMENT}"))
     if values[~comment].any():

@@ -41,9 +41,7 @@ class Reading(BaseModel):
     )
     first_line: int | None = Field(None, ge=1, le=_LAST_LINE, description="the first line of data")
     last_line: int | None = Field(None, ge=1, le=_LAST_LINE, description="the last line of data")
-    sheet: str | None = Field(
-        None, max_length=200, description="a workbook's sheet, by name or by position from 1"
-    )
+    sheet: str | None = Field(None, max_length=200, description="a workbook's sheet, by name or by position from 1")
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         None, description="the order of day, month and year in a date such as 01/02/03"
     )

@@ -27,9 +27,7 @@ def make_long(table: Table, settings: Settings) -> Table:
     heading = "Year"
     if not are_years(numeric):
         headings = pd.to_numeric(pd.Series(numeric, numeric, "str").str.replace(",", "."), errors="coerce")
-        across = {
-            name: float(name.replace(",", ".")) for name in headings.index[np.isfinite(headings)]
-        } | across
+        across = {name: float(name.replace(",", ".")) for name in headings.index[np.isfinite(headings)]} | across
         heading = "Year" if all(map(year_of, across)) else "x"
     if not across:
         raise InputError("The table cannot be read as wide, since no column's name is a year or a number.")

@@ -91,9 +91,7 @@ def _extent(stream: IO[bytes]) -> tuple[int, int, str]:
         if addresses := _ADDRESS.findall(tail + block):
             columns, rows = map(set, zip(*addresses, strict=True))
             row = max(row, *(int(number[:12]) for number in rows))
-            letters = max(
-                letters, *(name[:8].upper() for name in columns), key=lambda name: (len(name), name)
-            )
+            letters = max(letters, *(name[:8].upper() for name in columns), key=lambda name: (len(name), name))
         tail = block[-64:]
     column = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
     return row, column, f"{letters.decode()}{row}"
