@@ -50,9 +50,7 @@ def _share(tape: Tape, adjoint: int, f: int, side: int) -> int:
     one = number(1)
     slopes: dict[str, Callable[[], int]] = {
         "*": lambda: other,
-        "^": lambda: (
-            put("*", f, put("ln", other)) if side else put("*", other, put("^", u, put("-", other, one)))
-        ),
+        "^": lambda: put("*", f, put("ln", other)) if side else put("*", other, put("^", u, put("-", other, one))),
         "exp": lambda: f,
         "ln": lambda: put("/", one, u),
         "log10": lambda: put("/", number(1 / math.log(10)), u),

@@ -17,7 +17,7 @@ import numpy as np
 from leastwise.errors import count, join
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.functions import FUNCTIONS, SPELLINGS
-from leastwise.fitting.formula.tape import Program, Step, Tape
+from leastwise.fitting.formula.tape import Program, Step, Tape, compile_steps, extract
 from leastwise.fitting.formula.tokens import FormulaError, Token, quote, tokenize, value_of
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.lazy import lazy
@@ -69,8 +69,7 @@ class Formula:
 
     @lazy
     def _program(self) -> Program:
-        tape = Tape()
-        return Program(tape.steps, [tape.copy(self.steps)])
+        return compile_steps(self.steps, len(self.steps) - 1)
 
     def _run(self, program: Program, values: Mapping[str, Any]) -> list[Any]:
         given = {name: np.asarray(values[name], dtype=float) for name in self.parameters}
@@ -125,7 +124,7 @@ class _Parser:
         if self.columns and self.parameters and not self.spellings:
             raise self.no_variable()
         spelled = self.spellings
-        return Formula(self.tape.extract(result), tuple(self.parameters), (*spelled,), (*spelled.values(),))
+        return Formula(extract(self.tape.steps, result), tuple(self.parameters), (*spelled,), (*spelled.values(),))
 
     def left_side(self) -> str | None:
         """Skip `y =` or `f(x) =`."""
@@ -258,9 +257,7 @@ class _Parser:
         while function in ("min", "max") and len(arguments) > 2:
             arguments[:2] = [self.tape.put(function, *arguments[:2])]
         if len(arguments) != wanted:
-            raise token.error(
-                f"takes {count(wanted, 'argument')}, not {len(arguments)}; decimals take a point"
-            )
+            raise token.error(f"takes {count(wanted, 'argument')}, not {len(arguments)}; decimals take a point")
         result = self.tape.put(function, *arguments)
         return result if power is None else self.tape.put("^", result, self.tape.number(power))
 
@@ -313,13 +310,11 @@ class _Parser:
                     (variable, name.removeprefix(variable)),
                 ):
                     if name not in factors and len(name) <= 20 and factors[1][0].isalpha():
-                        return token.error(
-                            f"is one name, so the formula has no variable; write {'*'.join(factors)} to multiply"
-                        )
+                        return token.error(f"is one name, so the formula has no variable; write {'*'.join(factors)}")
         likely = (token for name, token in self.parameters.items() if name in ("X", "t", "T"))
         named = join([quote(name) for name in self.columns[:4] if name != "x"])
         return next(likely, next(iter(self.parameters.values()))).error(
-            f"is a parameter, and the formula has no variable; write x for the data{named and f', or {named}'}"
+            f"is a parameter, and the formula has no variable; write x for it{named and f', or {named}'}"
         )
 
 

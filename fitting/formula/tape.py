@@ -76,23 +76,25 @@ class Tape:
             return self.put("*", self.simplified("^", args[0], self.number(last - 1)), args[0])
         return self.put(op, *args)
 
-    def copy(self, steps: Sequence[Step], replaced: Mapping[str, int] | None = None) -> int:
-        """Write a simplified copy of an expression, with expressions in place of some names."""
+    def copy(self, steps: Sequence[Step], replaced: Mapping[str, int] | None = None, simplify: bool = True) -> int:
+        """Write a copy of an expression, with other expressions in place of some names."""
+        put = self.simplified if simplify else self.put
         moved: list[int] = []
         for op, args, value in steps:
             if args:
-                moved.append(self.simplified(op, *(moved[arg] for arg in args)))
-            elif op not in NAMED:
-                moved.append(self.number(math.pi if op == "pi" else value))
+                moved.append(put(op, *(moved[arg] for arg in args)))
+            elif op in NAMED and replaced and value in replaced:
+                moved.append(replaced[value])
             else:
-                moved.append(replaced[value] if replaced and value in replaced else self.put(op, value=value))
+                moved.append(self.number(math.pi) if op == "pi" and simplify else self.put(op, value=value))
         return moved[-1]
 
-    def extract(self, position: int) -> tuple[Step, ...]:
-        """The steps of one expression alone."""
-        moved = {old: new for new, old in enumerate(needed(self.steps, [position]))}
-        kept = (self.steps[old] for old in moved)
-        return tuple(Step(op, tuple(moved[arg] for arg in args), value) for op, args, value in kept)
+
+def extract(steps: Sequence[Step], position: int) -> tuple[Step, ...]:
+    """The steps of one expression alone."""
+    moved = {old: new for new, old in enumerate(needed(steps, [position]))}
+    kept = (steps[old] for old in moved)
+    return tuple(Step(op, tuple(moved[arg] for arg in args), value) for op, args, value in kept)
 
 
 def needed(steps: Sequence[Step], outputs: Iterable[int]) -> list[int]:
@@ -162,3 +164,9 @@ class Program:
             result = compute(slots[first]) if second < 0 else compute(slots[first], slots[second])
             slots[slot] = np.where(np.isfinite(result), result, 0.0) if limits and chain else result
         return [slots[slot] for slot in self._outputs]
+
+
+def compile_steps(steps: Sequence[Step], *positions: int) -> Program:
+    """A program for some parts of an expression as it was typed."""
+    tape = Tape()
+    return Program(tape.steps, [tape.copy(extract(steps, position)) for position in positions])

@@ -74,7 +74,7 @@ def tokenize(text: str, columns: Sequence[str]) -> Iterator[Token]:
 
 
 def _is_phrase(column: str) -> bool:
-    """Whether a name such as `Air.Flow` is safe unquoted. `ln(x)` and `1/T` are not: they are formulas too."""
+    """Whether a name such as `Air.Flow` is safe unquoted. `ln(x)` and `1/T` are formulas too, so are not."""
     if not NAME.match(column) or NAME.fullmatch(column) or column != column.strip():
         return False
     return not all(word in SPELLINGS or re.fullmatch(r"x\d*|e|pi", word) for word in NAME.findall(column))
@@ -83,9 +83,7 @@ def _is_phrase(column: str) -> bool:
 def _phrase(text: str, start: int, columns: list[str]) -> Token | None:
     for column in columns:
         end = start + len(column)
-        if text.startswith(column, start) and not (
-            column[-1].isalnum() and re.match(r"\w", text[end : end + 1])
-        ):
+        if text.startswith(column, start) and not (column[-1].isalnum() and re.match(r"\w", text[end : end + 1])):
             return Token("column", column, start, end)
     return None
 

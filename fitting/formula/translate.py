@@ -97,9 +97,7 @@ def _latex_word(word: str) -> str:
 
 
 def _spellings(formula: "Formula") -> dict[str, str]:
-    return dict(
-        zip(formula.variables + formula.parameters, formula.spellings + formula.parameters, strict=True)
-    )
+    return dict(zip(formula.variables + formula.parameters, formula.spellings + formula.parameters, strict=True))
 
 
 def _leaves(formula: "Formula", target: str, names: Mapping[str, str]) -> dict[str, Text]:

@@ -1,0 +1,195 @@
+"""The named models. A new one is one entry here: the search needs nothing but its formula."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    title: str
+    group: str
+    formula: str
+    meanings: Mapping[str, str]
+    """What each parameter is."""
+
+
+def _group(group: str, *entries: tuple[str, str, str, dict[str, str]]) -> dict[str, Model]:
+    return {name: Model(name, title, group, formula, meanings) for name, title, formula, meanings in entries}
+
+
+_BASELINE = "baseline"
+_PEAK = {"A": "height above the baseline", "mu": "centre"}
+_WAVE = {"omega": "angular frequency; the period is 2π/omega", "phi": "phase at x = 0, in radians"}
+
+CATALOGUE: Mapping[str, Model] = MappingProxyType(
+    _group(
+        "Growth and decay",
+        (
+            "exponential",
+            "Exponential",
+            "a*exp(b*x)",
+            {"a": "value at x = 0", "b": "growth rate; y doubles or halves every ln(2)/|b|"},
+        ),
+        (
+            "decay",
+            "Exponential with offset",
+            "A*exp(-x/tau) + c",
+            {"A": "distance from c at x = 0", "tau": "time constant; negative for growth", "c": "level approached"},
+        ),
+        (
+            "double-exponential",
+            "Two exponentials",
+            "A1*exp(-x/tau1) + A2*exp(-x/tau2)",
+            {
+                "A1": "first amplitude",
+                "tau1": "first time constant",
+                "A2": "second amplitude",
+                "tau2": "second time constant",
+            },
+        ),
+        (
+            "stretched-exponential",
+            "Stretched exponential",
+            "A*exp(-(x/tau)^beta)",
+            {
+                "A": "value at x = 0",
+                "tau": "x at which y has fallen to A/e",
+                "beta": "stretch; 1 is a plain exponential",
+            },
+        ),
+        ("saturation", "Rise to a plateau", "A*(1 - exp(-x/tau))", {"A": "plateau", "tau": "time to reach 63% of it"}),
+        (
+            "arrhenius",
+            "Arrhenius",
+            "A*exp(-Ea/(8.314462618*x))",
+            {"A": "pre-exponential factor", "Ea": "activation energy in J/mol, with x in kelvin"},
+        ),
+    )
+    | _group(
+        "Powers and logarithms",
+        ("power", "Power law", "a*x^b", {"a": "value at x = 1", "b": "exponent"}),
+        ("power-offset", "Power law with offset", "a*x^b + c", {"a": "factor", "b": "exponent", "c": "offset"}),
+        ("logarithm", "Logarithm", "a + b*ln(x)", {"a": "value at x = 1", "b": "rise when x grows by a factor of e"}),
+        ("square-root", "Square root", "a + b*sqrt(x)", {"a": "value at x = 0", "b": "factor"}),
+        ("reciprocal", "Reciprocal", "a + b/x", {"a": "level approached", "b": "factor"}),
+        (
+            "rational",
+            "Rational",
+            "(a + b*x)/(1 + c*x)",
+            {"a": "value at x = 0", "b": "y approaches b/c", "c": "the pole is at x = -1/c"},
+        ),
+    )
+    | _group(
+        "Saturation and S-curves",
+        (
+            "michaelis-menten",
+            "Michaelis–Menten",
+            "Vmax*x/(Km + x)",
+            {"Vmax": "greatest rate", "Km": "x at half of Vmax"},
+        ),
+        (
+            "hill",
+            "Hill",
+            "Vmax/(1 + (K/x)^n)",
+            {"Vmax": "plateau", "K": "x at half of the plateau", "n": "Hill coefficient"},
+        ),
+        (
+            "dose-response",
+            "Dose–response (four parameters)",
+            "y0 + (y1 - y0)/(1 + (EC50/x)^n)",
+            {
+                "y0": "response at no dose",
+                "y1": "response at full dose",
+                "EC50": "dose halfway between them",
+                "n": "Hill slope",
+            },
+        ),
+        ("logistic", "Logistic", "L/(1 + exp(-k*(x - x0)))", {"L": "plateau", "k": "steepness", "x0": "midpoint"}),
+        (
+            "sigmoid",
+            "Logistic with offset",
+            "y0 + (y1 - y0)/(1 + exp(-(x - x0)/w))",
+            {"y0": "level before", "y1": "level after", "x0": "midpoint", "w": "width of the change"},
+        ),
+        (
+            "gompertz",
+            "Gompertz",
+            "L*exp(-exp(-k*(x - x0)))",
+            {"L": "plateau", "k": "growth rate", "x0": "x of fastest growth"},
+        ),
+    )
+    | _group(
+        "Peaks",
+        (
+            "gaussian",
+            "Gaussian peak",
+            "A*exp(-(x - mu)^2/(2*sigma^2)) + c",
+            _PEAK | {"sigma": "standard deviation; the full width at half height is 2.355·sigma", "c": _BASELINE},
+        ),
+        (
+            "lorentzian",
+            "Lorentzian peak",
+            "A/(1 + ((x - mu)/gamma)^2) + c",
+            _PEAK | {"gamma": "half width at half height", "c": _BASELINE},
+        ),
+        (
+            "lognormal",
+            "Log-normal peak",
+            "A*exp(-ln(x/mu)^2/(2*sigma^2))",
+            {"A": "height", "mu": "x at the top", "sigma": "standard deviation of ln x"},
+        ),
+        (
+            "two-gaussians",
+            "Two Gaussian peaks",
+            "A1*exp(-(x - mu1)^2/(2*sigma1^2)) + A2*exp(-(x - mu2)^2/(2*sigma2^2)) + c",
+            {
+                "A1": "first height",
+                "mu1": "first centre",
+                "sigma1": "first standard deviation",
+                "A2": "second height",
+                "mu2": "second centre",
+                "sigma2": "second standard deviation",
+                "c": _BASELINE,
+            },
+        ),
+    )
+    | _group(
+        "Waves",
+        ("sine", "Sine", "A*sin(omega*x + phi) + c", {"A": "amplitude"} | _WAVE | {"c": "mean level"}),
+        (
+            "damped-sine",
+            "Damped sine",
+            "A*exp(-k*x)*sin(omega*x + phi) + c",
+            {"A": "amplitude at x = 0", "k": "decay rate"} | _WAVE | {"c": "resting level"},
+        ),
+        (
+            "sine-trend",
+            "Sine on a line",
+            "A*sin(omega*x + phi) + b*x + c",
+            {"A": "amplitude"} | _WAVE | {"b": "slope of the line", "c": "its value at x = 0"},
+        ),
+    )
+    | _group(
+        "Pieces",
+        (
+            "broken-line",
+            "Two joined lines",
+            "y0 + b1*min(x - x0, 0) + b2*max(x - x0, 0)",
+            {"y0": "y at the joint", "b1": "slope before it", "x0": "x at the joint", "b2": "slope after it"},
+        ),
+    )
+)
+
+
+def look_up(name: str) -> Model | None:
+    """The model of this name or title, whatever its case, spaces and dashes."""
+    wanted = _letters(name)
+    if not wanted or any(sign in name for sign in "*/^+="):
+        return None
+    return next((m for m in CATALOGUE.values() if wanted in (_letters(m.name), _letters(m.title))), None)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))

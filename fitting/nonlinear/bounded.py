@@ -1,0 +1,81 @@
+"""A linear problem in any norm with its unknowns in a box, by active sets.
+
+Solve with the loose unknowns; walk towards that answer until one meets its wall, and hold it there. When the
+answer is inside, let go of any held unknown that would move inwards. The objective is convex, so each move
+lowers it, and where none is left that is the minimum.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.fitting.covariance import FLAT, inverse_factor
+from leastwise.fitting.linear.solve import solve_linear
+from leastwise.fitting.metrics import p_mean
+from leastwise.fitting.sample import Array, Objective
+
+
+def loss(residuals: Array, objective: Objective) -> float:
+    """What is minimised, on the scale of the residuals: their norm. Infinite if any is undefined."""
+    if objective.norm == 2:
+        size = math.sqrt(residuals @ residuals)
+    elif objective.quantile is not None:
+        size = float(np.abs(residuals).sum() + (2 * objective.quantile - 1) * residuals.sum())
+    elif np.isfinite(residuals).all():
+        size = p_mean(residuals, objective.norm) * len(residuals) ** (1 / objective.norm)
+    else:
+        return math.inf
+    return size if size < math.inf else math.inf
+
+
+def solve_bounded(design: Array, target: Array, low: Array, high: Array, objective: Objective) -> Array:
+    """The step from `low` to `high` that best makes design @ step the target. The box holds 0."""
+    step = np.zeros(design.shape[1])
+    loose: NDArray[np.bool_] = low < high
+
+    def best(free: NDArray[np.bool_]) -> Array:
+        if free.all():
+            return _solve(design, target, objective)
+        goal = np.where(free, 0.0, step)
+        goal[free] = _solve(design[:, free], target - design @ goal, objective)
+        return goal
+
+    goal = best(loose)
+    for _ in range(3 * len(step)):
+        outside = (goal < low) | (goal > high)
+        if outside.any():
+            walls = np.clip(goal, low, high)
+            shares = np.where(outside, (walls - step) / (goal - step), np.inf)
+            first = shares.argmin()
+            step = step + shares[first] * (goal - step)
+            step[first], loose[first] = walls[first], False
+            goal = best(loose)
+            continue
+        step = goal
+        held = np.flatnonzero(~loose & (low < high))
+        # With one held, the answer with it loose has just been seen to be outside.
+        for position in held if len(held) > 1 else ():
+            freed = loose.copy()
+            freed[position] = True
+            trial = best(freed)
+            if (trial[position] - step[position]) * (1 if step[position] == low[position] else -1) > 0:
+                goal, loose = trial, freed
+                break
+        else:
+            break
+    return step
+
+
+def _solve(design: Array, target: Array, objective: Objective) -> Array:
+    """The unbounded answer, with no move in directions that change nothing."""
+    if not design.shape[1]:
+        return np.zeros(0)
+    if objective.norm == 2:
+        scales = np.abs(design).max(axis=0)
+        scales[scales < 1e-300] = np.inf
+        return np.linalg.lstsq(design / scales, target, rcond=FLAT)[0] / scales
+    factor = inverse_factor(design, deficient=False)[0]
+    if not factor.shape[1] or not np.isfinite(factor).all():
+        return np.zeros(design.shape[1])
+    return factor @ solve_linear(design @ factor, target, None, objective).coefficients

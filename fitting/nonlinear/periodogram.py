@@ -1,0 +1,34 @@
+"""The frequencies that stand out in a series, however its x are spaced."""
+
+import numpy as np
+
+from leastwise.fitting.sample import Array
+
+PEAKS = 12
+OVERSAMPLING = 6
+MOST_BINS = 2**21
+
+
+def strongest_cycles(places: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+    """The periodogram's highest peaks, as cycles over the range of `places`, and their heights.
+
+    Points go to the nearest of many equal bins, and one FFT then sums y·exp(iωx) for every ω.
+    """
+    places = (places - places.min()) / np.ptp(places)
+    gaps = np.diff(np.sort(places))
+    gaps = gaps[gaps > 1e-12]
+    # Even spacing hides everything above half a cycle a gap. Uneven spacing does not, but with few points
+    # some wild frequency always fits by chance.
+    most = min(0.5 / gaps.min(), len(gaps) * min(max(len(gaps) / 10, 1), 5), MOST_BINS / OVERSAMPLING / 2)
+    size = min(2 ** int(np.ceil(np.log2(8 * OVERSAMPLING * most))), MOST_BINS)
+    total = weights.sum()
+    centred, y = places - weights @ places / total, y - weights @ y / total
+    y = y - centred * ((weights * centred) @ y) / ((weights * centred) @ centred)
+    bins = np.rint(places * (size / OVERSAMPLING)).astype(np.intp)
+    spectrum = np.fft.rfft(np.bincount(bins, weights * y), size)[: int(most * OVERSAMPLING) + 1]
+    heights = np.append(np.abs(spectrum), 0)
+    peaks = 1 + np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
+    peaks = peaks[np.argsort(-heights[peaks], kind="stable")[:PEAKS]]
+    before, top, after = heights[peaks - 1], heights[peaks], heights[peaks + 1]
+    vertex = (after - before) / (2 * (2 * top - before - after))
+    return (peaks + vertex) / OVERSAMPLING, top

@@ -1,0 +1,117 @@
+"""The search for least-squares minima, in rounds of drawing, scoring and descending.
+
+The first round draws every parameter. Later rounds mostly keep part of the best answer so far and draw the
+rest again, guided by what it leaves unexplained: that is how a second peak or a weak sine is found. The
+search ends when several starts agree and the residuals look like noise, or when rounds stop helping. All
+limits are counts and the seed is fixed, so the answer does not depend on the machine's load.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leastwise.fitting.nonlinear.problem import Problem
+from leastwise.fitting.nonlinear.projection import EXACT, Projection
+from leastwise.fitting.nonlinear.starts import Starts, typical_sizes
+from leastwise.fitting.nonlinear.subsample import condensed
+from leastwise.fitting.sample import Array, Sample
+
+SEED = 1805
+MOST_ROUNDS = 16
+STEPS = 30
+SAME = 1e-4
+"""Sums of squares that differ by less than this share belong to one minimum."""
+
+
+class Search:
+    """The caller silences floating-point warnings."""
+
+    def __init__(self, problem: Problem, sample: Sample, average: bool = True) -> None:
+        """`sample` is sorted by x. Its rows may be averaged in stretches unless `average` is false."""
+        model = problem.model
+        self.problem, self.sample, self.count = problem, sample, len(model.nonlinear)
+        smooth = average and not model.waves and len(sample.predictors) == 1
+        self.rows = condensed(sample, (48 if smooth else 128) + 12 * len(model.free), smooth)
+        self.random = np.random.default_rng(SEED)
+        self.starts = Starts(problem, self.rows, self.random)
+        self.projection = Projection(problem, self.rows)
+        self.ends, self.squares = np.empty((0, self.count)), np.empty(0)
+        self.sizes = np.ones(self.count)
+
+    def run(self, start: Array) -> tuple[Array, Array]:
+        """Distinct minima and their sums of squares. `start` has the user's values, and NaN where there are none."""
+        draws, descents = min(256 * self.count, 1536), min(4 + 6 * self.count, 32)
+        unexplained = self.projection.rest - np.median(self.projection.rest)
+        self.starts.look_at([self.sample], unexplained**2)
+        given = np.where(self.random.random((draws, 1)) < 0.25, start, np.nan)
+        candidates = self.starts.draw(draws, given)
+        self.sizes = typical_sizes(candidates)
+        idle = 0
+        for done in range(1, MOST_ROUNDS + 1):
+            record = self.squares.min(initial=np.inf)
+            self._descend(candidates, descents)
+            if not len(self.squares):
+                if done == 3:
+                    break
+                candidates = self.starts.draw(4 * draws)
+                continue
+            idle = 0 if self.squares[0] < record * (1 - 1e-3) else idle + 1
+            residuals = self.projection.fit(self.ends[:1]).residuals[0]
+            if self.squares[0] < EXACT or idle >= self._patience(residuals):
+                break
+            self.starts.look_at(self._series(), residuals**2)
+            candidates = self.starts.draw(draws, self._kept(draws))
+        return self._distinct()
+
+    def _descend(self, candidates: Array, count: int) -> None:
+        """Descend from the best candidates, and for variety from the best of each of several lots."""
+        candidates = candidates[np.isfinite(candidates).all(axis=1)]
+        if not len(candidates):
+            return
+        scores = self.projection.score(candidates)
+        order = np.argsort(scores, kind="stable")
+        best, others = order[: count // 3], order[count // 3 :]
+        lots = 2 * count // 3
+        _, winners = np.unique(others * lots // len(scores), return_index=True)
+        chosen = np.concatenate([best, others[winners]])
+        points = np.vstack([self.ends[:1], candidates[chosen[scores[chosen] < np.inf]]])
+        if not len(points):
+            return
+        ends, squares = self.projection.descend(points, self.sizes, STEPS, self.squares.min(initial=np.inf))
+        ends, squares = np.vstack([ends, self.ends[1:]]), np.concatenate([squares, self.squares[1:]])
+        order = np.argsort(squares, kind="stable")[: np.isfinite(squares).sum()]
+        self.ends, self.squares = ends[order], squares[order]
+
+    def _patience(self, residuals: Array) -> int:
+        """How many rounds in a row may bring nothing before the search ends."""
+        agreeing = np.count_nonzero(self.squares <= self.squares[0] * (1 + SAME))
+        correlation = residuals[1:] @ residuals[:-1] / self.squares[0]
+        patterned = correlation > 2 / np.sqrt(len(residuals))
+        intricate = len(self.problem.model.components) > 1 or bool(self.problem.model.waves) or self.count > 3
+        return int(agreeing < 4) + int(intricate) + int(patterned) * (1 + min(self.count // 2, 3))
+
+    def _series(self) -> list[Sample]:
+        if not self.problem.model.waves:
+            return []
+        whole = Projection(self.problem, self.sample)
+        residuals = whole.fit(self.ends[:1]).residuals[0] / whole.weights
+        return [replace(self.sample, y=np.nan_to_num(residuals)), self.sample]
+
+    def _kept(self, draws: int) -> Array:
+        """For each candidate, the values that it keeps of a good answer, and NaN for those to draw."""
+        random, components = self.random, self.problem.model.components
+        good = self._distinct()[0]
+        kept = good[(random.random(draws) ** 4 * len(good)).astype(np.intp)]
+        again = random.random(kept.shape) < 0.4
+        again[np.arange(draws), random.integers(self.count, size=draws)] = True
+        if len(components) > 1:
+            members = np.array([[j in component for j in range(self.count)] for component in components])
+            whole = random.random((draws, 1)) < 0.7
+            again = np.where(whole, members[random.integers(len(members), size=draws)], again)
+        # Lots are consecutive, so fresh draws compete only with each other.
+        again[: draws // 3] = True
+        return np.where(again, np.nan, kept)
+
+    def _distinct(self) -> tuple[Array, Array]:
+        apart = np.diff(self.squares, prepend=-1) > SAME * self.squares + EXACT
+        return self.ends[apart][:8], self.squares[apart][:8]

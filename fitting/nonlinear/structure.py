@@ -1,0 +1,78 @@
+"""What a formula's shape says about its parameters."""
+
+from collections.abc import Collection, Sequence
+
+from leastwise.fitting.formula.tape import Step
+
+SUMS = ("+", "-")
+WAVES = ("sin", "cos", "tan")
+
+
+def terms(steps: Sequence[Step], position: int) -> list[tuple[int, int]]:
+    """A sum's terms, each with its sign."""
+    return _flatten(steps, position, "+", "-")
+
+
+def factors(steps: Sequence[Step], position: int) -> list[tuple[int, int]]:
+    """A product's factors, each with its power, 1 or -1. A minus sign is dropped."""
+    return _flatten(steps, position, "*", "/")
+
+
+def _flatten(steps: Sequence[Step], position: int, direct: str, inverse: str) -> list[tuple[int, int]]:
+    found, stack = [], [(position, 1)]
+    while stack:
+        position, sign = stack.pop()
+        op, args, _ = steps[position]
+        if op in (direct, inverse):
+            stack += [(args[1], sign if op == direct else -sign), (args[0], sign)]
+        elif op == "neg":
+            stack.append((args[0], -sign if direct == "+" else sign))
+        else:
+            found.append((position, sign))
+    return found
+
+
+def parents(steps: Sequence[Step]) -> list[list[int]]:
+    """For each step, those that use it."""
+    users: list[list[int]] = [[] for _ in steps]
+    for position, step in enumerate(steps):
+        for arg in step.args:
+            users[arg].append(position)
+    return users
+
+
+def varying(steps: Sequence[Step]) -> list[bool]:
+    """For each step, whether it differs from row to row."""
+    found: list[bool] = []
+    for op, args, _ in steps:
+        found.append(op == "variable" or any(found[arg] for arg in args))
+    return found
+
+
+def is_linear(steps: Sequence[Step], names: Collection[str]) -> bool:
+    """Whether the expression is f₀ + Σ name·φ, with none of the names in f₀ or any φ."""
+    holds: list[bool] = []
+    for op, args, value in steps:
+        inside = [holds[arg] for arg in args]
+        if any(inside) and op not in (*SUMS, "neg"):
+            scaled = (op == "*" and not all(inside)) or (op == "/" and not inside[1])
+            if not scaled:
+                return False
+        holds.append(any(inside) if args else value in names)
+    return True
+
+
+def linear_parameters(steps: Sequence[Step], free: Sequence[str]) -> tuple[str, ...]:
+    """Parameters that are linear all together. Of two that multiply, the outer one carries the unit of y."""
+    if is_linear(steps, free):
+        return tuple(free)
+    depths = [0] * len(steps)
+    for position in reversed(range(len(steps))):
+        for arg in steps[position].args:
+            depths[arg] = max(depths[arg], depths[position] + (steps[position].op in SUMS))
+    depth = {step.value: depths[position] for position, step in enumerate(steps) if step.op == "parameter"}
+    chosen: set[str] = set()
+    for name in sorted(free, key=depth.__getitem__):
+        if is_linear(steps, chosen | {name}):
+            chosen.add(name)
+    return tuple(name for name in free if name in chosen)
