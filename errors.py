@@ -1,6 +1,10 @@
 """Every refusal, and the wording that refusals and notes share."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class InputError(ValueError):
@@ -17,8 +21,8 @@ def join(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def name_rows(rows: Sequence[int], noun: str = "row", most: int = 8) -> str:
-    """`row 3`, `rows 6 and 7`, `rows 1, 2, … and 40 more`. An array of row numbers serves too."""
+def name_rows(rows: "Sequence[int] | NDArray[Any]", noun: str = "row", most: int = 8) -> str:
+    """`row 3`, `rows 6 and 7`, `rows 1, 2, … and 40 more`."""
     named = [str(row) for row in rows[:most]]
     if len(rows) > most:
         named.append(f"{len(rows) - most:,} more")

@@ -13,6 +13,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8050, ge=1, le=65535)
     workers: int = Field(1, ge=1)
+    background_processes: int = Field(2, ge=1)
+    allowed_hosts: str = ""
     prefix: str = Field("/", pattern=r"^[\w/.-]*$")
 
     store: str = user_data_dir("leastwise", appauthor=False)
@@ -27,6 +29,11 @@ class Settings(BaseSettings):
 
     owid_url: str = "https://ourworldindata.org"
     owid_timeout: float = Field(10, gt=0)
+
+    @property
+    def base(self) -> str:
+        """The prefix, with a slash at each end."""
+        return f"/{self.prefix.strip('/')}/".replace("//", "/")
 
 
 def load_settings() -> Settings:

@@ -1,0 +1,63 @@
+"""What can be asked of a fitted line. Each answer is remembered, since a page asks on every redraw."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from leastwise.fitting.inference.checks import Checks, check
+from leastwise.fitting.inference.comparison import Backtest, Score, compare
+from leastwise.fitting.inference.comparison import backtest as backtest_result
+from leastwise.fitting.inference.uncertainty import Uncertainty, is_quick
+from leastwise.fitting.inference.uncertainty import uncertainty as uncertainty_of_result
+from leastwise.fitting.linear.sweep import DegreeSweep, degree_sweep
+from leastwise.study.cache import remember
+from leastwise.study.model import View
+from leastwise.study.run import Line, Outcome
+
+T = TypeVar("T")
+
+# Resampling takes seconds, so an export does it for every line only while they are few.
+_MOST_RESAMPLED = 6
+
+
+def _of(line: Line, question: object, answer: Callable[[], T]) -> T:
+    # An answer can keep its result alive, and that holds the rows.
+    return remember((question, line.key, line.pick), answer, line.result.n * 32)
+
+
+def _method(line: Line, view: View) -> str:
+    return "profile" if view.profile and line.result.objective.norm == 2 else "auto"
+
+
+def uncertainty_is_quick(line: Line, view: View) -> bool:
+    return is_quick(line.result, _method(line, view))
+
+
+def uncertainty(line: Line, view: View) -> Uncertainty:
+    asked = view.level, _method(line, view)
+    return _of(line, asked, lambda: uncertainty_of_result(line.result, *asked))
+
+
+def uncertainties(outcome: Outcome) -> dict[Line, Uncertainty]:
+    view, few = outcome.study.view, len(outcome.fitted) <= _MOST_RESAMPLED
+    wanted = (line for line in outcome.fitted if few or line is outcome.focus or uncertainty_is_quick(line, view))
+    return {line: uncertainty(line, view) for line in wanted}
+
+
+def checks(line: Line) -> Checks:
+    return _of(line, "checks", lambda: check(line.result))
+
+
+def backtest(line: Line) -> Backtest:
+    return _of(line, "backtest", lambda: backtest_result(line.result))
+
+
+def sweep(line: Line) -> DegreeSweep:
+    """Least-squares polynomials on the line's rows, up to a degree that is worth looking at."""
+    sample = line.result.sample
+    most = max(min(15, len(sample.y) - 2), line.fit.degree or 0)
+    return _of(line, "sweep", lambda: degree_sweep(sample.x, sample.y, most, sample.sigma))
+
+
+def scores(outcome: Outcome) -> tuple[Score, ...]:
+    key = "scores", tuple((line.key, line.pick) for line in outcome.fitted)
+    return remember(key, lambda: compare([line.result for line in outcome.fitted]))

@@ -1,0 +1,69 @@
+"""Positions on an axis, which a study holds as numbers, to and from what people type and read."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leastwise.errors import InputError
+from leastwise.fitting.sample import Array
+
+# The years 1 to 9999, in milliseconds since 1970.
+_EARLIEST, _LATEST = -62135596800000.0, 253402300799000.0
+
+
+def parse_number(text: object) -> float | None:
+    """A typed number, or None for an empty field. A decimal comma is read where it cannot mean thousands."""
+    cleaned = "" if text is None else str(text).strip().replace("−", "-")
+    if not cleaned:
+        return None
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", cleaned):
+        raise InputError(f"“{cleaned}” could mean thousands or decimals. Type it without the comma.")
+    try:
+        number = float(cleaned.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"“{cleaned[:40]}” is not a number.")
+    return number
+
+
+def milliseconds(dates: Any) -> Array:
+    return (np.asarray(dates, "datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "ms")
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    dates: bool = False
+
+    def parse(self, text: object) -> float | None:
+        if not self.dates or not isinstance(text, str) or not text.strip():
+            return parse_number(text)
+        try:
+            return float(milliseconds(pd.to_datetime(text.strip(), format="ISO8601").to_datetime64()))
+        except (ValueError, OverflowError):
+            raise InputError(f"“{text[:40]}” is not a date. Type it as 2024-03-15 or 2024-03-15 14:30.") from None
+
+    def values(self, positions: Any) -> NDArray[Any]:
+        """Positions as a fit takes them: numbers, or dates."""
+        positions = np.asarray(positions, float)
+        if not self.dates:
+            return positions
+        with np.errstate(invalid="ignore"):  # NaN becomes NaT
+            return np.rint(np.clip(positions, _EARLIEST, _LATEST) * 1000).astype("datetime64[us]")
+
+    def positions(self, values: Any) -> Array:
+        return milliseconds(values) if self.dates else np.asarray(values, float)
+
+    def text(self, position: float | None, digits: int = 15) -> str:
+        if position is None or not math.isfinite(position):
+            return ""
+        if not self.dates:
+            return f"{position:.{digits}g}"
+        stamp = np.datetime_as_string(self.values(position), unit="us" if digits > 9 else "s")
+        return re.sub(r"( 00:00:00|:00)?(\.0+)?$", "", str(stamp).replace("T", " "), count=1)

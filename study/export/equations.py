@@ -1,0 +1,54 @@
+"""A result's equation in other languages."""
+
+import numpy as np
+
+from leastwise.errors import InputError
+from leastwise.fitting.dates import SECONDS, Calendar
+from leastwise.fitting.equation import ALL_DIGITS
+from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.formula.translate import translate
+from leastwise.fitting.result import Result
+
+LANGUAGES = {"latex": "LaTeX", "python": "Python", "spreadsheet": "Spreadsheet"}
+
+
+def equation_as(result: Result, language: str) -> str:
+    """The fitted equation as `latex`, as a `python` function, or as a `spreadsheet` formula.
+
+    Code has every digit. The spreadsheet formula reads its predictors from A2, B2, …, dates as dates.
+    """
+    if language not in LANGUAGES:
+        raise InputError(f"The language is latex, python or spreadsheet, not {language!r:.40}.")
+    names, calendars = list(result.sample.predictors), result.intake.calendars
+    formula = parse(result.curve.equation(None if language == "latex" else ALL_DIGITS), names)
+    if language == "latex":
+        return f"y = {translate(formula, 'latex')}"
+    if language == "spreadsheet":
+        cells = {name: _cell(position, calendars.get(name)) for position, name in enumerate(names)}
+        return f"={translate(formula, 'spreadsheet', cells)}"
+    arguments = python_arguments(result)
+    body = translate(formula, "python", arguments)
+    remarks = [f"    # {arguments[name]} is in {calendar.describe()}\n" for name, calendar in calendars.items()]
+    return f"{python_imports(body)}\n\n\ndef f({', '.join(arguments.values())}):\n{''.join(remarks)}    return {body}"
+
+
+def python_arguments(result: Result) -> dict[str, str]:
+    """Columns' names are the user's text, so code calls them x, or x1, x2, …"""
+    names = list(result.sample.predictors)
+    return {name: "x" if len(names) == 1 else f"x{position}" for position, name in enumerate(names, 1)}
+
+
+def python_imports(code: str) -> str:
+    modules = [f"import scipy.{module}" for module in ("optimize", "sparse", "special") if f"scipy.{module}" in code]
+    return "\n".join(["import numpy as np", *modules])
+
+
+def _cell(position: int, calendar: Calendar | None) -> str:
+    first, second = divmod(position, 26)
+    cell = f"{chr(64 + first) if first else ''}{chr(65 + second)}2"
+    if calendar is None:
+        return cell
+    # Spreadsheets count days from 30 December 1899.
+    origin = float((calendar.origin - np.datetime64("1899-12-30")) / np.timedelta64(1, "D"))
+    per_day = SECONDS["day"] / SECONDS[calendar.unit]
+    return f"(({cell}-({origin!r}))*{per_day!r})" if per_day != 1 else f"({cell}-({origin!r}))"

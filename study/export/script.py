@@ -1,0 +1,198 @@
+"""A short script, on numpy and scipy alone, that makes a fit again.
+
+Nothing that the user typed goes into it as code: columns are x and y, parameters are p[0], p[1], …, and
+names appear only as string literals.
+"""
+
+import io
+import math
+import textwrap
+
+import numpy as np
+
+from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.formula.translate import translate
+from leastwise.fitting.linear.polynomial import Polynomial
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Array, Objective
+from leastwise.study.export.equations import python_arguments, python_imports
+
+MOST_INLINE_ROWS = 2000
+POINTS_FILE = "points.csv"
+
+_SCALED = """\
+# Solve for a correction to least squares, in units in which everything is about 1.
+Q, R = np.linalg.qr(design / sigma[:, None])
+c = Q.T @ (target / sigma)
+"""
+_REST = """\
+r = target / sigma - Q @ c
+scale = np.abs(r).max() or 1.0
+r /= scale
+"""
+_TILTED = """\
+# The dual linear programme; its multipliers are the coefficients.
+dual = scipy.optimize.linprog(-r, A_eq=Q.T, b_eq=np.zeros(len(c)), bounds=({below!r}, {above!r}))
+c -= scale * dual.eqlin.marginals
+"""
+_LARGEST = """\
+# Minimise t, with every residual between -t and t.
+t = np.ones((len(r), 1))
+cost = [0] * len(c) + [1]
+best = scipy.optimize.linprog(cost, np.block([[Q, -t], [-Q, -t]]), np.r_[r, -r], bounds=(None, None))
+c += scale * best.x[:-1]
+"""
+_POWER = """\
+best = scipy.optimize.minimize(lambda d: np.linalg.norm(r - Q @ d, {p!r}), 0 * c, jac="3-point", tol=1e-12)
+c += scale * best.x
+"""
+_MISSES = """\
+def misses(p):
+    return (y - model({arguments}, p)) / sigma
+"""
+_ORTHOGONAL_MISSES = """\
+def misses(p):
+    # Each point's distance from the curve, in its own error bars.
+    at, h = x, 1e-4 * x_sigma
+    for _ in range(50):
+        slope = (model(at + h, p) - model(at - h, p)) / (2 * h)
+        miss, variance = y - model(at, p) - slope * (x - at), sigma**2 + (slope * x_sigma) ** 2
+        at = x + slope * x_sigma**2 * miss / variance
+    return miss / np.sqrt(variance)
+"""
+_DOWNHILL = """\
+# A local solver needs a start: this is the minimum that Leastwise's search found.
+start = np.array({start})
+unit = np.where(start == 0, 1, np.abs(start))
+bounds = scipy.optimize.Bounds({low} / unit, {high} / unit)
+best = {solver}
+p = best.x * unit
+"""
+
+
+def script(result: Result) -> str:
+    """A script that fits the same rows again, and defines `f` for the fitted curve.
+
+    Up to 2,000 rows are written into it. More are read from `points.csv`; see `script_points`.
+    """
+    exact = result.curve.linear and result.sample.x_sigma is None and not _is_constrained(result)
+    body = "\n".join([_data(result), _linear(result) if exact else _nonlinear(result)])
+    aim = f"quantile {result.objective.quantile:g}" if result.objective.quantile else f"norm {result.objective.norm:g}"
+    ending = f"fitted = f({_arguments(result)})\nprint('root mean square error:', np.sqrt(np.mean((y - fitted) ** 2)))"
+    return f'"""A Leastwise fit in {aim}, made again."""\n\n{python_imports(body)}\n\n{body}\n{ending}\n'
+
+
+def script_points(result: Result) -> bytes:
+    """The `points.csv` that the script of a long table reads."""
+    columns, content = _columns(result), io.BytesIO()
+    np.savetxt(content, np.column_stack(list(columns.values())), "%.17g", ",", header=",".join(columns))
+    return content.getvalue()
+
+
+def _arguments(result: Result) -> str:
+    return ", ".join(python_arguments(result).values())
+
+
+def _columns(result: Result) -> dict[str, Array]:
+    sample = result.sample
+    predictors = {code: sample.predictors[name] for name, code in python_arguments(result).items()}
+    columns = {**predictors, "y": sample.y, "sigma": sample.sigma, "x_sigma": sample.x_sigma}
+    return {name: values for name, values in columns.items() if values is not None}
+
+
+def _data(result: Result) -> str:
+    columns, calendars = _columns(result), result.intake.calendars
+    lines = [
+        f"# {code} is {name!a}" + (f", in {calendars[name].describe()}" if name in calendars else "")
+        for name, code in python_arguments(result).items()
+        if name != code or name in calendars
+    ]
+    if result.n > MOST_INLINE_ROWS:
+        lines.append(f'{", ".join(columns)} = np.loadtxt("{POINTS_FILE}", delimiter=",", unpack=True)')
+    else:
+        arrays = (f"{name} = np.array({values.tolist()})" for name, values in columns.items())
+        lines += [textwrap.fill(array, 100, subsequent_indent="    ", break_on_hyphens=False) for array in arrays]
+    return "\n".join([*lines, *([] if "sigma" in columns else ["sigma = np.ones(len(y))"]), ""])
+
+
+def _free(result: Result) -> list[str]:
+    gradients = result.curve.params_jacobian()
+    return [name for name, gradient in zip(result.params, gradients, strict=True) if gradient.any()]
+
+
+def _is_constrained(result: Result) -> bool:
+    return bool(result.solution.undetermined)
+
+
+def _model(result: Result) -> str:
+    """`model(x, p)`, in the free parameters."""
+    arguments, free = python_arguments(result), _free(result)
+    names = {
+        name: f"p[{free.index(name)}]" if name in free else f"({value!r})" for name, value in result.params.items()
+    }
+    code = translate(parse(result.curve.formula, list(arguments)), "python", {**arguments, **names})
+    return f"\ndef model({_arguments(result)}, p):\n    return {code} + 0 * {next(iter(arguments.values()))}\n\n"
+
+
+def _ending(result: Result) -> str:
+    arguments = _arguments(result)
+    return f"print(dict(zip({_free(result)!a}, p.tolist())))\n\n\ndef f({arguments}):\n    return model({arguments}, p)\n\n"
+
+
+def _linear(result: Result) -> str:
+    curve, arguments = result.curve, _arguments(result)
+    solve = _SCALED + _correction(result.objective) + "p = np.linalg.solve(R, c)\n"
+    if isinstance(curve, Polynomial):
+        return (
+            "# Powers of x lose digits, and Chebyshev polynomials on [-1, 1] do not.\n"
+            "domain = [x.min(), x.max() if np.ptp(x) else x.min() + 1]\n"
+            f"design = np.polynomial.chebyshev.chebvander(np.interp(x, domain, [-1, 1]), {len(curve.params) - 1})\n"
+            f"target = y\n{solve}f = np.polynomial.Chebyshev(p, domain)\n"
+            "print('coefficients, lowest power first:', f.convert(kind=np.polynomial.Polynomial).coef)"
+        )
+    if curve.linearized:
+        against = f"x - {curve.origin!r}" if "exp" in curve.formula else "np.log(x)"
+        return (
+            f"# A straight line in ln y.\nu = {against}\n"
+            "design, target = np.c_[np.ones(len(u)), u - u.mean()], np.log(y)\n"
+            + ("" if result.sample.sigma is None else "sigma = sigma / y\n")
+            + f"{solve}print({{'ln a': float(p[0] - p[1] * u.mean()), 'b': float(p[1])}})\n\n\n"
+            f"def f(x):\n    return np.exp(p[0] + p[1] * ({against} - u.mean()))\n\n"
+        )
+    size = len(_free(result))
+    return (
+        f"{_model(result)}\n# The model is linear in p, so each parameter gives one column.\n"
+        f"offset = model({arguments}, np.zeros({size}))\n"
+        f"design = np.column_stack([model({arguments}, one) - offset for one in np.eye({size})])\n"
+        f"target = y - offset\n{solve}{_ending(result)}"
+    )
+
+
+def _correction(objective: Objective) -> str:
+    if objective.norm == 2:
+        return ""
+    if objective.norm == 1:
+        share = objective.quantile or 0.5
+        return _REST + _TILTED.format(below=share - 1, above=share)
+    return _REST + (_LARGEST if objective.norm == math.inf else _POWER.format(p=objective.norm))
+
+
+def _nonlinear(result: Result) -> str:
+    objective, free = result.objective, _free(result)
+    if objective.norm == 2:
+        solver = 'scipy.optimize.least_squares(lambda q: misses(q * unit), start / unit, "3-point", bounds)'
+    else:
+        loss = f"np.linalg.norm(misses(q * unit), {_number(objective.norm)})"
+        if objective.quantile:
+            loss = f"(r := misses(q * unit)) @ ({objective.quantile!r} - (r < 0))"
+        solver = f'scipy.optimize.minimize(\n    lambda q: {loss}, start / unit, method="Nelder-Mead", bounds=bounds\n)'
+    bounds = [result.curve.bounds.get(name, (-math.inf, math.inf)) for name in free]
+    low, high = (f"np.array([{', '.join(_number(pair[end]) for pair in bounds)}])" for end in (0, 1))
+    misses = _MISSES.format(arguments=_arguments(result)) if result.sample.x_sigma is None else _ORTHOGONAL_MISSES
+    start = [result.params[name] for name in free]
+    downhill = _DOWNHILL.format(start=start, low=low, high=high, solver=solver) if free else "p = np.empty(0)\n"
+    return f"{_model(result)}\n{misses}\n\n{downhill}{_ending(result)}"
+
+
+def _number(value: float) -> str:
+    return repr(float(value)).replace("inf", "np.inf")

@@ -1,0 +1,133 @@
+"""Parameters, errors and data as tables, written as CSV or as a workbook."""
+
+import codecs
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import xlsxwriter
+
+from leastwise.errors import InputError
+from leastwise.study.analysis import uncertainties
+from leastwise.study.run import Outcome
+from leastwise.study.summary import errors, notes
+
+_WORKBOOK_ROWS = 1_048_575
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def parameter_sheet(outcome: Outcome) -> pd.DataFrame:
+    found, rows = uncertainties(outcome), []
+    for line in outcome.fitted:
+        result, uncertainty = line.result, found.get(line)
+        for name, value in result.params.items():
+            estimate = uncertainty.params[name] if uncertainty else None
+            spread = [estimate.stderr, estimate.low, estimate.high] if estimate else [None] * 3
+            method = (uncertainty.reason or uncertainty.method) if uncertainty else None
+            rows.append([line.label, result.curve.formula, name, value, *spread, method])
+    level = f"{outcome.study.view.level * 100:g}%"
+    header = [
+        "fit",
+        "model",
+        "parameter",
+        "value",
+        "standard error",
+        f"{level} low",
+        f"{level} high",
+        "interval",
+    ]
+    return pd.DataFrame(rows, columns=header)
+
+
+def error_sheet(outcome: Outcome) -> pd.DataFrame:
+    p = outcome.study.fit.p
+    rows = [
+        [line.label, line.result.exact_equation, line.result.n, *errors(line, p).values()] for line in outcome.fitted
+    ]
+    return pd.DataFrame(rows, columns=["fit", "equation", "n", "E1", "E2", "E∞", f"Ep (p = {p:g})", "R²"])
+
+
+def data_sheet(outcome: Outcome) -> pd.DataFrame:
+    """Every point, with each fit's value and residual there, and whether the fit used it."""
+    points, study = outcome.points, outcome.study
+    columns: list[tuple[str, Any]] = [
+        ("row", points.rows),
+        *points.arguments(slice(None)).items(),
+        (study.y, points.y),
+    ]
+    for name, values in [("sigma", points.sigma), ("x sigma", points.x_sigma), (study.group, points.groups)]:
+        if name is not None and values is not None:
+            columns.append((name, values))
+    curves: dict[tuple[int, str], tuple[str, Any, Any]] = {}
+    for line in outcome.fitted:
+        label = line.label.removeprefix(line.group or "").removeprefix(", ")
+        blank = label, np.full(len(points.y), np.nan), np.zeros(len(points.y), bool)
+        _, fitted, used = curves.setdefault((line.position, line.norm), blank)
+        own = slice(None) if points.groups is None else np.flatnonzero(points.groups == line.group)
+        fitted[own], used[line.index] = line.result.predict(points.arguments(own)), True
+    for label, fitted, used in curves.values():
+        suffix = f" ({label})" if len(curves) > 1 else ""
+        columns += [
+            (f"fitted{suffix}", fitted),
+            (f"residual{suffix}", points.y - fitted),
+            (f"used{suffix}", used),
+        ]
+    named: dict[str, Any] = {}
+    for name, values in columns:
+        while name in named:
+            name += "′"
+        named[name] = values
+    return pd.DataFrame(named)
+
+
+def to_csv(sheet: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run gets an apostrophe. The byte-order mark tells Excel that it is UTF-8."""
+    texts = sheet.select_dtypes(exclude=["number", "bool", "datetime"])
+    safe = sheet.assign(**{name: texts[name].map(_inert) for name in texts}).rename(columns=_inert)
+    content = io.BytesIO()
+    content.write(codecs.BOM_UTF8)
+    pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), content)
+    return content.getvalue()
+
+
+def _inert(text: Any) -> Any:
+    return f"'{text}" if isinstance(text, str) and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+
+
+def workbook(outcome: Outcome) -> bytes:
+    if len(outcome.points.y) > _WORKBOOK_ROWS:
+        raise InputError(f"A workbook holds {_WORKBOOK_ROWS:,} rows, and there are more. Export the data as CSV.")
+    remarks = pd.DataFrame({"notes": [*notes(outcome), *filter(None, [outcome.points.table.credit])]})
+    return _to_workbook(
+        {
+            "Parameters": parameter_sheet(outcome),
+            "Errors": error_sheet(outcome),
+            "Data": data_sheet(outcome),
+            "Notes": remarks,
+        }
+    )
+
+
+def _to_workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    content = io.BytesIO()
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "default_date_format": "yyyy-mm-dd hh:mm:ss",
+    }
+    with xlsxwriter.Workbook(content, options) as book:
+        bold = book.add_format({"bold": True})
+        for name, sheet in sheets.items():
+            page = book.add_worksheet(name)
+            # Left to itself, the library makes formulas and links of text that looks like them.
+            page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+            page.set_column(0, sheet.shape[1] - 1, 19)
+            page.freeze_panes(1, 0)
+            page.write_row(0, 0, list(sheet.columns), bold)
+            for number, row in enumerate(sheet.astype(object).where(sheet.notna(), None).to_numpy().tolist(), 1):
+                page.write_row(number, 0, row)
+    return content.getvalue()

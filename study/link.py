@@ -1,0 +1,45 @@
+"""A value as the fragment of an address: `<format version>.<base64url of deflated JSON>`."""
+
+import base64
+import zlib
+from typing import TypeVar
+
+import orjson
+
+from leastwise.errors import InputError
+from leastwise.study.model import FORMAT_VERSION, Value
+
+MAX_JSON_BYTES = 2_000_000
+DAMAGED = "This link is damaged or was cut short. Copy the whole address again."
+
+V = TypeVar("V", bound=Value)
+
+
+def encode(value: Value) -> str:
+    packed = zlib.compress(value.model_dump_json(exclude_defaults=True).encode())
+    return f"{FORMAT_VERSION}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+
+
+def decode(link: str, kind: type[V]) -> V:
+    """The value in a link, given whole or as its fragment alone."""
+    version, _, body = link.rpartition("#")[2].partition(".")
+    check_version(version, "link")
+    inflater = zlib.decompressobj()
+    try:
+        fields = orjson.loads(inflater.decompress(base64.urlsafe_b64decode(body + "=="), MAX_JSON_BYTES))
+    except (ValueError, zlib.error):
+        raise InputError(DAMAGED) from None
+    if not inflater.eof:
+        raise InputError(DAMAGED)
+    try:
+        return kind.check(fields)
+    except InputError as error:
+        raise InputError(f"This link cannot be opened here. {error}") from None
+
+
+def check_version(version: str, what: str) -> None:
+    if version == str(FORMAT_VERSION):
+        return
+    if version.isdecimal() and len(version) < 4 and int(version) > FORMAT_VERSION:
+        raise InputError(f"This {what} has format {version}, from a newer Leastwise. Upgrade to open it.")
+    raise InputError(f"This {what} does not hold a Leastwise study.")

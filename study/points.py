@@ -1,0 +1,202 @@
+"""The points that a study takes from its table: columns chosen, rows filtered, some left out."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leastwise.data.table import Table
+from leastwise.errors import InputError, count, join, name_rows
+from leastwise.fitting.sample import Array, Index
+from leastwise.study.axis import Axis
+from leastwise.study.cache import remember
+from leastwise.study.model import Range, Sigma, Study
+from leastwise.study.regions import inside
+from leastwise.study.tables import apply_changes, column_axis, value_text
+
+MAX_GROUPS = 24
+_SHOWN_STOPS = 400
+_FIELDS = {
+    "source",
+    "x",
+    "y",
+    "sigma",
+    "x_sigma",
+    "where",
+    "group",
+    "regions",
+    "excluded",
+    "included",
+    "changes",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The complete rows that pass the filter, in the table's order. Dates are milliseconds since 1970."""
+
+    key: str
+    """The same for the same points, in any process."""
+    table: Table
+    rows: NDArray[np.int64]
+    predictors: dict[str, Array]
+    y: Array
+    sigma: Array | None
+    x_sigma: Array | None
+    kept: NDArray[np.bool_]
+    groups: pd.Categorical | None
+    x_axis: Axis
+    y_axis: Axis
+    notes: tuple[str, ...]
+
+    @property
+    def x(self) -> Array:
+        return next(iter(self.predictors.values()))
+
+    @cached_property
+    def left_out(self) -> NDArray[np.int64]:
+        return self.rows[~self.kept]
+
+    @cached_property
+    def ascending(self) -> bool:
+        return bool(np.all(self.x[1:] >= self.x[:-1]))
+
+    @cached_property
+    def stops(self) -> Array:
+        """Where the window's slider can rest: values of x, evenly spaced by rank and with both ends."""
+        sample = self.x[:: len(self.x) // 20_000 + 1]
+        distinct = np.unique(np.concatenate([sample, [self.x.min(), self.x.max()]]))
+        return distinct[np.linspace(0, len(distinct) - 1, min(len(distinct), _SHOWN_STOPS)).round().astype(int)]
+
+    def arguments(self, index: Index) -> dict[str, NDArray[Any]]:
+        """The predictors of some points, as a fit takes them."""
+        chosen = {name: column[index] for name, column in self.predictors.items()}
+        first = next(iter(chosen))
+        return {**chosen, first: self.x_axis.values(chosen[first])}
+
+    def within(self, window: Range, group: str | None = None) -> Index:
+        """The kept points of a group whose x lies in the window, ends included."""
+        low, high = (-np.inf if window[0] is None else window[0], np.inf if window[1] is None else window[1])
+        if group is None and not len(self.left_out):
+            if window == (None, None):
+                return slice(None)
+            if self.ascending:  # A slice spares copying a long series on each move of the window.
+                return slice(np.searchsorted(self.x, low), np.searchsorted(self.x, high, "right"))
+        chosen = self.kept & (self.x >= low) & (self.x <= high)
+        return np.flatnonzero(chosen if group is None else chosen & (self.groups == group))
+
+
+def select_points(study: Study, table: Table) -> Points:
+    described = study.model_dump_json(include=_FIELDS) + table.fingerprint
+    key = hashlib.blake2b(described.encode(), digest_size=12).hexdigest()
+    nbytes = len(table.frame) * 8 * (len(study.x) + 4) + bool(study.changes) * table.nbytes
+    return remember(("points", key), lambda: _select(key, study, apply_changes(table, study.changes)), nbytes)
+
+
+def _select(key: str, study: Study, table: Table) -> Points:
+    named = [*study.x, study.y, *(s for s in (study.sigma, study.x_sigma) if isinstance(s, str))]
+    columns = {name: numbers(table, name) for name in named}
+    for name in [study.y, *study.x[1:]]:
+        if table.kind(table.column(name)) == "date":
+            raise InputError(f"Column “{name}” holds dates, which can only be the first x.")
+    chosen = filter_rows(table, study.where)
+    notes = []
+    present = {name: np.isfinite(values) for name, values in columns.items()}
+    if study.group is not None:
+        present[study.group] = table.frame[table.column(study.group)].notna().to_numpy()
+    for name, complete in present.items():
+        if len(missing := np.flatnonzero(chosen & ~complete)):
+            notes.append(_missing_note(table, table.column(name), missing))
+            chosen &= complete
+    if not chosen.any():
+        raise InputError(f"No row has a number in each of {join([f'“{name}”' for name in columns])}.")
+    index: Index = slice(None) if chosen.all() else np.flatnonzero(chosen)
+    rows = np.flatnonzero(chosen) + 1
+
+    def sigma(given: Sigma) -> Array | None:
+        if given is None:
+            return None
+        return columns[given][index] if isinstance(given, str) else np.full(len(rows), given)
+
+    return Points(
+        key,
+        table,
+        rows,
+        {name: columns[name][index] for name in study.x},
+        columns[study.y][index],
+        sigma(study.sigma),
+        sigma(study.x_sigma),
+        kept_rows(study, table)[index],
+        None if study.group is None else _groups(table, table.column(study.group), index),
+        column_axis(table, table.column(study.x[0])),
+        column_axis(table, table.column(study.y)),
+        tuple(notes),
+    )
+
+
+def numbers(table: Table, name: str) -> Array:
+    name = table.column(name)
+    column = table.frame[name]
+    if table.kind(name) == "text":
+        first = column.first_valid_index()
+        example = "" if first is None else f" (row {first + 1} is “{str(column[first])[:40]}”)"
+        raise InputError(f"Column “{name}” holds text{example}. Choose a column of numbers.")
+    return column_axis(table, name).positions(column.to_numpy())
+
+
+def filter_rows(table: Table, where: tuple[tuple[str, str], ...]) -> NDArray[np.bool_]:
+    chosen = np.ones(len(table.frame), bool)
+    for spec, value in where:
+        name = table.column(spec)
+        if table.kind(name) == "text":
+            column = table.frame[name]
+            names = column.cat.categories
+            alike = [value] if value in names else names[names.str.casefold() == value.strip().casefold()]
+            chosen &= column.isin(alike).to_numpy()
+        else:
+            chosen &= numbers(table, name) == column_axis(table, name).parse(value)
+        if not chosen.any():
+            examples = ", ".join(column_values(table, name, 5))
+            raise InputError(f"No row has “{value}” in column “{name}”. Its values include {examples}.")
+    return chosen
+
+
+def column_values(table: Table, name: str, most: int) -> list[str]:
+    """The first distinct values of a column, as a filter names them."""
+
+    def distinct() -> list[str]:
+        values = table.frame[name].dropna().unique()[:most]
+        return [value_text(table, name, value) for value in values]
+
+    return remember(("values", table.fingerprint, name, most), distinct)
+
+
+def kept_rows(study: Study, table: Table) -> NDArray[np.bool_]:
+    """For each row of the table, whether the person has it in the fit."""
+    kept = np.ones(len(table.frame), bool)
+    for region in study.regions:
+        kept[inside(region, numbers(table, region.x), numbers(table, region.y))] = not region.leave_out
+    for rows, keep in [(study.included, True), (study.excluded, False)]:
+        kept[[row - 1 for row in rows if row <= len(kept)]] = keep
+    return kept
+
+
+def _groups(table: Table, name: str, index: Index) -> pd.Categorical:
+    codes, values = pd.factorize(table.frame[name].iloc[index])
+    if len(values) > MAX_GROUPS:
+        raise InputError(
+            f"Column “{name}” has {len(values):,} different values, and at most {MAX_GROUPS} groups "
+            "are fitted at once. Filter the rows, or group by another column."
+        )
+    return pd.Categorical.from_codes(codes, [value_text(table, name, value) for value in values])
+
+
+def _missing_note(table: Table, name: str, positions: NDArray[np.int64]) -> str:
+    unreadable = table.unreadable.get(name, {})
+    texts = list(dict.fromkeys(unreadable[row][:30] for row in positions[:1000] if row in unreadable))[:3]
+    cause = f"is missing or not a number ({', '.join(f'“{text}”' for text in texts)})" if texts else "is missing"
+    return f"{count(len(positions), 'row')} ({name_rows(positions + 1)}) left out because {name} {cause}."

@@ -1,0 +1,210 @@
+"""From a study and its table to results: the one function behind the page, the lessons and the command line."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from leastwise.data.table import Table
+from leastwise.errors import InputError
+from leastwise.fitting.catalogue import CATALOGUE
+from leastwise.fitting.fit import fit as fit_arrays
+from leastwise.fitting.linear.polynomial import power_formula
+from leastwise.fitting.linear.regression import regression_formula
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Index
+from leastwise.study.axis import Axis
+from leastwise.study.cache import is_remembered, remember
+from leastwise.study.model import NORMS, Fit, Norm, Range, Study
+from leastwise.study.points import Points, select_points
+from leastwise.study.tables import load_source
+
+MAX_LINES = 48
+Minima = Mapping[str, Mapping[str, float]]
+_DEGREE_NAMES = ("Constant", "Line", "Parabola", "Cubic")
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """One fit in one norm on one group: its answers, or why it has none."""
+
+    fit: Fit
+    position: int
+    """Of the fit in the study."""
+    norm: Norm
+    group: str | None
+    label: str
+    index: Index
+    """Of the points that were fitted."""
+    key: str
+    """The same for the same answer, in any process."""
+    answers: tuple[Result, ...] = ()
+    """The best answer, then the others."""
+    extent: tuple[float, float] = (0.0, 0.0)
+    """The least and greatest x that was fitted."""
+    problem: str = ""
+    provisional: bool = False
+    """It only follows an earlier minimum; a search may yet replace it."""
+
+    @property
+    def name(self) -> str:
+        """Stays the same while the fit is edited."""
+        return _line_name(self.fit, self.norm, self.group)
+
+    @property
+    def pick(self) -> int:
+        pick = self.fit.picks.get(self.norm, 0)
+        return pick if pick < len(self.answers) and self.group is None else 0
+
+    @property
+    def result(self) -> Result:
+        if not self.answers:
+            raise InputError(self.problem)
+        return self.answers[self.pick]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    study: Study
+    table: Table
+    """As it is stored. `points.table` has the study's changes."""
+    points: Points
+    lines: tuple[Line, ...]
+
+    @cached_property
+    def fitted(self) -> tuple[Line, ...]:
+        return tuple(line for line in self.lines if line.answers)
+
+    @cached_property
+    def focus(self) -> Line | None:
+        """The line to give details of: the chosen one, or else least squares of the active fit."""
+        view = self.study.view
+        return min(
+            self.fitted,
+            key=lambda line: (line.name != view.focus, line.position != view.active, line.norm != "2"),
+            default=None,
+        )
+
+    @property
+    def minima(self) -> Minima:
+        """What `run` needs to follow these answers while a control moves."""
+        return {line.name: line.result.params for line in self.fitted if not line.result.curve.linear}
+
+
+def run(study: Study, table: Table | None = None, follow: Minima | None = None) -> Outcome:
+    """Fit all that the study asks for. A fit that fails has a `problem`; unusable columns are refused.
+
+    With `follow`, nonlinear fits only polish those minima. Without it, the outcome depends on the study alone.
+    """
+    table = load_source(study.source) if table is None else table
+    points = select_points(study, table)
+    groups = [None] if points.groups is None else list(points.groups.categories)
+    wanted = [
+        (position, norm, group)
+        for position, fit in enumerate(study.fits)
+        for norm in NORMS
+        if norm in fit.norms
+        for group in groups
+    ]
+    if len(wanted) > MAX_LINES:
+        raise InputError(f"That makes {len(wanted)} curves, and {MAX_LINES} is the most. Switch some norms off.")
+    return Outcome(study, table, points, tuple(_line(study, points, *each, follow or {}) for each in wanted))
+
+
+def fit_arguments(study: Study, points: Points, fit: Fit, norm: Norm, index: Index) -> dict[str, Any]:
+    """The data and the error to minimise, as `leastwise.fit` takes them."""
+    if not len(points.y[index]):
+        raise InputError(_why_empty(points, fit.window))
+    return {
+        "x": points.arguments(index),
+        "y": points.y[index],
+        "rows": points.rows[index],
+        "sigma": None if points.sigma is None else points.sigma[index],
+        "x_sigma": None if points.x_sigma is None else points.x_sigma[index],
+        "absolute_sigma": study.absolute_sigma,
+        "time_unit": study.time_unit,
+        "norm": fit.exponent(norm),
+        "quantile": fit.quantile if norm == "quantile" else None,
+    }
+
+
+def _line(study: Study, points: Points, position: int, norm: Norm, group: str | None, follow: Minima) -> Line:
+    fit = study.fits[position]
+    index = points.within(fit.window, group)
+    options: dict[str, Any] = {
+        "model": fit.model,
+        "linearize": fit.linearize,
+        "start": fit.start or None,
+        "fixed": fit.fixed or None,
+        "bounds": fit.bounds or None,
+        "search": fit.search,
+    }
+    objective = fit.exponent(norm), norm == "quantile" and fit.quantile, study.absolute_sigma, study.time_unit
+    key = repr((points.key, fit.window, group, objective, options))
+    minimum = follow.get(_line_name(fit, norm, group)) if fit.search and not is_remembered(key) else None
+
+    def solve() -> tuple[tuple[Result, ...], tuple[float, float]]:
+        best = fit_arrays(**fit_arguments(study, points, fit, norm, index), **options, follow=minimum)
+        x = points.x[index]
+        return (best, *best.alternatives), (float(x.min()), float(x.max()))
+
+    place = fit, position, norm, group, _label(study, points.x_axis, fit, norm, group), index
+    try:
+        if minimum:
+            return Line(*place, key + repr(minimum), *solve(), provisional=True)
+        return Line(*place, key, *remember(key, solve, len(points.y[index]) * 8 * (len(study.x) + 5)))
+    except InputError as error:
+        return Line(*place, key, problem=str(error))
+
+
+def _line_name(fit: Fit, norm: Norm, group: str | None) -> str:
+    return f"{fit.tint}:{norm}" + ("" if group is None else f":{group[:200]}")
+
+
+def _why_empty(points: Points, window: Range) -> str:
+    if not points.kept.any():
+        return "Every point is left out. Bring some back, or reset."
+    axis = points.x_axis
+    return (
+        f"No points to fit lie in the window ({window_label(axis, window)}). "
+        f"x runs from {axis.text(points.x.min(), 9)} to {axis.text(points.x.max(), 9)}."
+    )
+
+
+def _label(study: Study, axis: Axis, fit: Fit, norm: Norm, group: str | None) -> str:
+    """Names only what tells this line from the others."""
+    parts = [] if group is None else [group]
+    if len({(each.model, each.linearize) for each in study.fits}) > 1:
+        parts.append(model_label(fit))
+    if len({each.window for each in study.fits}) > 1:
+        parts.append(window_label(axis, fit.window))
+    if not parts or len({norm_label(each, kind) for each in study.fits for kind in each.norms}) > 1:
+        parts.append(norm_label(fit, norm))
+    return ", ".join(parts)
+
+
+def model_label(fit: Fit) -> str:
+    if fit.degree is not None:
+        return _DEGREE_NAMES[fit.degree] if fit.degree < len(_DEGREE_NAMES) else f"Degree {fit.degree}"
+    if fit.model in CATALOGUE:
+        return CATALOGUE[fit.model].title + (" (fit of ln y)" if fit.linearize else "")
+    return fit.model if len(fit.model) <= 32 else fit.model[:31] + "…"
+
+
+def formula_text(fit: Fit, x: Sequence[str]) -> str:
+    """The model, written out as a formula."""
+    if fit.degree is None:
+        return CATALOGUE[fit.model].formula if fit.model in CATALOGUE else fit.model
+    return power_formula(fit.degree) if len(x) == 1 else regression_formula(list(x), True)
+
+
+def norm_label(fit: Fit, norm: Norm) -> str:
+    named = {"inf": "Norm ∞", "p": f"Norm p = {fit.p:g}", "quantile": f"Quantile {fit.quantile:g}"}
+    return named.get(norm, f"Norm {norm}")
+
+
+def window_label(axis: Axis, window: Range) -> str:
+    low, high = (axis.text(end, 7) for end in window)
+    if low and high:
+        return f"{low} to {high}"
+    return f"from {low}" if low else f"up to {high}" if high else "all x"

@@ -1,0 +1,64 @@
+"""The study file: a zip of `study.json` and, as `table`, the data in the table store's own format."""
+
+import io
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+import orjson
+
+from leastwise.data.archive import dump_table, restore_table
+from leastwise.data.table import Table
+from leastwise.errors import InputError
+from leastwise.settings import load_settings
+from leastwise.study.link import MAX_JSON_BYTES, check_version
+from leastwise.study.model import Study
+
+SUFFIX = ".leastwise"
+
+
+def write_study_file(study: Study, table: Table) -> bytes:
+    """`table` is the one that the study names, before the study's changes."""
+    if study.source.kind == "stored":
+        # The keys would let whoever gets the file read the upload from the server.
+        study = study.replace(source=study.source.replace(key="", upload=""))
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("study.json", study.model_dump_json(indent=2))
+        archive.writestr("table", dump_table(table))
+    return content.getvalue()
+
+
+def read_study_file(file: Path | IO[bytes]) -> tuple[Study, Table]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            fields = orjson.loads(_member(archive, "study.json", MAX_JSON_BYTES * 2))
+            check_version(str(fields["version"]), "file")
+            packed = _member(archive, "table", int(load_settings().max_unpacked_mb * 1e6))
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"There is no file {file}.") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        OSError,
+        EOFError,
+    ):
+        raise InputError("This is not a Leastwise study file, or it is damaged.") from None
+    return Study.check(fields), restore_table(packed)
+
+
+def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    member = archive.getinfo(name)
+    if member.file_size > most:
+        raise InputError(f"The study file unpacks to more than {most / 1e6:g} MB, which is the limit.")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile  # Only deflate can be stopped at the size that it claims.
+    with archive.open(member) as packed:
+        return packed.read(member.file_size)

@@ -1,0 +1,100 @@
+"""What is said about an outcome, in the same words on the page, in exports and on the command line."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from leastwise.errors import count, name_rows
+from leastwise.study.axis import Axis
+from leastwise.study.marks import moved_rows
+from leastwise.study.run import Line, Outcome, formula_text, window_label
+from leastwise.study.tables import cell_texts
+
+Errors = dict[str, float | None]
+
+
+def errors(line: Line, p: float) -> Errors:
+    """E1, E2, E∞, R², and Ep at one p for every line, so that the column can be compared."""
+    metrics = line.result.metrics
+    return {
+        **{name: metrics[name] for name in ("e1", "e2", "einf")},
+        "ep": line.result.error(p),
+        "r2": metrics["r2"],
+    }
+
+
+def best_errors(measured: Mapping[Line, Errors]) -> dict[Line, set[str]]:
+    """For each line, the errors in which no other line on the same rows beats it."""
+    rivals: dict[object, list[Line]] = defaultdict(list)
+    for line in measured:
+        rivals[line.group, line.extent].append(line)
+    best: dict[Line, set[str]] = defaultdict(set)
+    for lines in rivals.values():
+        for name in measured[lines[0]] if len(lines) > 1 else ():
+            losses = {
+                line: 1 - value if name == "r2" else value
+                for line in lines
+                if (value := measured[line][name]) is not None
+            }
+            for line, loss in losses.items():
+                if loss <= min(losses.values()) * (1 + 1e-9):
+                    best[line].add(name)
+    return best
+
+
+def point_notes(outcome: Outcome) -> list[str]:
+    """Which rows are not fitted as the table has them."""
+    points, notes = outcome.points, list(outcome.points.notes)
+    if len(points.left_out):
+        notes.append(f"{count(len(points.left_out), 'point')} left out by hand ({name_rows(points.left_out)}).")
+    if moved := moved_rows(outcome.study):
+        notes.append(f"{count(len(moved), 'row')} moved or edited by hand ({name_rows(moved)}).")
+    return notes
+
+
+def notes(outcome: Outcome) -> list[str]:
+    """Each note once; one that holds for only some of the lines says which."""
+    labels: dict[str, list[str]] = defaultdict(list)
+    for line in outcome.fitted:
+        for note in line.result.notes:
+            labels[str(note)].append(line.label)
+    return point_notes(outcome) + [
+        note if len(named) == len(outcome.lines) else f"{'; '.join(named)}: {note}" for note, named in labels.items()
+    ]
+
+
+def setup(outcome: Outcome) -> dict[str, str]:
+    """What a reader needs to know of how the study was set up."""
+    study, table = outcome.study, outcome.table
+    weights = "" if study.absolute_sigma else ", as relative weights"
+    facts = {
+        "Data": f"{table.name}, {count(len(outcome.points.table.frame), 'row')}",
+        "Credit": table.credit,
+        "x": ", ".join(table.label(table.column(name)) for name in study.x),
+        "y": outcome.points.y_axis.label,
+        "Error bars on y": study.sigma and f"{study.sigma}{weights}",
+        "Error bars on x": study.x_sigma,
+        "Only rows with": "; ".join(f"{column} = {value}" for column, value in study.where),
+        "One fit for each": study.group,
+    }
+    for number, fit in enumerate(study.fits, 1):
+        parts = [
+            f"y = {formula_text(fit, study.x)}" + (", fitted as ln y" if fit.linearize else ""),
+            window_label(outcome.points.x_axis, fit.window),
+            *(f"{name} fixed at {value:g}" for name, value in fit.fixed.items()),
+            *(f"{name} bounded: {window_label(Axis(name), ends)}" for name, ends in fit.bounds.items()),
+            *([] if fit.search else ["from the given start only"]),
+        ]
+        facts["Model" if len(study.fits) == 1 else f"Model {number}"] = "; ".join(parts)
+    return {name: str(fact) for name, fact in facts.items() if fact}
+
+
+def changed_cells(outcome: Outcome) -> list[tuple[int, str, str, str]]:
+    """Row, column, what the table has there, and what was fitted."""
+    if not moved_rows(outcome.study):
+        return []
+    before, after = outcome.table, outcome.points.table
+    cells = sorted((change.row, change.column) for change in outcome.study.changes if change.column in before.frame)
+    return [
+        (row, name, cell_texts(before, name, [row - 1])[0], cell_texts(after, name, [row - 1])[0])
+        for row, name in cells
+    ]
