@@ -1,0 +1,85 @@
+// The entry point: connects Dash's controls, and elements with data-edit, data-action or data-copy.
+import { isNews, mounted, onThemeChange, showProblem } from "./display.js";
+import { acceptFiles, chooseFile, exportAs, uploadText } from "./files.js";
+import { chooseTool } from "./plot.js";
+import { edit, redo, request, undo } from "./session.js";
+
+const actions = {
+  undo,
+  redo,
+  chooseFile,
+  export: exportAs,
+  dismiss: () => showProblem(""),
+  copyLink: () => copy(location.href, "Link copied"),
+  usePasted: () => uploadText(document.getElementById("pasted").value),
+  fetchChart(_, button) {
+    edit("owid", document.getElementById("chart").value);
+    button.closest("dialog").close();
+  },
+  dialog: (id) => document.getElementById(id).showModal(),
+  closeDialog: (_, button) => button.closest("dialog").close(),
+  projector: () => (sessionStorage.projector = document.documentElement.classList.toggle("projector") || ""),
+  tool(name, button) {
+    for (const other of button.parentElement.children) other.ariaPressed = String(other === button);
+    chooseTool(name);
+  },
+};
+
+async function copy(text, message = "Copied with all digits") {
+  const toast = document.getElementById("toast");
+  // Browsers offer no clipboard on a plain http address, such as a lecturer's laptop has.
+  if (!navigator.clipboard) return prompt("Copy this:", text);
+  await navigator.clipboard.writeText(text);
+  toast.textContent = message;
+  toast.animate([{ opacity: 1 }, { opacity: 1, offset: 0.8 }, { opacity: 0 }], 1800);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("dialog")) return target.close();
+  const element = target.closest("button, [role=button]");
+  const { edit: name, action, value, copy: text, reveal } = element?.dataset ?? {};
+  if (name) edit(name, value ? JSON.parse(value) : null);
+  if (action) actions[action](value && JSON.parse(value), element);
+  if (text) copy(text);
+  if (reveal) setTimeout(() => document.getElementById(reveal).scrollIntoView({ behavior: "smooth" }), 200);
+});
+
+// Plain inputs inside panels. Their data-value, if any, says which parameter or option they set.
+for (const type of ["input", "change"]) {
+  document.addEventListener(type, ({ target }) => {
+    const { edit: name, value: which } = target.dataset;
+    if (!name || (type === "input") !== (target.type === "range")) return;
+    const value = target.type === "checkbox" ? target.checked : target.value;
+    edit(name, which ? [JSON.parse(which), value] : value, type === "input");
+  });
+}
+
+document.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.target.matches("textarea, [data-typed], .ag-text-field-input")) return;
+  const step = { z: event.shiftKey ? redo : undo, y: redo }[event.key.toLowerCase()];
+  if (step) event.preventDefault();
+  step?.();
+});
+
+// Called by the client-side callback in components/shell.py.
+window.leastwise = {
+  changed(triggered) {
+    for (const { prop_id: path, value } of triggered) {
+      const dot = path.lastIndexOf(".");
+      if (dot < 1) continue;
+      const [{ control: name }, property] = [JSON.parse(path.slice(0, dot)), path.slice(dot + 1)];
+      if (property === "cellValueChanged") {
+        for (const cell of value ?? []) edit("cell", [cell.data.row, cell.colId, cell.value ?? null]);
+      } else if (isNews(name, property, value)) {
+        edit(name, value ?? null, Boolean(document.querySelector(`[data-slider="${name}"]`)));
+      }
+    }
+  },
+};
+
+document.documentElement.classList.toggle("projector", Boolean(sessionStorage.projector) && location.pathname.includes("/lessons"));
+onThemeChange(request);
+// The first reply is asked for now, while Dash is still building the page.
+if (!/\/lessons\/?$/.test(location.pathname)) request();
+if (!(await mounted)) document.body.classList.add("ready");
+if (document.getElementById("upload-progress")) acceptFiles();

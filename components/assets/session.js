@@ -1,0 +1,182 @@
+// The browser's half of components/protocol.py: the link, the edits that wait, undo, and the gate.
+//
+// The gate keeps one request in flight and lets the newest value of a moving control win. Dash's own
+// callbacks drop a reply that a newer request has overtaken, so a dragged slider would never redraw.
+import { show, showProblem, theme } from "./display.js";
+
+const [MOVE, REST, FULL] = [0, 1, 2];
+const REST_AFTER_MS = 200;
+const TIME_OUT_MS = 300_000;
+const MOST_UNDO_STEPS = 200;
+
+export const root = new URL("..", import.meta.url);
+const page = location.pathname.slice(root.pathname.length).replace(/\/$/, "") || "workbench";
+
+let link = location.hash.slice(1);
+let memo = {};
+let waiting = [];
+let wanted = null; // The effort of the next request, if one is due.
+let flying = false;
+let workingAside = false;
+let pending = null; // The effort at which the server has more to show.
+let revision = 0; // Counts changes, so that a late answer about an older state is dropped.
+let jumps = 0; // Counts undos and opened links, which overtake a request in flight.
+let gesture = null; // The control that is moving; all of its steps are one step of undo.
+let pointerDown = false;
+let restTimer, retryTimer;
+const past = [];
+const future = [];
+
+export const currentLink = () => link;
+
+/** POST to the server. A refusal is thrown with its message; `passing` is set where a retry may work. */
+export async function post(path, body) {
+  let response;
+  try {
+    response = await fetch(new URL(`api/${path}`, root), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(TIME_OUT_MS),
+    });
+  } catch (error) {
+    if (error.name === "TimeoutError") throw new Error("The server took too long. Your setup is kept.");
+    throw Object.assign(new Error("The server does not answer. Your setup is kept; trying again."), { passing: true });
+  }
+  if (response.ok) return response;
+  const { problem = "The server does not answer. Your setup is kept." } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(problem), { passing: [502, 503, 504].includes(response.status) });
+}
+
+const ask = async (edits, effort) => (await post(`page/${page}`, { link, edits, effort, memo, theme: theme() })).json();
+
+/** Tell the server that a control has a new value. `moving` says that more values are on their way. */
+export function edit(name, value = null, moving = false) {
+  if (moving && waiting.at(-1)?.[0] === name) waiting.pop();
+  waiting.push([name, value]);
+  request(moving ? MOVE : REST);
+}
+
+export function request(effort = REST) {
+  revision += 1;
+  wanted = effort;
+  clearTimeout(restTimer);
+  pump();
+}
+
+async function pump() {
+  if (flying || wanted === null) return markBusy();
+  const [edits, effort, jumpsBefore] = [waiting.splice(0, 100), wanted, jumps];
+  if (!waiting.length) wanted = null;
+  flying = true;
+  clearTimeout(retryTimer);
+  markBusy();
+  let reply;
+  try {
+    reply = await ask(edits, effort);
+  } catch (error) {
+    flying = false;
+    showProblem(error.message, { passing: error.passing });
+    if (!error.passing) return pump();
+    if (jumps === jumpsBefore) waiting.unshift(...edits);
+    wanted ??= effort;
+    retryTimer = setTimeout(pump, 500 + 1000 * Math.random());
+    return;
+  }
+  flying = false;
+  if (jumps !== jumpsBefore) return pump();
+  record(reply.link, edits, effort);
+  ({ memo, pending } = reply);
+  const editing = new Set(waiting.map(([name]) => name));
+  const shown = show(reply, { moving: effort === MOVE, edited: edits.length > 0, editing });
+  if (wanted !== null) return pump();
+  const before = revision;
+  await shown;
+  if (revision !== before) return;
+  if (effort === MOVE) restTimer = setTimeout(rest, REST_AFTER_MS);
+  else workAside();
+  markBusy();
+}
+
+function rest() {
+  restTimer = undefined;
+  writeAddress();
+  if (pointerDown && pending !== REST) return;
+  if (!pointerDown) gesture = null;
+  document.dispatchEvent(new CustomEvent("leastwise:rest", { detail: { pointerDown } }));
+  if (pending === REST) request(REST);
+  else workAside();
+  markBusy();
+}
+
+/** Slow work goes beside the gate, and is shown only if nothing has changed meanwhile. */
+async function workAside() {
+  if (workingAside || pending !== FULL || flying || wanted !== null) return;
+  workingAside = true;
+  const before = revision;
+  try {
+    const reply = await ask([], FULL);
+    if (revision === before) {
+      ({ memo, pending } = reply);
+      await show(reply, { editing: new Set() });
+    }
+  } catch (error) {
+    showProblem(error.message, { passing: error.passing });
+    if (error.passing) await new Promise((resume) => setTimeout(resume, 1500));
+    else if (revision === before) pending = null;
+  }
+  workingAside = false;
+  workAside();
+  markBusy();
+}
+
+function record(next, edits, effort) {
+  const moved = effort === MOVE ? edits.at(-1)?.[0] : null;
+  if (next !== link && edits.length) {
+    if (!moved || moved !== gesture) past.push(link);
+    past.splice(0, past.length - MOST_UNDO_STEPS);
+    future.length = 0;
+    gesture = moved;
+  }
+  link = next;
+  // Browsers limit how often the address may change, so a moving control writes it when it rests.
+  if (effort !== MOVE) writeAddress();
+}
+
+function writeAddress() {
+  if (link && location.hash !== `#${link}`) history.replaceState(null, "", `#${link}`);
+  document.body.classList.toggle("can-undo", past.length > 0);
+  document.body.classList.toggle("can-redo", future.length > 0);
+}
+
+function markBusy() {
+  document.body.ariaBusy = String(flying || wanted !== null || pending !== null);
+}
+
+function jump(next, leftOn) {
+  if (next === undefined) return;
+  leftOn.push(link);
+  [link, waiting, gesture] = [next, [], null];
+  jumps += 1;
+  document.dispatchEvent(new Event("leastwise:jump"));
+  request();
+}
+
+export const undo = () => jump(past.pop(), future);
+export const redo = () => jump(future.pop(), past);
+export function open(next) {
+  future.length = 0;
+  jump(next, past);
+}
+
+addEventListener("hashchange", () => location.hash.slice(1) !== link && open(location.hash.slice(1)));
+addEventListener("pointerdown", () => (pointerDown = true), true);
+for (const type of ["pointerup", "pointercancel"]) {
+  addEventListener(type, () => {
+    pointerDown = false;
+    if (gesture && !flying && wanted === null) {
+      clearTimeout(restTimer);
+      restTimer = setTimeout(rest, 0);
+    }
+  }, true);
+}

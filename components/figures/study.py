@@ -1,0 +1,210 @@
+"""The plot of a study: points and curves, with the residuals beneath."""
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.components.figures.parts import Trace, curve, figure, markers, rule
+from leastwise.components.figures.scale import Scale
+from leastwise.components.figures.scene import Scene, predict, study_scene
+from leastwise.components.figures.thinning import thin
+from leastwise.components.protocol import Figure
+from leastwise.components.theme import BEYOND_DASHES, PALETTE, Pen, Theme, norm_pen
+from leastwise.fitting.inference.uncertainty import Uncertainty
+from leastwise.fitting.sample import Array
+from leastwise.study.axis import Axis
+from leastwise.study.model import OPEN
+from leastwise.study.points import Points
+from leastwise.study.run import Line, Outcome
+
+# The browser finds the points that can be clicked and dragged by these ids.
+POINT_TRACES = ("points", "left-out")
+_MOST_RESIDUALS = 1400
+_MOST_ERROR_BARS = 2000
+_MOST_OTHER_ANSWERS = 3
+
+
+def line_pen(outcome: Outcome, line: Line) -> Pen:
+    groups = outcome.points.groups
+    return norm_pen(line.norm, line.fit.tint, None if groups is None else groups.categories.get_loc(line.group))
+
+
+def study_figure(
+    outcome: Outcome,
+    theme: Theme,
+    *,
+    residuals: bool = True,
+    shaded: bool = True,
+    uncertainty: Uncertainty | None = None,
+) -> Figure:
+    """`uncertainty` is that of the focused line, and is drawn as the bands that the view asks for."""
+    view, scene = outcome.study.view, study_scene(outcome)
+    several = len(outcome.points.predictors) > 1
+    scene = scene if several else _with_forecast_in_view(outcome, scene, uncertainty)
+    traces = list(_point_traces(outcome.points, scene, theme))
+    if several:
+        ends = scene.x.grid(-np.inf, np.inf, 2)
+        pen = line_pen(outcome, outcome.focus) if outcome.focus else Pen(theme.muted)
+        traces.append(curve(ends, ends, pen, theme, "Observed = fitted", uid="diagonal"))
+    else:
+        traces += _curve_traces(outcome, scene, theme)
+        if uncertainty and outcome.focus:
+            traces += _band_traces(outcome, outcome.focus, uncertainty, scene, theme)
+    layout: dict[str, Any] = {
+        "xaxis": scene.x.layout(theme, view.x_label),
+        "yaxis": scene.y.layout(theme, view.y_label),
+        "shapes": _window_shades(outcome, scene.x, theme) if shaded and not several else [],
+    }
+    if residuals:
+        below, scale = _residual_traces(outcome, scene, theme)
+        traces += below
+        layout["xaxis"]["anchor"] = "y2"
+        layout["yaxis"]["domain"] = [0.27, 1]
+        layout["yaxis2"] = scale.layout(theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=4)
+        layout["shapes"].append(rule(theme, y_axis="y2"))
+    return figure(traces, theme, **layout)
+
+
+def trace_function(function: Callable[[Array], Array], low: float, high: float, scene: Scene) -> tuple[Any, Array]:
+    """A function between two x, on a grid that is made finer until the curve is smooth on the screen."""
+    for size in (200, 1000, 6000):
+        x = scene.x.grid(low, high, size)
+        y = function(x) if len(x) else x
+        screen = np.clip(scene.y.screen(y), scene.y.low, scene.y.high)
+        # A curve that leaves the plot has a corner there, however fine the grid.
+        screen[(screen == scene.y.low) | (screen == scene.y.high)] = np.nan
+        if not (np.abs(np.diff(screen, 2)) > 0.01 * (scene.y.high - scene.y.low)).any():
+            break
+    return scene.x.plotted(x), scene.y.clip(y)
+
+
+def _point_traces(points: Points, scene: Scene, theme: Theme) -> Iterator[Trace]:
+    size = float(np.interp(len(scene.kept) + len(scene.left_out), [30, 300, 3000], [9, 6, 3.5]))
+    for uid, index, symbol in zip(POINT_TRACES, (scene.kept, scene.left_out), ("circle", "circle-open"), strict=True):
+        colour: Any = theme.ink if size > 5 and symbol == "circle" else theme.muted
+        if points.groups is not None:
+            colour = [PALETTE[code % len(PALETTE)] for code in points.groups.codes[index]]
+        trace = markers(
+            scene.x.plotted(scene.across[index]),
+            points.y[index],
+            colour,
+            theme,
+            "Left out" if uid == "left-out" and len(index) else "",
+            size,
+            symbol,
+            uid=uid,
+            customdata=points.rows[index],
+            hovertemplate="Row %{customdata}<br>%{x}, %{y}<extra></extra>",
+        )
+        for bars, sigma in [("error_y", points.sigma), ("error_x", points.x_sigma)]:
+            if sigma is not None and len(index) <= _MOST_ERROR_BARS and not (bars == "error_x" and scene.x.axis.dates):
+                trace[bars] = {"array": sigma[index], "color": theme.muted, "thickness": 1, "width": 0}
+        yield trace
+
+
+def _curve_traces(outcome: Outcome, scene: Scene, theme: Theme) -> Iterator[Trace]:
+    values = outcome.points.x_axis.values
+    for number, line in enumerate(outcome.fitted):
+        pen, (low, high) = line_pen(outcome, line), line.extent
+
+        def drawn(answer: Any, low: float, high: float) -> tuple[Any, Array]:
+            return trace_function(lambda x: answer.predict(values(x)), low, high, scene)
+
+        yield curve(*drawn(line.result, low, high), pen, theme, line.label, uid=f"fit{number}")
+        (x0, y0), (x1, y1) = (drawn(line.result, *ends) for ends in [(-np.inf, low), (high, np.inf)])
+        beyond = [*x0, None, *x1] if scene.x.axis.dates else np.concatenate([x0, [np.nan], x1])
+        dashed = dataclasses.replace(pen, dashes=BEYOND_DASHES)
+        yield curve(beyond, np.concatenate([y0, [np.nan], y1]), dashed, theme, width=1.5, uid=f"beyond{number}")
+        if line is outcome.focus:
+            others = [answer for answer in line.answers if answer is not line.result][:_MOST_OTHER_ANSWERS]
+            for rank, answer in enumerate(others):
+                yield curve(*drawn(answer, low, high), pen, theme, width=1, opacity=0.3, uid=f"other{rank}")
+
+
+def _band_edges(outcome: Outcome, uncertainty: Uncertainty, x: Array) -> Iterator[tuple[str, Array, Array]]:
+    kind = outcome.study.view.band
+    if kind == "none" or not len(x):
+        return
+    band = uncertainty.band(outcome.points.x_axis.values(x))
+    if kind == "prediction" and band.prediction_low is not None and band.prediction_high is not None:
+        yield "prediction", band.prediction_low, band.prediction_high
+    if band.low is not None and band.high is not None:
+        yield "confidence", band.low, band.high
+
+
+def _band_traces(outcome: Outcome, line: Line, uncertainty: Uncertainty, scene: Scene, theme: Theme) -> Iterator[Trace]:
+    pen, x = line_pen(outcome, line), scene.x.grid(-np.inf, np.inf, 300)
+    span = scene.y.high - scene.y.low
+    limits = scene.y.unscreen([scene.y.low - span, scene.y.high + span])
+    for kind, low, high in _band_edges(outcome, uncertainty, x):
+        known = np.isfinite(low) & np.isfinite(high)
+        around = scene.x.plotted(np.concatenate([x[known], x[known][::-1]]))
+        edge = np.clip(np.concatenate([low[known], high[known][::-1]]), *limits)
+        name = f"{outcome.study.view.level * 100:g}% {kind} band"
+        fill = pen.tint(0.2 if kind == "confidence" else 0.1)
+        yield curve(around, edge, pen, theme, name, width=0, fill="toself", fillcolor=fill, uid=kind)
+
+
+def _with_forecast_in_view(outcome: Outcome, scene: Scene, uncertainty: Uncertainty | None) -> Scene:
+    view = outcome.study.view
+    if view.extend_to is None or view.zoom_y != OPEN:
+        return scene
+    end = np.array([view.extend_to])
+    heights = [line.result.predict(outcome.points.x_axis.values(end)) for line in outcome.fitted]
+    for _, low, high in _band_edges(outcome, uncertainty, end) if uncertainty else ():
+        heights += [low, high]
+    present = scene.y.unscreen([scene.y.low, scene.y.high])
+    y = Scale.around(scene.y.axis, scene.y.log, np.concatenate([present, *heights]), margin=0.02)
+    return dataclasses.replace(scene, y=y)
+
+
+def _residual_traces(outcome: Outcome, scene: Scene, theme: Theme) -> tuple[list[Trace], Scale]:
+    """Every line's residuals while they are few, else the focused line's. They are of ln y where that was fitted."""
+    points = outcome.points
+    lines = outcome.fitted
+    if outcome.focus and (len(lines) * len(scene.kept) > _MOST_RESIDUALS or len(points.predictors) > 1):
+        lines = tuple(line for line in lines if _same_fit(line, outcome.focus))
+    logarithmic = bool(lines) and all(line.result.curve.linearized for line in lines)
+    traces, extremes = [], [0.0]
+    for number, line in enumerate(lines):
+        index = _drawn_of(points, line, scene)
+        observed, fitted = points.y[index], predict(outcome, line, index)
+        with np.errstate(all="ignore"):
+            residual = np.log(observed / fitted) if logarithmic else observed - fitted
+        shown = np.flatnonzero(np.isfinite(residual) & scene.x.holds(scene.across[index]))
+        shown = shown[thin(scene.x.screen(scene.across[index[shown]]), residual[shown], _MOST_RESIDUALS // len(lines))]
+        size = float(np.interp(len(shown), [30, 300], [6, 3.5]))
+        x = scene.x.plotted(scene.across[index[shown]])
+        colour = line_pen(outcome, line).colour
+        traces.append(markers(x, residual[shown], colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
+        extremes.append(np.abs(residual[shown]).max(initial=0))
+    largest = max(extremes)
+    return traces, Scale.around(
+        Axis("ln y − ln ŷ" if logarithmic else "Residual"), False, [-largest, largest], margin=0.12
+    )
+
+
+def _same_fit(line: Line, other: Line) -> bool:
+    return (line.position, line.norm) == (other.position, other.norm)
+
+
+def _drawn_of(points: Points, line: Line, scene: Scene) -> NDArray[np.intp]:
+    """The drawn points that belong to a line."""
+    x = points.x[scene.kept]
+    belongs = (x >= line.extent[0]) & (x <= line.extent[1])
+    if points.groups is not None:
+        belongs &= points.groups[scene.kept] == line.group
+    return scene.kept[belongs]
+
+
+def _window_shades(outcome: Outcome, x: Scale, theme: Theme) -> list[dict[str, Any]]:
+    """Shade what lies outside the window that is being edited."""
+    low, high = outcome.study.fit.window
+    outside = [(-np.inf, low), (high, np.inf)]
+    stretches = [x.plotted(x.grid(a, b, 2)) for a, b in outside if a is not None and b is not None]
+    shade = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}, "layer": "below"}
+    fill = Pen(theme.muted).tint(0.1)
+    return [{**shade, "x0": ends[0], "x1": ends[1], "fillcolor": fill} for ends in stretches if len(ends)]

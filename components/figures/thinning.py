@@ -1,0 +1,32 @@
+"""Which of very many points to draw, so that the picture stays the same."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise.fitting.sample import Array
+
+
+def thin(x: Array, y: Array, most: int) -> NDArray[np.intp]:
+    """Positions, in order, of at most `most` of these finite points.
+
+    One point stands for each occupied cell of a grid over them, so every stray point survives. The
+    highest and lowest point of each column of cells are kept too, and the first and last in x.
+    """
+    if len(x) <= most:
+        return np.arange(len(x))
+    levels = int(np.sqrt(most / 3)) - 1
+    columns = most // (levels + 2) - 1
+    column = _cells(x, columns)
+    chosen = np.full(columns * (levels + 2), x.argmin())
+    chosen[column * levels + _cells(y, levels)] = np.arange(len(x))
+    for side, (extreme, start) in enumerate([(np.minimum, np.inf), (np.maximum, -np.inf)]):
+        record = np.full(columns, start)
+        extreme.at(record, column, y)
+        holders = np.flatnonzero(y == record[column])
+        chosen[columns * (levels + side) + column[holders]] = holders
+    return np.unique(np.append(chosen, [x.argmin(), x.argmax()]))
+
+
+def _cells(values: Array, number: int) -> NDArray[np.intp]:
+    low, half_span = values.min() / 2, values.max() / 2 - values.min() / 2
+    return np.minimum(((values / 2 - low) / (half_span or 1) * number).astype(np.intp), number - 1)

@@ -1,0 +1,66 @@
+"""What keeps other sites out: the origin and host checks, and the content security policy."""
+
+import base64
+import hashlib
+import ipaddress
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, abort, request
+
+from leastwise.settings import Settings
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def script_hash(script: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
+def install_guards(server: Flask, settings: Settings, script_hashes: Iterable[str]) -> None:
+    policy = "; ".join(
+        [
+            "default-src 'self'",
+            # Plotly's WebGL traces compile their drawing code at run time.
+            f"script-src 'self' 'unsafe-eval' {' '.join(script_hashes)}",
+            "style-src 'self' 'unsafe-inline'",
+            "img-src 'self' data: blob:",
+            "font-src 'self' data:",
+            "object-src 'none'",
+            "base-uri 'none'",
+            "form-action 'none'",
+            "frame-ancestors 'self'",
+        ]
+    )
+    allowed = {name.strip().lower() for name in settings.allowed_hosts.split(",") if name.strip()}
+
+    @server.before_request
+    def refuse_other_sites() -> None:
+        host = urlsplit(f"//{request.host}").hostname or ""
+        # A site can point its own name at 127.0.0.1, and would then be of the same origin.
+        named = allowed or is_loopback(settings.host)
+        if named and not is_loopback(host) and host not in allowed and request.endpoint != "health":
+            abort(403, f"This server does not answer as “{host}”. Add that name to LEASTWISE_ALLOWED_HOSTS.")
+        if request.method == "POST" and _from_another_origin():
+            abort(403, "A page from another site cannot use this server.")
+
+    @server.after_request
+    def restrict(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = policy
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Referrer-Policy"] = "same-origin"
+        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+        return response
+
+
+def _from_another_origin() -> bool:
+    """Browsers send Sec-Fetch-Site to https and loopback addresses only, but Origin with every POST."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site != "same-origin"
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.host

@@ -1,0 +1,77 @@
+"""Numbers as a reader should see them: with the digits that they can support."""
+
+import math
+import re
+
+import numpy as np
+
+from leastwise.study.axis import Axis, milliseconds
+
+UNDEFINED = "–"
+_SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+
+
+def show(value: float | None, digits: int = 4) -> str:
+    """`0.1967`, `−1,500`, `8.092×10⁹`."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 10**digits <= abs(value) + 0.5 < 1e6:
+        return _typeset(f"{value:,.0f}")
+    return _typeset(f"{value + 0.0:.{digits}g}")
+
+
+def show_share(value: float | None) -> str:
+    """An R², with as many digits as tell it from 1."""
+    nines = 0 if value is None or not 0 < 1 - value < 1 else int(-math.log10(1 - value))
+    return show(value, min(max(4, nines + 2), 9))
+
+
+def show_to(value: float | np.datetime64 | None, error: float | None) -> str:
+    """The value, rounded at the second digit of its uncertainty."""
+    if isinstance(value, np.datetime64):
+        return _date(value)
+    if value is None or not math.isfinite(value) or not _supports(value, error):
+        return show(value, 6)
+    (text,), power = _rounded(error or 0, value)
+    return text + power
+
+
+def show_with_error(value: float | np.datetime64 | None, error: float | None) -> str:
+    """`1.859 ± 0.012`, `(8.60 ± 0.31)×10⁻⁶`."""
+    if isinstance(value, np.datetime64):
+        return _date(value)
+    if value is None or not math.isfinite(value) or not _supports(value, error):
+        return show(value, 6)
+    texts, power = _rounded(error or 0, value, error or 0)
+    return f"({' ± '.join(texts)}){power}" if power else " ± ".join(texts)
+
+
+def show_equation(equation: str) -> str:
+    """An equation in the formula language, lightly typeset. The formula box reads it back."""
+    squared = re.sub(r"\^(\d+)(?![\d.])", lambda match: match[1].translate(_SUPERSCRIPTS), equation)
+    return re.sub(r"(?<!\de)-", "−", squared.replace("*", "·"))
+
+
+def _date(value: np.datetime64) -> str:
+    return Axis("", dates=True).text(float(milliseconds(value)), digits=9)
+
+
+def _supports(value: float, error: float | None) -> bool:
+    """An error that is mere rounding noise says nothing about digits."""
+    return error is not None and max(abs(value) * 1e-13, 1e-290) < error < 1e300
+
+
+def _rounded(error: float, *values: float) -> tuple[list[str], str]:
+    place = int(f"{error:.1e}".partition("e")[2]) - 1
+    size = math.floor(math.log10(max(abs(values[0]), error)))
+    power = 0 if -4 <= size < 6 else size
+    decimals = power - place
+    texts = [f"{round(value / 10.0**power, decimals) + 0.0:.{max(decimals, 0)}f}" for value in values]
+    return [_typeset(text) for text in texts], f"×10{str(power).translate(_SUPERSCRIPTS)}" if power else ""
+
+
+def _typeset(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    return mantissa.replace("-", "−") + (f"×10{str(int(exponent)).translate(_SUPERSCRIPTS)}" if exponent else "")

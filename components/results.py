@@ -1,0 +1,44 @@
+"""The table of results and the legend, for the workbench, the lessons and the report."""
+
+from dataclasses import dataclass
+
+from leastwise.components.figures.study import line_pen
+from leastwise.components.markup import render
+from leastwise.components.theme import Pen
+from leastwise.fitting.inference.uncertainty import Uncertainty, chi_square
+from leastwise.study.questions import answers
+from leastwise.study.run import Line, Outcome
+from leastwise.study.summary import best_errors, errors
+
+
+@dataclass(frozen=True)
+class ResultRow:
+    line: Line
+    pen: Pen
+    errors: dict[str, float | None]
+    best: set[str]
+
+
+def results_table(outcome: Outcome, *, editable: bool = False) -> str:
+    """`editable` adds the buttons that pick another answer, which only the workbench understands."""
+    p = outcome.study.fit.p
+    measured = {line: errors(line, p) for line in outcome.fitted}
+    best = best_errors(measured)
+    rows = [
+        ResultRow(line, line_pen(outcome, line), measured.get(line, {}), best.get(line, set()))
+        for line in outcome.lines
+    ]
+    return render("results", rows=rows, p=p, editable=editable)
+
+
+def legend(outcome: Outcome) -> str:
+    entries = [(line_pen(outcome, line), line.label) for line in outcome.fitted]
+    return render("legend", entries=entries, left_out=len(outcome.points.left_out))
+
+
+def uncertainty_panel(found: Uncertainty) -> str:
+    return render("uncertainty", found=found, chi=chi_square(found.result))
+
+
+def predictions_panel(outcome: Outcome, found: Uncertainty) -> str:
+    return render("predictions", found=found, answers=list(answers(outcome, found)))

@@ -1,0 +1,63 @@
+"""The edits that bring in another table."""
+
+from typing import Any
+
+from leastwise.components.markup import render
+from leastwise.components.workbench.memo import Opening
+from leastwise.data.read import AmbiguousError
+from leastwise.data.table import Reading
+from leastwise.errors import InputError
+from leastwise.settings import load_settings
+from leastwise.study.model import Study
+from leastwise.study.presets import table_study
+from leastwise.study.tables import store_source, table_store, with_an_x
+
+# What the form offers for each option of reading; None for a field to type in.
+READING_FORM: dict[str, tuple[str, dict[str, str] | None]] = {
+    "separator": (
+        "Separator",
+        {",": "Comma", ";": "Semicolon", "tab": "Tab", "space": "Spaces", "|": "Bar", "none": "None"},
+    ),
+    "decimal": ("Decimal mark", {".": "Dot", ",": "Comma"}),
+    "thousands": (
+        "Thousands mark",
+        {"none": "None", ",": "Comma", ".": "Dot", "'": "Apostrophe", "space": "Space"},
+    ),
+    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
+    "wide": ("Years run", {"False": "Down a column", "True": "Across the columns"}),
+    "encoding": ("Encoding", None),
+    "header": ("Header line (0 for none)", None),
+    "first_line": ("First line of data", None),
+    "last_line": ("Last line of data", None),
+}
+
+
+def open_upload(study: Study, opening: Opening) -> Study:
+    table = with_an_x(table_store().read_file(opening.upload, opening.reading))
+    source = store_source(table).replace(upload=opening.upload, reading=opening.reading)
+    return table_study(table, source, study)
+
+
+def reread(study: Study, unread: Opening | None, value: list[Any]) -> Opening:
+    """The upload in question, or else the study's own, with one option of reading set or cleared."""
+    option, choice = value
+    source = study.source
+    opening = unread or Opening(upload=source.upload, name=source.name, reading=source.reading)
+    # Line numbers mean nothing on another sheet.
+    options = {} if option == "sheet" else opening.reading.model_dump()
+    return opening.replace(reading=Reading.of(**{**options, option: None if choice == "" else choice}))
+
+
+def open_chart(study: Study, text: str) -> Study:
+    from leastwise.data.owid import fetch_chart
+
+    table = fetch_chart(text, load_settings())
+    if study.source.key == "world-population" and text == "population":
+        fresh = table_study(table, store_source(table))
+        return fresh.replace(fits=study.fits, view=study.view)
+    return table_study(table, store_source(table), study)
+
+
+def opening_panel(opening: Opening, error: InputError) -> str:
+    question = error if isinstance(error, AmbiguousError) else None
+    return render("opening", opening=opening, error=str(error), question=question, form=READING_FORM)

@@ -1,0 +1,162 @@
+"""Drives a page as a person would, and reads the numbers that it shows."""
+
+from urllib.parse import urlsplit
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+_ERRORS = ("e1", "e2", "einf", "ep", "r2")
+
+_READ_RESULTS = """(table) => [...table.querySelectorAll("tbody tr")].map((row) => ({
+    label: row.cells[0].innerText.trim(),
+    text: row.innerText,
+    equation: row.querySelector(".equation .copy")?.dataset.copy,
+    params: [...row.querySelectorAll(".params .copy")].map((each) => [each.innerText, each.dataset.copy]),
+    n: row.querySelector("[data-label=n]")?.innerText,
+    errors: [...row.querySelectorAll(".number .copy")].map((each) => each.dataset.copy),
+    best: [...row.querySelectorAll(".best")].map((each) => each.parentElement.dataset.label),
+}))"""
+_PIXEL = """([id, x, y]) => {
+    const plot = document.getElementById(id), box = plot.getBoundingClientRect();
+    const { xaxis, yaxis } = plot._fullLayout;
+    return [box.left + xaxis._offset + xaxis.d2p(x), box.top + yaxis._offset + yaxis.d2p(y)];
+}"""
+
+
+class Visitor:
+    def __init__(self, browser, url, **device):
+        context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **device})
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page = page = context.new_page()
+        self.faults, self.requests = [], []
+        page.set_default_timeout(30_000)
+        page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
+        page.on("request", self._note)
+        self.go(url)
+
+    def _note(self, request):
+        self.requests.append(request.url)
+        if request.url.startswith("http") and urlsplit(request.url).hostname != "127.0.0.1":
+            self.faults.append(f"asked another host: {request.url}")
+
+    def go(self, url):
+        self.page.goto(url)
+        try:
+            self.page.wait_for_selector("body.ready", state="attached")
+        finally:
+            assert self.faults == []
+        self.settle()
+
+    def settle(self, quiet=120):
+        """Wait until the page has had nothing to do for `quiet` milliseconds."""
+        self.page.evaluate(
+            """async (quiet) => {
+                for (let calm = 0, waited = 0; calm < quiet; waited += 20) {
+                    if (waited > 90_000) throw new Error("the page never came to rest");
+                    await new Promise((resume) => setTimeout(resume, 20));
+                    calm = document.body.ariaBusy === "true" ? 0 : calm + 20;
+                }
+            }""",
+            quiet,
+        )
+
+    def _edits(self, act):
+        """Do something that reaches the server, and wait for all that follows from it."""
+        with self.page.expect_response(
+            lambda reply: "/api/page/" in reply.url and '"edits":[[' in reply.request.post_data
+        ):
+            act()
+        self.settle()
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, select")).filter(visible=True)
+
+    def choose(self, label, option):
+        self.field(label).click()
+        self._edits(self.page.get_by_role("option", name=option, exact=True).click)
+
+    def type(self, label, text):
+        field = self.field(label)
+        self._edits(lambda: (field.fill(str(text)), field.blur()))
+
+    def toggle(self, label):
+        """A switch, a chip or a segment, by its text."""
+        target = self.page.locator("label").filter(has=self.page.get_by_text(label, exact=True), visible=True)
+        self._edits(target.last.click)
+
+    def press(self, name, role="button", exact=True):
+        self._edits(self.page.get_by_role(role, name=name, exact=exact).first.click)
+
+    def click(self, name):
+        """A button that need not reach the server."""
+        self.page.get_by_role("button", name=name, exact=True).click()
+        self.settle()
+
+    def tab(self, name):
+        self.press(name, role="tab")
+
+    def unfold(self, summary):
+        self.page.locator("summary", has_text=summary).click()
+
+    def step(self, slider, steps):
+        """Move a slider with the arrow keys."""
+        thumb = self.page.get_by_role("slider", name=slider, exact=True)
+        self._edits(lambda: [thumb.press("ArrowRight" if steps > 0 else "ArrowLeft") for _ in range(abs(steps))])
+
+    def upload(self, path):
+        self._edits(lambda: self.page.locator("#file").set_input_files(path))
+
+    def download(self, name, folder):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=name, exact=True).click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
+    def pixel(self, x, y, plot="plot"):
+        self.page.locator(f"#{plot}").scroll_into_view_if_needed()
+        return self.page.evaluate(_PIXEL, [plot, x, y])
+
+    def click_point(self, x, y, plot="plot"):
+        at = self.pixel(x, y, plot)
+        self.page.mouse.move(*at, steps=2)
+        self._edits(lambda: self.page.mouse.click(*at, delay=60))
+
+    def drag(self, *path, plot="plot"):
+        """Press at the first point, move through the others, and let go."""
+        mouse, (first, *rest) = self.page.mouse, [self.pixel(*point, plot) for point in path]
+
+        def gesture():
+            mouse.move(*first)
+            mouse.down()
+            for at in rest:
+                mouse.move(*at, steps=6)
+            mouse.up()
+
+        self._edits(gesture)
+
+    def text(self, element):
+        return self.page.locator(f"#{element}").inner_text()
+
+    def trace(self, uid, plot="plot"):
+        return self.page.evaluate(
+            "([id, uid]) => document.getElementById(id).data.find((t) => t.uid === uid)", [plot, uid]
+        )
+
+    def layout(self, plot="plot"):
+        return self.page.evaluate("(id) => document.getElementById(id).layout", plot)
+
+    def results(self):
+        """The table of results by label, with the full digits that a click would copy."""
+        return {
+            row["label"]: {
+                **row,
+                **{text.partition(" = ")[0]: float(value) for text, value in row["params"]},
+                **{name: float(value) for name, value in zip(_ERRORS, row["errors"], strict=False) if value},
+                "n": row["n"] and int(row["n"].replace(",", "")),
+            }
+            for row in self.page.locator(".fit-table").first.evaluate(_READ_RESULTS)
+        }
+
+    def result(self):
+        (only,) = self.results().values()
+        return only

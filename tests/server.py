@@ -1,0 +1,95 @@
+"""A real server on loopback, for tests and benchmarks."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from http.client import HTTPConnection
+
+import psutil
+
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def find_chromium():
+    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch_chromium(playwright):
+    """WebGL is drawn in software where there is no graphics card."""
+    return playwright.chromium.launch(
+        executable_path=find_chromium(), args=[*CHROMIUM_FLAGS, "--enable-unsafe-swiftshader"]
+    )
+
+
+class Process:
+    """A program that answers HTTP on a port, and is killed with all its children."""
+
+    def __init__(self, command, port, ready="/health", environment=None, cwd=None):
+        self.command, self.port, self.ready, self.cwd = command, port, ready, cwd
+        self.environment = {**os.environ, **(environment or {})}
+        self.url = f"http://127.0.0.1:{port}"
+        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def start(self):
+        self.process = psutil.Popen(
+            self.command, env=self.environment, cwd=self.cwd, stdout=self.log, stderr=subprocess.STDOUT
+        )
+        deadline = time.monotonic() + 120
+        while not self.answers():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"{self.command} did not start:\n{self.output()}")
+            time.sleep(0.02)
+        return self
+
+    def answers(self):
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=10)
+        try:
+            connection.request("GET", self.ready)
+            return connection.getresponse().status < 500
+        except OSError:
+            return False
+        finally:
+            connection.close()
+
+    def family(self):
+        return [self.process, *self.process.children(recursive=True)] if self.process.poll() is None else []
+
+    def kill(self):
+        family = self.family()
+        for process in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
+        while self.answers():
+            time.sleep(0.02)
+
+    def output(self):
+        self.log.seek(0)
+        return self.log.read().decode(errors="replace")
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+        self.log.close()
+
+
+def leastwise_server(store, environment=None, **settings):
+    """`settings` are those of leastwise.settings, by field name."""
+    port = free_port()
+    variables = {f"LEASTWISE_{name.upper()}": str(value) for name, value in {"store": store, **settings}.items()}
+    command = [sys.executable, "-c", "from leastwise.cli import main; main()", "--no-browser", "--port", str(port)]
+    return Process(command, port, environment={**variables, **(environment or {})})
