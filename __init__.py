@@ -1,1 +1,49 @@
 """Leastwise: curve fitting that is exact in any norm and needs no start values."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from leastwise.data.read import read_table as read_table
+    from leastwise.data.table import Table as Table
+    from leastwise.errors import InputError as InputError
+    from leastwise.fitting.fit import fit as fit
+    from leastwise.fitting.inference.checks import check as check
+    from leastwise.fitting.inference.comparison import backtest as backtest
+    from leastwise.fitting.inference.comparison import compare as compare
+    from leastwise.fitting.inference.uncertainty import chi_square as chi_square
+    from leastwise.fitting.inference.uncertainty import uncertainty as uncertainty
+    from leastwise.fitting.linear.sweep import degree_sweep as degree_sweep
+    from leastwise.fitting.nonlinear.ranking import find_model as find_model
+    from leastwise.fitting.result import Result as Result
+    from leastwise.study.export.equations import equation_as as equation_as
+    from leastwise.study.export.script import script as script
+
+# Each is imported on first use, so that a fit does not wait for pandas.
+_MODULES = {
+    "InputError": "errors",
+    "Result": "fitting.result",
+    "Table": "data.table",
+    "backtest": "fitting.inference.comparison",
+    "check": "fitting.inference.checks",
+    "chi_square": "fitting.inference.uncertainty",
+    "compare": "fitting.inference.comparison",
+    "degree_sweep": "fitting.linear.sweep",
+    "equation_as": "study.export.equations",
+    "find_model": "fitting.nonlinear.ranking",
+    "fit": "fitting.fit",
+    "read_table": "data.read",
+    "script": "study.export.script",
+    "uncertainty": "fitting.inference.uncertainty",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'leastwise' has no attribute {name!r}")
+    return globals().setdefault(name, getattr(import_module(f"leastwise.{_MODULES[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,85 @@
+"""`leastwise` serves the dashboard, `leastwise fit` fits a file, and `leastwise store` tends the uploads."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from leastwise.errors import InputError, count
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(prog, description=description, epilog=epilog, allow_abbrev=False)
+        # Otherwise a value such as -1e3 or -a*x would be taken for a flag.
+        self._negative_number_matcher = re.compile(r"-(?!h$)[^-]")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    commands = {"fit": _fit, "store": _store}
+    try:
+        if words and words[0] in commands:
+            commands[words[0]](words[1:])
+        else:
+            _serve(words)
+    except InputError as error:
+        print(f"leastwise: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        sys.stdout = None  # The reader has had enough, as `head` does.
+
+
+def _serve(words: list[str]) -> None:
+    from importlib.metadata import version
+
+    parser = Parser(
+        prog="leastwise",
+        description="Serve the dashboard. Each flag is also a variable, such as LEASTWISE_PORT.",
+        epilog="Other commands: `leastwise fit FILE` fits a table; `leastwise store` tends stored uploads.",
+    )
+    parser.add_argument("--host", help="the address to listen on (127.0.0.1); 0.0.0.0 lets other machines in")
+    parser.add_argument("--port", help="8050 unless told")
+    parser.add_argument("--workers", help="processes that answer requests (1)")
+    parser.add_argument("--prefix", help="the path that the pages are under, behind a proxy")
+    parser.add_argument("--store", help="the folder, or s3:// address, for uploads")
+    parser.add_argument("--no-browser", action="store_true", help="do not open the page")
+    parser.add_argument("--version", action="version", version=version("leastwise"))
+    flags = vars(parser.parse_args(words))
+    open_browser = not flags.pop("no_browser")
+    _set(flags)
+    from leastwise.app import serve
+
+    serve(open_browser)
+
+
+def _set(settings: dict[str, str | None]) -> None:
+    """Through the environment, which is how they reach the workers."""
+    os.environ.update({f"LEASTWISE_{name.upper()}": value for name, value in settings.items() if value is not None})
+
+
+def _fit(words: list[str]) -> None:
+    from leastwise.terminal.flags import add_flags, build_study
+    from leastwise.terminal.output import print_results
+
+    parser = Parser(prog="leastwise fit", description="Fit a table and print the result.")
+    add_flags(parser)
+    flags = parser.parse_args(words)
+    print_results(*build_study(flags), flags)
+
+
+def _store(words: list[str]) -> None:
+    parser = Parser(prog="leastwise store", description="Delete stored uploads. Links to them stop working.")
+    parser.add_argument("action", choices=["clear", "expire"], help="all, or those past LEASTWISE_EXPIRY_DAYS")
+    parser.add_argument("--store", help="the folder, or s3:// address")
+    flags = parser.parse_args(words)
+    _set({"store": flags.store})
+    from leastwise.study.tables import table_store
+
+    removed = table_store().clear() if flags.action == "clear" else table_store().expire()
+    print(f"Deleted {count(removed, 'stored file')}.")

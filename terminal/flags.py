@@ -1,0 +1,194 @@
+"""The flags of `leastwise fit`, and the study that they describe."""
+
+import math
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+from typing import Any
+
+from leastwise.data.read import read_table
+from leastwise.data.suggest import suggest_columns
+from leastwise.data.table import Reading, Table
+from leastwise.errors import InputError
+from leastwise.settings import load_settings
+from leastwise.study.axis import parse_number
+from leastwise.study.marks import mark_rows
+from leastwise.study.model import TIME_UNITS, Fit, Sigma, Study
+from leastwise.study.saved import SUFFIX, read_study_file
+from leastwise.study.tables import column_axis, describe, with_an_x
+
+EXPORT_FLAGS = {
+    "report": "a self-contained HTML report",
+    "workbook": "parameters, errors and data as xlsx",
+    "parameters": "the parameters as CSV",
+    "data": "the data, fitted values and residuals as CSV",
+    "script": "a numpy and scipy script that makes the fit again (a zip with its data, above 2,000 rows)",
+    "study": f"the study with its data, for the workbench; end the name with {SUFFIX}",
+}
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("file", help=f"a table, a saved {SUFFIX} study, example:NAME, or owid:CHART")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+    flag = parser.add_argument_group("data (COL is a name or a position from 1)").add_argument
+    flag("--x", action="append", metavar="COL", help="repeat it for several predictors")
+    flag("--y", metavar="COL")
+    flag("--sigma", metavar="COL", help="the standard deviations of y")
+    flag("--sigma-value", metavar="S", help="one standard deviation for every y")
+    flag("--relative-sigma", action="store_true", help="sigma gives weights only")
+    flag("--x-sigma", metavar="COL", help="the standard deviations of x, for an orthogonal fit")
+    flag("--x-sigma-value", metavar="S", help="one standard deviation for every x")
+    flag("--where", action="append", metavar="COL=VALUE", help="only these rows")
+    flag("--group", metavar="COL", help="one fit for each value")
+    flag("--from", dest="first", metavar="X", help="the start of the x window")
+    flag("--to", dest="last", metavar="X", help="its end")
+    flag("--leave-out", action="append", type=int, metavar="ROW")
+    flag("--time-unit", choices=TIME_UNITS, help="what dates are counted in (day)")
+
+    flag = parser.add_argument_group("model").add_argument
+    flag(
+        "--model",
+        action="append",
+        metavar="M",
+        help="poly0..poly30, a catalogue name, a formula or auto; may be repeated",
+    )
+    flag("--norm", metavar="P", help="any p from 1, or inf (2)")
+    flag("--quantile", metavar="Q", help="leave this share of the points below the curve")
+    flag("--linearize", action="store_true", help="fit exponential or power as a line in ln y")
+    flag("--start", action="append", metavar="NAME=VALUE")
+    flag("--fix", action="append", metavar="NAME=VALUE")
+    flag("--bound", action="append", metavar="NAME=LOW:HIGH", help="either end may be empty")
+    flag("--no-search", action="store_true", help="go downhill from --start only")
+
+    flag = parser.add_argument_group("questions").add_argument
+    flag("--intervals", action="store_true", help="intervals, correlations and χ²")
+    flag("--profile", action="store_true", help="profile intervals")
+    flag("--level", metavar="L", help="of every interval (0.95)")
+    flag("--at", metavar="X", help="y at this x")
+    flag("--solve", metavar="Y", help="x at this y")
+    flag("--derive", metavar="EXPR", help="an expression of the parameters, such as 'ln(2)/b'")
+    flag("--check", action="store_true", help="remarks on the residuals, and suspected outliers")
+    flag("--compare", action="store_true", help="AICc, BIC and cross-validated error")
+    flag("--backtest", action="store_true", help="forecast later rows from earlier ones")
+    flag("--equation", choices=["latex", "python", "spreadsheet"], help="the equation in this form too")
+
+    flag = parser.add_argument_group("files to write").add_argument
+    for kind, meaning in EXPORT_FLAGS.items():
+        flag(f"--save-{kind}", type=Path, metavar="PATH", help=meaning)
+
+    flag = parser.add_argument_group("reading (each is worked out from the file unless given)").add_argument
+    for name, field in Reading.model_fields.items():
+        switch: dict[str, Any] = {"action": BooleanOptionalAction} if name == "wide" else {}
+        flag(f"--{name.replace('_', '-')}", help=field.description, **switch)
+
+
+def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
+    """The study, its table, and notes on what was chosen for the person. Flags override a saved study."""
+    notes: list[str] = []
+    if flags.file.lower().endswith(SUFFIX):
+        study, table = read_study_file(Path(flags.file))
+    else:
+        table = _read(flags) if flags.x and flags.y else with_an_x(_read(flags))
+        study = _suggested(flags, table, notes)
+    study = mark_rows(study.replace(**_given(_data(flags, table))), flags.leave_out or (), leave_out=True)
+    if beyond := [row for row in flags.leave_out or () if row > len(table.frame) + len(study.changes)]:
+        raise InputError(f"There is no row {beyond[0]}; the table has {len(table.frame):,}.")
+    axis = column_axis(table, table.column(study.x[0]))
+    settings = _given(_fit(flags))
+    if flags.first or flags.last:
+        settings["window"] = axis.parse(flags.first), axis.parse(flags.last)
+    fits = [Fit.check({"model": model, "tint": tint}) for tint, model in enumerate(flags.model or ())] or study.fits
+    view = {
+        "active": 0 if flags.model else None,
+        "level": parse_number(flags.level),
+        "profile": flags.profile or None,
+        "at_x": axis.parse(flags.at),
+        "at_y": parse_number(flags.solve),
+        "derived": flags.derive,
+    }
+    fits = [fit.replace(**settings) for fit in fits]
+    return study.replace(fits=fits, view=study.view.replace(**_given(view))), table, notes
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _read(flags: Namespace) -> Table:
+    if flags.file.startswith("owid:"):
+        from leastwise.data.owid import fetch_chart
+
+        return fetch_chart(flags.file.removeprefix("owid:"), load_settings())
+    return read_table(flags.file, **{name: getattr(flags, name) for name in Reading.model_fields})
+
+
+def _suggested(flags: Namespace, table: Table, notes: list[str]) -> Study:
+    xs, y = [table.column(spec) for spec in flags.x or ()], flags.y and table.column(flags.y)
+    where = []
+    if not (xs and y):
+        suggestion = suggest_columns(table)
+        spare = [name for name in (suggestion.x, suggestion.y, *table.frame) if name and table.kind(name) != "text"]
+        xs = xs or [next((name for name in spare if name != y), y)]
+        y = y or next((name for name in [suggestion.y, *spare] if name not in xs), suggestion.y)
+        if table.frame.shape[1] > 2:
+            notes.append(f"x is “{xs[0]}” and y is “{y}”; --x and --y choose others.")
+        if suggestion.where and not (flags.where or flags.group):
+            where = [suggestion.where]
+            notes.append("Only rows with {} = {} are fitted; --where chooses others.".format(*suggestion.where))
+    return Study.check({"source": describe(table), "x": xs, "y": y, "where": where})
+
+
+def _data(flags: Namespace, table: Table) -> dict[str, Any]:
+    def sigma(column: str | None, value: str | None) -> Sigma:
+        if column and value:
+            raise InputError("Give a standard deviation as a column or as a value, not both.")
+        if (number := parse_number(value)) is not None and number <= 0:
+            raise InputError(f"A standard deviation must be above 0, not {value}.")
+        return table.column(column) if column else number
+
+    return {
+        "x": flags.x and list(dict.fromkeys(table.column(spec) for spec in flags.x)),
+        "y": flags.y and table.column(flags.y),
+        "sigma": sigma(flags.sigma, flags.sigma_value),
+        "x_sigma": sigma(flags.x_sigma, flags.x_sigma_value),
+        "absolute_sigma": False if flags.relative_sigma else None,
+        "where": flags.where and [(table.column(name), value) for name, value in _pairs("--where", flags.where)],
+        "group": flags.group and table.column(flags.group),
+        "time_unit": flags.time_unit,
+    }
+
+
+def _fit(flags: Namespace) -> dict[str, Any]:
+    def numbers(flag: str, texts: list[str] | None) -> dict[str, float | None] | None:
+        return {name: parse_number(value) for name, value in _pairs(flag, texts)} if texts else None
+
+    bounds = {name: tuple(map(parse_number, ends.split(":"))) for name, ends in _pairs("--bound", flags.bound or [])}
+    if any(len(ends) != 2 for ends in bounds.values()):
+        raise InputError("--bound takes NAME=LOW:HIGH, such as tau=0: or k=1:5.")
+    return {
+        **_norm(flags),
+        "linearize": flags.linearize or None,
+        "start": numbers("--start", flags.start),
+        "fixed": numbers("--fix", flags.fix),
+        "bounds": bounds or None,
+        "search": False if flags.no_search else None,
+    }
+
+
+def _norm(flags: Namespace) -> dict[str, Any]:
+    p = math.inf if str(flags.norm).lower() in ("inf", "infinity", "∞") else parse_number(flags.norm)
+    if flags.quantile is not None:
+        if p not in (None, 1):
+            raise InputError("A quantile fit is a tilted norm 1; leave out --norm.")
+        return {"norms": ["quantile"], "quantile": parse_number(flags.quantile)}
+    if p is None:
+        return {}
+    if p < 1:
+        raise InputError(f"The norm must be at least 1, or inf, not {flags.norm}.")
+    return {"norms": [f"{p:g}"]} if p in (1, 2, math.inf) else {"norms": ["p"], "p": p}
+
+
+def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:
+    if wrong := [text for text in texts if "=" not in text]:
+        raise InputError(f"{flag} takes NAME=VALUE, not “{wrong[0][:60]}”.")
+    return [(name.strip(), value) for name, _, value in (text.partition("=") for text in texts)]

@@ -1,0 +1,159 @@
+"""What `leastwise fit` prints and writes. The text is made from the same records as the JSON."""
+
+import dataclasses
+import json
+import math
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leastwise.data.table import Table
+from leastwise.errors import InputError, count, name_rows
+from leastwise.fitting.inference.uncertainty import chi_square
+from leastwise.study import analysis
+from leastwise.study.export.equations import equation_as
+from leastwise.study.model import Study
+from leastwise.study.questions import answers
+from leastwise.study.run import Line, Outcome, norm_label, run
+from leastwise.study.summary import point_notes
+from leastwise.terminal.flags import EXPORT_FLAGS
+
+Record = dict[str, Any]
+_METRICS = {"e1": "E1", "e2": "E2", "einf": "E∞", "ep": "Ep", "rss": "RSS", "r2": "R²", "chi2": "χ²"}
+
+
+def print_results(study: Study, table: Table, chosen: list[str], flags: Namespace) -> None:
+    outcome = run(study, table)
+    if outcome.focus is None:
+        raise InputError(outcome.lines[0].problem if outcome.lines else "The study has no norm switched on.")
+    failed = [f"{line.label}: {line.problem}" for line in outcome.lines if line.problem]
+    shared = [*table.notes, *chosen, *point_notes(outcome), *failed]
+    records = {line: _plain(_record(outcome, line, flags)) for line in outcome.fitted}
+    for kind in EXPORT_FLAGS:
+        if path := getattr(flags, f"save_{kind}"):
+            _save(study, table, kind, path, Path(flags.file))
+    if flags.json:
+        noted = {line: {**record, "notes": shared + record["notes"]} for line, record in records.items()}
+        fits = [{"label": line.label, "group": line.group, **record} for line, record in noted.items()]
+        print(json.dumps(noted[outcome.focus] | ({"fits": fits} if len(outcome.lines) > 1 else {}), allow_nan=False))
+        return
+    blocks = ["\n".join(_text(line, record)) for line, record in records.items()]
+    text = "\n\n".join([*blocks, *filter(None, ["\n".join(f"Note: {note}" for note in shared), table.credit])])
+    # A file's own text must not steer the terminal, nor fail on one that lacks Greek letters.
+    printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+    print(printable.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+
+
+def _save(study: Study, table: Table, kind: str, path: Path, source: Path) -> None:
+    from leastwise.components.exports import export
+
+    if kind != "study" and path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{path} is the file that was read; save under another name.")
+    name, content = export(study, table, kind)
+    if name.endswith(".zip") and path.suffix != ".zip":
+        raise InputError("So many rows go beside the script, in a zip; end the name with .zip.")
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _record(outcome: Outcome, line: Line, flags: Namespace) -> Record:
+    view, result = outcome.study.view, line.result
+    record = result.to_dict()
+    if flags.intervals or flags.profile or flags.level:
+        found, chi = analysis.uncertainty(line, view), chi_square(result)
+        record["intervals"] = {
+            name: getattr(found, name) for name in ("level", "method", "reason", "params", "correlation")
+        }
+        record["chi_square"] = chi
+    if view.at_x is not None or view.at_y is not None or view.derived:
+        for answer in answers(outcome, analysis.uncertainty(line, view)):
+            if answer.problem:
+                raise InputError(answer.problem)
+            record[answer.kind] = {"question": answer.question, "estimates": answer.estimates}
+    if flags.check:
+        checks = analysis.checks(line)
+        record["checks"] = {
+            "remarks": [remark.text for remark in checks.remarks],
+            "outliers": checks.outliers,
+        }
+    if flags.compare:
+        record["score"] = analysis.scores(outcome)[outcome.fitted.index(line)]
+    if flags.backtest:
+        backtest = analysis.backtest(line)
+        folds = [{name: getattr(fold, name) for name in ("cutoff", "error", "naive_error")} for fold in backtest.folds]
+        record["backtest"] = {"error": backtest.error, "naive_error": backtest.naive_error, "folds": folds}
+    if flags.equation:
+        record["code"] = equation_as(result, flags.equation)
+    return record
+
+
+def _plain(value: Any) -> Any:
+    """As strict JSON values."""
+    if dataclasses.is_dataclass(value):
+        return _plain(vars(value))
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="s"))
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _show(value: float | str | None, digits: int = 6, missing: str = "undefined") -> str:
+    return missing if value is None else value if isinstance(value, str) else f"{value:.{digits}g}"
+
+
+def _estimate(estimate: Record) -> str:
+    text = _show(estimate["value"], 10) + ("" if estimate["stderr"] is None else f" ± {estimate['stderr']:.4g}")
+    for label, prefix in [("interval", ""), ("one new measurement", "prediction_")]:
+        low, high = estimate.get(f"{prefix}low"), estimate.get(f"{prefix}high")
+        if low is not None or high is not None:
+            text += f", {label} {_show(low, 7, '-inf')} to {_show(high, 7, 'inf')}"
+    return text
+
+
+def _text(line: Line, record: Record) -> Iterator[str]:
+    heading = [record["model"], norm_label(line.fit, line.norm).lower(), count(record["n"], "row")]
+    yield ", ".join(heading) + ("" if line.label == norm_label(line.fit, line.norm) else f" ({line.label})")
+    yield f"  {record['equation']}"
+    intervals = record.get("intervals")
+    for name, value in record["params"].items():
+        estimate = intervals["params"][name] if intervals else {"value": value, "stderr": record["stderr"][name]}
+        yield f"  {name} = {_estimate(estimate)}"
+    yield "  " + "   ".join(f"{_METRICS[name]} {_show(value)}" for name, value in record["metrics"].items())
+    yield from (f"  {text}" for text in [*_answers(record), *record["notes"]])
+    for other in record["alternatives"][:5]:
+        yield f"  Also ({other['model']}, Ep {_show(other['metrics']['ep'])}): {other['equation']}"
+    if "code" in record:
+        yield f"\n{record['code']}"
+
+
+def _answers(record: Record) -> Iterator[str]:
+    if intervals := record.get("intervals"):
+        yield intervals["reason"] or f"Intervals are {intervals['level'] * 100:g}% ({intervals['method']})."
+        if correlation := intervals["correlation"]:
+            for name, row in zip(correlation["names"], correlation["matrix"], strict=True):
+                yield f"Correlation of {name}: {' '.join(f'{value:6.3f}' for value in row)}"
+    if chi := record.get("chi_square"):
+        yield f"χ² has {count(chi['dof'], 'degree')} of freedom; p = {_show(chi['p_value'], 3)}."
+    for asked in filter(None, map(record.get, ("y_at", "x_at", "derived"))):
+        yield from (f"{asked['question']}: {_estimate(estimate)}" for estimate in asked["estimates"])
+    if checks := record.get("checks"):
+        outliers = [f"Possible outliers: {name_rows(checks['outliers'])}."] if checks["outliers"] else []
+        yield from [*checks["remarks"], *outliers] or ["The checks found nothing to remark on."]
+    if score := record.get("score"):
+        errors = f"{score['cv_method']} error {_show(score['cv_error'])}"
+        verdict = score["reason"] or ("The best AICc of its rivals." if score["best"] else "")
+        yield f"AICc {_show(score['aicc'])}, BIC {_show(score['bic'])}, {errors}. {verdict}".strip()
+    if backtest := record.get("backtest"):
+        yield f"Backtest E2 {_show(backtest['error'])}; repeating the last value, {_show(backtest['naive_error'])}."
