@@ -45,9 +45,9 @@ def serve(open_browser: bool) -> None:
     settings = load_settings()
     address = _claim(settings)
     threading.Thread(target=_announce, args=(address, settings, open_browser), daemon=True).start()
+    # Granian's own loader would import from the present folder, so it is handed ours.
     Granian(
-        "leastwise.app:create_server",
-        factory=True,
+        "leastwise",
         interface=Interfaces.WSGI,
         address=address,
         port=settings.port,
@@ -57,7 +57,7 @@ def serve(open_browser: bool) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=5,
         log_level=LogLevels.error,
-    ).serve()
+    ).serve(target_loader=create_server, wrap_loader=False)
 
 
 def _claim(settings: Settings) -> str:
