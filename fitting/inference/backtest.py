@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.curve import Curve
-from leastwise.fitting.inference.tangent import refit, require_result, thinned, user_x
+from leastwise.fitting.inference.tangent import fit_afresh, require_result, thinned, user_x
 from leastwise.fitting.metrics import p_mean
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Sample
@@ -70,16 +69,12 @@ def backtest(result: Result, folds: int = 5) -> Backtest:
 
 def _fold(result: Result, sample: Sample, cut: int, end: int, most: int) -> Fold:
     past, future = sample.take(slice(cut)), sample.take(slice(cut, end))
-    curve = _fit_afresh(result, thinned(past, most if sample.x_sigma is None else most // 10))
+    curve = fit_afresh(result, thinned(past, most if sample.x_sigma is None else most // 10))
     forecast = np.full(end - cut, np.nan) if curve is None else curve.evaluate(future.predictors)
     naive = float(past.y[past.x == past.x[-1]].mean())
     x = user_x(result, sample.x[cut - 1 : end])
     errors = _error(future.y - forecast), p_mean(future.y - naive, 2)
     return Fold(x[0], int(cut), future.rows, x[1:], future.y, forecast, naive, *errors)
-
-
-def _fit_afresh(result: Result, past: Sample) -> Curve | None:
-    return refit(result.curve, past, result.objective)
 
 
 def _error(residuals: Array) -> float | None:

@@ -11,11 +11,13 @@ least squares, to a few percent of a standard error. The exact solvers would tak
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from leastwise.errors import count
-from leastwise.fitting.inference.spread import Spread
+from leastwise.fitting.covariance import triangle
+from leastwise.fitting.inference.spread import Allowance, Spread
 from leastwise.fitting.inference.tangent import SEED, Tangent
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Objective
@@ -27,13 +29,13 @@ MOST_WORK = 3e7
 """Rows × parameters² of one replicate."""
 NEAR_ONE = 1.25
 HIGHEST_NORM = 4
-HIGHEST_LEVERAGE = 0.7
+HIGHEST_LEVERAGE = 0.6
 
 
 def rows_needed(size: int, objective: Objective) -> int:
     """The fewest rows on which intervals for `size` parameters were found to hold their level."""
-    tail = min(objective.quantile or 0.5, 1 - (objective.quantile or 0.5))
-    return math.ceil(max(size, 2) * (5.5 - 6 * tail) / tail - 1e-9)
+    tail = _tail(objective)
+    return math.ceil(max(size, 2) * (5.5 - 6 * tail) / tail - 1e-6)
 
 
 def is_resampled(result: Result) -> bool:
@@ -86,36 +88,45 @@ def resample(result: Result) -> Spread | str:
         )
     size, by_signs = basis.shape[1], objective.norm < NEAR_ONE
     missed = np.abs(errors[np.abs(errors) > tangent.rounding])
-    if not len(missed) or (by_signs and result.n - len(missed) > 1.5 * size + 2 + _tie_allowance(result)):
+    # Ties matter once they are as many as the points that the curve crosses in a standard error or two.
+    if not len(missed) or (by_signs and result.n - len(missed) > size + 1 + math.sqrt(result.n)):
         return (
             "Too many points lie exactly on the curve for resampling to tell its error, as happens when y "
             "is coarsely rounded; use the ordinary intervals of norm 2."
         )
     scale = float(np.median(missed))
     errors, whitening, dof = errors / scale, whitening * scale, result.n - size
+    allowance = _allowance(whitening, basis, leverage, objective)
     if not is_resampled(result):
-        return Spread(whitening @ _sandwich(basis, errors, objective), dof)
+        return Spread(whitening @ _sandwich(basis, errors, objective), dof, allowance)
     random, shape = np.random.default_rng(SEED), (REPLICATES, result.n)
     if by_signs:
         draws = solve_batch(basis, errors, random.standard_exponential(shape), objective)
     else:
         left_out = (errors - basis @ (errors @ basis)) / (1 - leverage)
         draws = solve_batch(basis, left_out * random.choice([-1.0, 1.0], shape), np.ones(shape), objective)
-    factor = np.linalg.qr(draws, mode="r").T / math.sqrt(REPLICATES)
-    return Spread(whitening @ factor, dof, whitening @ draws.T if by_signs else None)
+    factor = triangle(draws).T / math.sqrt(REPLICATES)
+    return Spread(whitening @ factor, dof, allowance, whitening @ draws.T if by_signs else None)
 
 
-def _tie_allowance(result: Result) -> float:
-    """Ties matter once they are as many as the points that the curve crosses in a standard error or two."""
-    return math.sqrt(result.n)
+def _allowance(whitening: Array, basis: Array, leverage: Array, objective: Objective) -> Allowance:
+    """The constants were chosen by simulation, to even out coverage between the middle and the ends."""
+    n, size = basis.shape
+    weight, balance = min(2 / objective.norm, 1), math.sqrt(2 * _tail(objective))
+    rows = basis if n <= 200 else basis[np.argpartition(leverage, -200)[-200:]]
+    return Allowance(whitening, rows, weight / balance, weight * balance * 0.9 * size / n)
+
+
+def _tail(objective: Objective) -> float:
+    return 0.5 - abs((objective.quantile or 0.5) - 0.5)
 
 
 def solve_batch(basis: Array, errors: Array, weights: Array, objective: Objective) -> Array:
-    """For each row of `weights`, the d that minimises Σ weight · loss(errors - basis @ d). Errors are near 1."""
+    """For each row of `weights`, the d that minimises Σ weight · loss(errors - basis @ d), errors near 1."""
     size, p = basis.shape[1], objective.norm
     products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
 
-    def newton(curvature: Array, slope: Array) -> Array:
+    def newton(curvature: Array, slope: Array) -> Any:
         hessians = (curvature @ products).reshape(-1, size, size)
         return np.linalg.solve(hessians, (slope @ basis)[..., None])[..., 0]
 
@@ -149,4 +160,4 @@ def _sandwich(basis: Array, errors: Array, objective: Objective) -> Array:
     curvature = (slope(errors + width) - slope(errors - width)) / (2 * width)
     scores = basis * slope(errors)[:, None]
     values, vectors = np.linalg.eigh(scores.T @ scores)
-    return np.linalg.solve((basis.T * curvature) @ basis, vectors * np.sqrt(values.clip(0)))
+    return np.asarray(np.linalg.solve((basis.T * curvature) @ basis, vectors * np.sqrt(values.clip(0))), float)

@@ -65,11 +65,7 @@ def check(result: Result) -> Checks:
         tangent = Tangent(result.curve, result.sample)
         ordered = np.sort(tangent.errors[np.isfinite(tangent.errors)])
         plots = _histogram(ordered), _qq(ordered)
-        if (
-            len(ordered) < result.n
-            or result.dof < 1
-            or max(-ordered[0], ordered[-1]) <= 10 * tangent.rounding
-        ):
+        if len(ordered) < result.n or result.dof < 1 or max(-ordered[0], ordered[-1]) <= 10 * tangent.rounding:
             return Checks((), (), *plots)
         remarks, outside = _diagnose(result, tangent)
     return Checks(tuple(remarks), tuple(result.sample.rows[outside].tolist()), *plots)
@@ -94,7 +90,7 @@ def _diagnose(result: Result, tangent: Tangent) -> tuple[list[Remark], NDArray[n
     remarks = _pattern_remarks(result, patterns)
     remarks += _influence(result, tangent, own_basis, outside)
     if sigma_is_known(result) and not patterns.curved:
-        remarks += _error_bars(basis[~outside], errors[~outside] * unit, outside.any())
+        remarks += _error_bars(basis[~outside], errors[~outside] * unit, bool(outside.any()))
     return remarks, outside
 
 
@@ -110,7 +106,7 @@ def _patterns(
         if np.abs(left).max() <= rounding:
             return Patterns(), outside
     found = find_patterns(design[kept], bends[kept], errors[kept], {k: v[kept] for k, v in ranks.items()})
-    if kept.all() or not (found.curved or found.scatter is not None or found.correlation):
+    if kept.all() or not (found.curved or found.scatter is not None or (found.correlation or 0) > 0.7):
         return found, outside
     scatter = np.ones(len(order))
     if found.scatter is not None and found.fan:

@@ -9,14 +9,14 @@ import numpy as np
 from leastwise.errors import InputError
 from leastwise.fitting.inference.backtest import Backtest, backtest
 from leastwise.fitting.inference.criteria import aicc, bic, scale_is_known, typical_error
-from leastwise.fitting.inference.tangent import SEED, Tangent, refit, require_result, thinned
+from leastwise.fitting.inference.tangent import SEED, Tangent, fit_afresh, require_result, thinned
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
 
 __all__ = ["Backtest", "Score", "backtest", "compare"]
 
 FOLDS = 10
-FEW_ROWS = 25
+FEW_ROWS = 15
 """Up to here each row is left out in turn, whatever the model."""
 MOST_REFITTED = 20_000
 MOST_ORTHOGONAL = 2_000
@@ -53,7 +53,7 @@ def compare(results: Iterable[Result]) -> tuple[Score, ...]:
         if home is None:
             groups.append(home := [])
         home.append(position)
-    scores = {}
+    scores: dict[int, Score] = {}
     for number, group in enumerate(groups):
         reason = None
         if len(group) == 1 and len(groups) > 1:
@@ -153,7 +153,7 @@ def _by_refits(fit: Result, one_by_one: bool) -> Array | None:
     folds = np.arange(n) if one_by_one else np.random.default_rng(SEED).permutation(n) % FOLDS
     errors = np.empty(n)
     for fold in range(folds.max() + 1):
-        if (curve := refit(fit.curve, sample.take(folds != fold), fit.objective)) is None:
+        if (curve := fit_afresh(fit, sample.take(folds != fold))) is None:
             return None
         errors[folds == fold] = Tangent(curve, sample.take(folds == fold)).errors
     return errors

@@ -39,6 +39,12 @@ def crossings(gap: Function, low: float, high: float, data: Array) -> Array:
     return np.sort(np.concatenate([exact, roots[closed]]))[:MOST_CROSSINGS]
 
 
+def slopes(function: Function, x: Array, span: float) -> Array:
+    step = np.maximum(1e-6 * np.minimum(span, np.abs(x) + 1e-3 * span), 1e-13 * np.abs(x))
+    left, right = x - step, x + step
+    return (function(right) - function(left)) / (right - left)
+
+
 def edges(excess: Function, roots: Array, reach: Array) -> Array:
     """The first x at which `excess` turns positive, going from each root by multiples of `reach`; or NaN."""
     multiples = np.concatenate([[0], np.geomspace(0.1, 10, 40), np.geomspace(12, 1e6, 40)])

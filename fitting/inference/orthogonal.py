@@ -50,16 +50,17 @@ def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
             return np.ascontiguousarray(np.nan_to_num(jacobian * units / sigma[:, None]).T)
 
         def by_shift(shift: Array, beta: Array) -> Array:
-            return (
-                _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
-            )
+            return _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
 
+        # A curve stops at its bounds, which is how to ask for them in its own coordinates.
+        low, high = ((curve.at(start + far).coordinates - start) / units for far in (-np.inf, np.inf))
         zeros = np.zeros(len(sigma))
         found = odr_fit(
             errors,
             zeros,
             zeros,
             np.zeros(len(start)),
+            bounds=(low, high) if np.isfinite([low, high]).any() else None,
             jac_beta=by_beta,
             jac_x=by_shift,
             delta0=(next(iter(places.values())) - sample.x) / x_sigma,

@@ -2,10 +2,12 @@
 
 Least trimmed squares finds the half of the points that agree best. Every point that those predict well
 enough joins them, until none does. What is left must each fail a t test, at a level that allows for the
-number of rows, and for the ways in which a tight half can be picked from few rows.
+number of rows, and for the ways in which a tight half can be picked from few rows. They must also stand
+apart from the tail of the rest, so that noise with long tails is left alone.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from leastwise.fitting.sample import Array
 ALPHA = 0.006
 MOST_SEARCHED = 300
 STARTS = 40
+GAP = 3.0
 RIDGE = 1e-12
 
 
@@ -27,7 +30,6 @@ def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bo
         return outside
     coefficients, scale = _trimmed_fit(basis, errors)
     sizes = np.abs(errors - basis @ coefficients)
-    # Where most points lie exactly on the curve, as counts often do, the rest are no outliers for that.
     outside = sizes > max(scale * (2.5 if n <= MOST_SEARCHED else 4), rounding)
     for _ in range(30):
         if not (count := int(outside.sum())):
@@ -42,9 +44,11 @@ def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bo
         scatter = max(math.sqrt(residuals @ residuals / max(dof, 1)), rounding)
         t = missed / scatter / np.sqrt(1 + ((suspects @ inverse) * suspects).sum(axis=1))
         joining = t < _cutoff(n, count, dof)
+        # Where most points lie exactly on the curve, as counts often do, the rest are no outliers for that.
         if dof < 2 or (scatter <= rounding and count > 0.25 * n):
             joining = t <= t.min()
         if not joining.any():
+            outside[outside] = _stand_apart(missed, np.abs(residuals[~outside]))
             break
         # Nearest first: a cluster that is let in early would pull the fit its way.
         if (joining & (t < 3)).any():
@@ -53,6 +57,19 @@ def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bo
             joining = t <= t.min()
         outside[np.flatnonzero(outside)[joining]] = False
     return outside
+
+
+def _stand_apart(suspects: Array, others: Array) -> NDArray[np.bool_]:
+    """Which suspects are not just the end of a long tail.
+
+    In an exponential tail, j times the gap below the j-th largest has the tail's own mean excess.
+    """
+    size = min(max(len(others) // 10, 5), 100, len(others) - 1)
+    tail = np.partition(others, -size - 1)[-size - 1 :]
+    ordered = np.sort(suspects)[::-1]
+    gaps = -np.diff(ordered, append=min(tail.max(), ordered[-1])) * np.arange(1, len(ordered) + 1)
+    apart = ordered[gaps > (GAP + math.log(len(ordered))) * (tail[1:].mean() - tail[0])]
+    return suspects >= apart.min(initial=np.inf)
 
 
 def _cutoff(n: int, count: int, dof: int) -> float:
@@ -73,7 +90,7 @@ def _trimmed_fit(basis: Array, errors: Array) -> tuple[Array, float]:
     half = (n + size + 1) // 2
     ridge = RIDGE * np.eye(size) * np.vdot(basis, basis)
 
-    def solve(chosen: Array) -> tuple[Array, Array]:
+    def solve(chosen: Array) -> tuple[Any, Any]:
         weighted = basis.T * chosen[:, None, :]
         found = np.linalg.solve(weighted @ basis + ridge, (weighted @ errors)[..., None])[..., 0]
         return found, np.abs(errors - found @ basis.T)

@@ -108,9 +108,7 @@ def _runs(basis: Array, residuals: Array) -> tuple[float, bool]:
     return correlation, bool(correlation > LEAST_CORRELATION and chance < ALPHA * 0.7)
 
 
-def _fan(
-    basis: Array, residuals: Array, ranks: dict[str, Array]
-) -> tuple[tuple[str, bool] | None, Array | None]:
+def _fan(basis: Array, residuals: Array, ranks: dict[str, Array]) -> tuple[tuple[str, bool] | None, Array | None]:
     """Glejser's test: a t test of the residuals' sizes against rank, which heavy tails do not upset."""
     from scipy.special import stdtr
 
@@ -121,9 +119,7 @@ def _fan(
         return None, None
     deviations = sizes - mean
     centred = {name: rank - rank.mean() for name, rank in ranks.items()}
-    scores = {
-        name: float(rank @ deviations) / math.sqrt(rank @ rank + 1e-30) for name, rank in centred.items()
-    }
+    scores = {name: float(rank @ deviations) / math.sqrt(rank @ rank + 1e-30) for name, rank in centred.items()}
     name = max(scores, key=lambda name: abs(scores[name]))
     rank, score = centred[name], scores[name]
     t = score / math.sqrt(max(deviations @ deviations - score * score, 1e-30 * mean * mean) / (n - 2))

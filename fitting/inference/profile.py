@@ -6,13 +6,15 @@ The interval ends where τ reaches the critical t (Bates and Watts); that is the
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from leastwise.errors import InputError
+from leastwise.fitting.inference.estimates import finite
 from leastwise.fitting.inference.spread import Spread
-from leastwise.fitting.inference.tangent import Tangent, refit, sigma_is_known, thinned
+from leastwise.fitting.inference.tangent import Tangent, bounds_of, refit, sigma_is_known, thinned
 from leastwise.fitting.metrics import p_mean
 from leastwise.fitting.result import Result
 
@@ -55,38 +57,63 @@ def is_bent(result: Result, spread: Spread) -> bool:
 
 def profile_interval(result: Result, name: str, reach: float) -> tuple[float | None, float | None]:
     """The values of a parameter at which τ = `reach`; None on a side where the data set no limit."""
-    value, error = result.params[name], result.stderr[name]
-    assert error is not None
+    value, half = result.params[name], reach * (result.stderr[name] or 0)
     tangent = Tangent(result.curve, result.sample)
     best = p_mean(tangent.errors, 2)
-    known = sigma_is_known(result)
-    if not known and best < 1e3 * tangent.rounding:
-        return value - reach * error, value + reach * error
-    unit = 1 / math.sqrt(result.n) if known else best / math.sqrt(result.dof)
+    unit = 1 / math.sqrt(result.n) if sigma_is_known(result) else best / math.sqrt(result.dof)
+    if unit < 1e3 * tangent.rounding:
+        return value - half, value + half
 
-    def end(sign: int) -> float | None:
-        inside: Any = result.curve
+    def end(bound: float, logarithmic: bool) -> float | None:
+        walk, sign = _Walk(result, name, best, unit, reach, result.curve), 1 if bound > value else -1
 
-        def tau(distance: float) -> float:
-            nonlocal inside
-            try:
-                held = refit(inside.holding(name, value + sign * distance), result.sample, result.objective)
-            except InputError:
-                return math.nan
-            if held is None:
-                return math.nan
-            scatter = p_mean(Tangent(held, result.sample).errors, 2)
-            found = math.sqrt(max((scatter - best) / unit * ((scatter + best) / unit), 0))
-            inside = held if found < reach else inside
-            return found
+        def place(distance: float) -> float:
+            if logarithmic:
+                return value * math.exp(math.copysign(distance, sign * value))
+            return value + sign * distance
 
-        distance = _solve(tau, reach, reach * error)
-        return None if distance is None else value + sign * distance
+        guess = min(half / abs(value), 1) if logarithmic else half
+        limit = min(max(14, 4 * half / abs(value)), 300) if logarithmic else 1e6 * half
+        distance = _solve(lambda d: walk.tau(sign * min(sign * place(d), sign * bound)), reach, guess, limit)
+        return finite(bound) if distance is None else sign * min(sign * place(distance), sign * bound)
 
-    return end(-1), end(1)
+    # A factor such as a in a·exp(b·x) can be unsure by many decades and yet certainly not 0.
+    logarithmic = 0 < abs(value) < 2 * half and not _Walk(result, name, best, unit, reach, result.curve).tau(0) < reach
+    low, high = bounds_of(result.curve).get(name, (-math.inf, math.inf))
+    lower, upper = end(low, logarithmic), end(high, logarithmic)
+    if logarithmic:
+        return (0.0 if lower is None and value > 0 else lower), (0.0 if upper is None and value < 0 else upper)
+    return lower, upper
 
 
-def _solve(tau: Callable[[float], float], reach: float, guess: float) -> float | None:
+@dataclass
+class _Walk:
+    """Refits with one parameter held. Each starts from the last that was inside the interval."""
+
+    result: Result
+    name: str
+    best: float
+    unit: float
+    reach: float
+    inside: Any
+
+    def tau(self, value: float) -> float:
+        """NaN where the model is undefined."""
+        sample = self.result.sample
+        try:
+            held = refit(self.inside.holding(self.name, value), sample, self.result.objective)
+        except InputError:
+            held = None
+        if held is None:
+            return math.nan
+        scatter = p_mean(Tangent(held, sample).errors, 2)
+        tau = math.sqrt(max((scatter - self.best) / self.unit * ((scatter + self.best) / self.unit), 0))
+        if tau < self.reach:
+            self.inside = held
+        return tau
+
+
+def _solve(tau: Callable[[float], float], reach: float, guess: float, limit: float) -> float | None:
     """Where τ, which starts at 0 and is nearly straight, gets to `reach`: by secants, kept in a bracket."""
     near, far, last, last_tau, distance = 0.0, math.inf, 0.0, 0.0, guess
     for _ in range(MOST_REFITS):
@@ -96,14 +123,12 @@ def _solve(tau: Callable[[float], float], reach: float, guess: float) -> float |
         secant = distance + (reach - found) / slope if 0 < slope < math.inf else math.inf
         if abs(found - reach) < 1e-3 * reach and near <= secant <= far:
             return secant
-        if far - near < 1e-5 * near:
+        if far - near < 1e-5 * near or near >= limit:
             break
         if math.isfinite(found):
             last, last_tau = distance, found
         if far == math.inf:
-            distance = min(secant, 4 * distance)
-            if distance > 1e6 * guess:
-                break
+            distance = min(secant, 3 * distance, limit)
         else:
             distance = secant if near < secant < far else (near + far) / 2
     return None if far == math.inf else (near + far) / 2

@@ -1,69 +1,119 @@
 """The interval of a function of the parameters.
 
 Value ± t · stderr is wrong for 1/b, say, unless b is very well known. So the function is evaluated on the
-two curves at the ends of its interval, which keeps a transformed interval the transform of the interval.
+two curves at the ends of its interval. For a ratio of linear parameters that gives Fieller's interval.
 """
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from leastwise.errors import InputError, join
+from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.curve import Curve
+from leastwise.fitting.inference.estimates import Estimate, finite
 from leastwise.fitting.inference.spread import Spread
 from leastwise.fitting.inference.tangent import Tangent, refit, thinned
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Objective, Sample
 
+if TYPE_CHECKING:
+    from leastwise.fitting.formula.parse import Formula
+
 Interval: TypeAlias = tuple[float | None, float | None]
+
+SHARES = np.linspace(0, 1, 257)
 
 
 @dataclass(frozen=True)
-class Quantity:
-    """A function of the parameters, which are the first axis of its argument."""
+class Parameter:
+    """The plainest function of the parameters, which are the first axis of `values`."""
 
-    evaluate: Callable[[Array], Array]
-    gradient: Callable[[Array], Array]
+    position: int
+
+    def evaluate(self, values: Array) -> Any:
+        return values[self.position]
+
+    def gradient(self, values: Array) -> Array:
+        return np.eye(len(values))[self.position]
 
 
-def values_of(curve: Curve) -> Array:
-    return np.array(list(curve.params.values()))
+@dataclass(frozen=True)
+class Expression:
+    formula: "Formula"
+    names: list[str]
+
+    def evaluate(self, values: Array) -> Any:
+        return self.formula.evaluate(dict(zip(self.names, values, strict=True)))
+
+    def gradient(self, values: Array) -> Array:
+        return np.asarray(self.formula.gradient(dict(zip(self.names, values, strict=True)), self.names))
+
+
+Quantity: TypeAlias = Parameter | Expression
+
+
+def derive(result: Result, spread: Spread | None, params: dict[str, Estimate], text: str, reach: float) -> Estimate:
+    """An expression's value, and its interval of `reach` standard errors."""
+    quantity, centre = _read(text, list(params)), _values(result.curve)
+    used, value = quantity.formula.parameters, float(quantity.evaluate(centre))
+    if not math.isfinite(value):
+        raise InputError(f"{text!r:.60} is undefined at the fitted values; check its signs and divisors.")
+    gradient = quantity.gradient(centre) @ result.curve.params_jacobian()
+    if spread is None or not _is_determined(result, used, gradient):
+        return Estimate(value)
+    error, free = finite(spread.stderr(gradient[None])[0]), [n for n in used if params[n].stderr is not None]
+    if len(free) == 1 and not result.solution.undetermined.intersection(used):
+        # It takes over that parameter's interval, whichever way that was found.
+        chosen = np.array(list(params)) == free[0]
+        return Estimate(value, error, *_transform(quantity, centre, chosen, params[free[0]]))
+    return Estimate(value, error, *propagate(result, spread, quantity, reach))
 
 
 def propagate(result: Result, spread: Spread, quantity: Quantity, reach: float) -> Interval:
-    ends = [_extreme(result, spread, quantity, sign * reach) for sign in (-1, 1)]
-    return span(quantity, values_of(result.curve), [None if end is None else values_of(end) for end in ends])
-
-
-def span(quantity: Quantity, centre: Array, ends: list[Array | None]) -> Interval:
-    """The least and greatest value on the way from `centre` to each end; None where there is no limit."""
-    value = float(quantity.evaluate(centre))
-    low, high = value, value
-    for sign, end in zip((-1, 1), ends, strict=True):
-        path = np.array([np.nan]) if end is None else _along(quantity, centre, end)
-        if end is None or not np.isfinite(path).all():
-            heading = sign if len(path) < 2 or not np.isfinite(path[1]) else np.sign(path[1] - path[0])
-            low, high = (low, np.inf) if heading > 0 else (-np.inf, high)
+    centre = _values(result.curve)
+    reached = [float(quantity.evaluate(centre))]
+    for sign in (-1, 1):
+        curve = _extreme(result, spread, quantity, sign * reach)
+        path = np.array([np.nan]) if curve is None else _along(quantity, centre, _values(curve))
+        if not np.isfinite(path).all():
+            reached.append(sign * math.inf)
         else:
-            low, high = min(low, path.min()), max(high, path.max())
-    return (float(low) if low > -np.inf else None), (float(high) if high < np.inf else None)
+            # A straight path cuts the corner where parameters bend, so it counts only if the end turns back.
+            reached.append(path[-1] if sign * (path[-1] - path[0]) > 0 else sign * (sign * path).max())
+    return finite(min(reached)), finite(max(reached))
+
+
+def _transform(quantity: Quantity, centre: Array, chosen: Array, own: Estimate) -> Interval:
+    """The range of a function of one parameter over that parameter's interval."""
+    reached = []
+    for sign, end in ((-1, own.low), (1, own.high)):
+        far = own.value + sign * (own.stderr or 0) * np.array([10, 1e6, 1e12])
+        path = _along(quantity, centre, np.where(chosen, far[0] if end is None else end, centre))
+        if end is None:
+            nearly, limit = quantity.evaluate(np.where(chosen[:, None], far[1:], centre[:, None]))
+            settled = abs(limit - nearly) < 1e-3 * abs(nearly - path[0])
+            path = np.append(path, limit if settled else np.nan)
+        stop = int(np.append(np.isfinite(path), False).argmin())
+        reached += [path[:stop].min(), path[:stop].max()]
+        if stop < len(path):
+            reached.append(math.copysign(math.inf, path[stop - 1] - path[max(stop - 2, 0)] or sign))
+    return finite(min(reached)), finite(max(reached))
 
 
 def _along(quantity: Quantity, centre: Array, end: Array) -> Array:
-    """The quantity from `centre` to `end`, with infinity at a pole."""
-    shares = np.linspace(0, 1, 257)
-    path = np.array(quantity.evaluate(centre[:, None] + (end - centre)[:, None] * shares))
-    changes = np.diff(path)
-    # Across a pole the value jumps against its run on both sides; next to an even one it is just huge.
+    """The quantity from `centre` to `end`; NaN where it is undefined, or just past a pole."""
+    path = np.array(quantity.evaluate(centre[:, None] + (end - centre)[:, None] * SHARES))
+    changes, sizes = np.diff(path), np.abs(path)
+    # Across an odd pole the value jumps against its run; at an even one it is a spike.
     jumps = (changes[1:-1] * changes[:-2] < 0) & (changes[1:-1] * changes[2:] < 0)
-    jumps &= np.abs(changes[1:-1]) > 1e-9 * np.abs(path).max()
-    path[2:-1][jumps] = np.inf
-    if (
-        0 < (peak := np.abs(path).argmax()) < len(path) - 1
-        and abs(path[peak]) > 1e3 * np.abs(path[[0, -1]]).max()
-    ):
-        path[peak] = np.inf
+    jumps &= np.abs(changes[1:-1]) > 1e-6 * sizes.max()
+    peak = int(sizes.argmax())
+    if 2 <= peak < len(path) - 2 and sizes[peak] > 4 * sizes[[peak - 2, peak + 2]].max():
+        path[peak + 1] = np.nan
+    path[2:-1][jumps] = np.nan
     return path
 
 
@@ -72,13 +122,11 @@ def _extreme(result: Result, spread: Spread, quantity: Quantity, reach: float) -
     curve = moved = result.curve
     step = np.zeros_like(curve.coordinates)
     for _ in range(12 if curve.linear else 1):
-        gradient = quantity.gradient(values_of(moved)) @ moved.params_jacobian()
-        turned = reach * spread.step(gradient)
+        turned = reach * spread.step(quantity.gradient(_values(moved)) @ moved.params_jacobian())
         if not np.isfinite(turned).all() or np.allclose(turned, step, rtol=1e-4, atol=0):
             break
-        step = turned
-        moved = curve.at(curve.coordinates + step)
-        if curve.linear and not np.isfinite(_along(quantity, values_of(curve), values_of(moved))).all():
+        step, moved = turned, curve.at(curve.coordinates + turned)
+        if curve.linear and not np.isfinite(_along(quantity, _values(curve), _values(moved))).all():
             break
     return moved if curve.linear else _follow(result, step)
 
@@ -90,3 +138,27 @@ def _follow(result: Result, step: Array) -> Curve | None:
     if not np.isfinite(target).all():
         return None
     return refit(curve, Sample(tangent.predictors, target, tangent.sigma), Objective())
+
+
+def _values(curve: Curve) -> Array:
+    return np.array(list(curve.params.values()))
+
+
+def _read(text: str, names: list[str]) -> Expression:
+    from leastwise.fitting.formula.parse import parse
+
+    if not isinstance(text, str):
+        raise InputError(f"The expression must be text, such as 'ln(2)/b', not {text!r:.40}.")
+    formula = parse(text, variables=())
+    if unknown := [name for name in formula.parameters if name not in names]:
+        raise InputError(f"{unknown[0]:.40} is not a parameter of this fit, which has {join(names) or 'none'}.")
+    return Expression(formula, names)
+
+
+def _is_determined(result: Result, used: tuple[str, ...], gradient: Array) -> bool:
+    """The data may fix a·exp(c) though neither a nor c: it must not change where the curve does not."""
+    if not result.solution.undetermined.intersection(used):
+        return bool(gradient.any())
+    flat = inverse_factor(Tangent(result.curve, thinned(result.sample, 20_000)).design, True)[1]
+    terms = np.abs(gradient) @ np.abs(flat)
+    return bool(terms.any() and np.abs(gradient @ flat).max() <= 1e-6 * terms.max())

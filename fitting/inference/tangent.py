@@ -5,6 +5,7 @@ minimised (ln y if linearized) and divided by sigma. With errors on x, the curve
 each point's nearest x, and sigma includes the error that x passes on to y.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from leastwise.errors import InputError
 from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.curve import Curve
 from leastwise.fitting.dates import SECONDS
+from leastwise.fitting.fit import fit
 from leastwise.fitting.inference import orthogonal
 from leastwise.fitting.lazy import lazy
 from leastwise.fitting.result import Result
@@ -95,6 +97,34 @@ def refit(curve: Curve, sample: Sample, objective: Objective) -> Curve | None:
             return curve.refit(sample, objective)
     except InputError:
         return None
+
+
+def fit_afresh(result: Result, sample: Sample) -> Curve | None:
+    """The same model on other rows, knowing nothing of this fit; None if they allow no fit.
+
+    A refit from this curve would carry over which minimum it is in, and so something of every row.
+    """
+    objective, curve = result.objective, result.curve
+    try:
+        return fit(
+            sample.predictors,
+            sample.y,
+            result.model,
+            norm=objective.norm,
+            quantile=objective.quantile,
+            sigma=sample.sigma,
+            x_sigma=sample.x_sigma,
+            linearize=curve.linearized,
+            fixed=getattr(curve, "fixed", None),
+            bounds=bounds_of(curve),
+        ).curve
+    except InputError:
+        return None
+
+
+def bounds_of(curve: Curve) -> Mapping[str, tuple[float, float]]:
+    """Only the curves of formulas can have any."""
+    return getattr(curve, "bounds", {})
 
 
 def thinned(sample: Sample, most: int) -> Sample:
