@@ -1,5 +1,6 @@
 """The named models. A new one is one entry here: the search needs nothing but its formula."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -13,6 +14,11 @@ class Model:
     formula: str
     meanings: Mapping[str, str]
     """What each parameter is."""
+
+    @property
+    def heights(self) -> tuple[str, ...]:
+        """The amplitudes of its peaks and waves, which are the parameters whose names start with A."""
+        return tuple(name for name in self.meanings if name[0] == "A" and self.group in ("Peaks", "Waves"))
 
 
 def _group(group: str, *entries: tuple[str, str, str, dict[str, str]]) -> dict[str, Model]:
@@ -185,11 +191,11 @@ CATALOGUE: Mapping[str, Model] = MappingProxyType(
 
 def look_up(name: str) -> Model | None:
     """The model of this name or title, whatever its case, spaces and dashes."""
-    wanted = _letters(name)
-    if not wanted or any(sign in name for sign in "*/^+="):
-        return None
-    return next((m for m in CATALOGUE.values() if wanted in (_letters(m.name), _letters(m.title))), None)
+    return _SPELLINGS.get(_letters(name))
 
 
 def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
+    return re.sub(r"[\s_–-]", "", name.lower())
+
+
+_SPELLINGS = {_letters(name): model for model in CATALOGUE.values() for name in (model.name, model.title)}

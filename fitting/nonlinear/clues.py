@@ -35,6 +35,8 @@ class Kind(IntEnum):
     """A constant beside constants, or as a function's argument."""
     RESPONSE = 7
     LOGARITHM = 8
+    BALANCE = 9
+    """Two terms with different powers of the same parameter."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def _clues(model: Model, unknown: set[str]) -> dict[str, list[Clue]]:
     steps = model.steps
     open_names, varies, users = names_in(steps, unknown), varying(steps), parents(steps)
     root = len(steps) - 1
+    leaves = {step.value: position for position, step in enumerate(steps) if step.op == "parameter"}
     reaching: list[list[Clue]] = [[] for _ in steps]
     reaching[root].append(Clue(Kind.RESPONSE, root, root))
 
@@ -110,6 +113,10 @@ def _clues(model: Model, unknown: set[str]) -> dict[str, list[Clue]]:
     def shared_out(position: int, clues: list[Clue]) -> Iterator[tuple[int, Clue]]:
         signed = terms(steps, position)
         known = [(term, sign) for term, sign in signed if not open_names[term] and steps[term].value != 0]
+        alone: dict[frozenset[str], int] = {}
+        for term, _ in signed:
+            if len(open_names[term]) == 1 and (other := alone.setdefault(open_names[term], term)) != term:
+                yield leaves[min(open_names[term])], Clue(Kind.BALANCE, position, term, ((other, 1),))
         for term, sign in signed:
             if not open_names[term]:
                 continue

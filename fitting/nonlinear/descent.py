@@ -6,7 +6,7 @@ are solved for again before it is judged, which straightens the curved valleys o
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,17 +18,21 @@ from leastwise.fitting.sample import Array, Objective, Sample
 EPS = float(np.finfo(float).eps)
 STRIDE = 8.0
 """No step takes a coordinate further than this many times its size."""
+CREEP = 8
+"""Steps over which to tell a flat valley from a slow approach."""
 
 
 @dataclass(frozen=True, eq=False)
 class Minimum:
     point: Array
     loss: float
+    rounding: float
+    """How much of the loss may be rounding error."""
     jacobian: Array
     """Weighted; in norm 2, only its triangular factor."""
-    converged: bool = False
-    adrift: NDArray[np.bool_] | None = None
-    """The coordinates that were still taking full strides when there was nothing more to gain."""
+    converged: bool
+    adrift: NDArray[np.bool_]
+    """The coordinates that were still on the move when there was nothing more to gain."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,14 @@ class _Local:
     jacobian: Array
     residuals: Array
     loss: float
+    rounding: float
+
+    def minimum(self, converged: bool, adrift: NDArray[np.bool_] | None = None) -> Minimum:
+        """`adrift` is for the last coordinates, the nonlinear ones."""
+        moving = np.zeros(len(self.point), bool)
+        if adrift is not None:
+            moving[len(moving) - len(adrift) :] = adrift
+        return Minimum(self.point, self.loss, self.rounding, self.jacobian, converged, moving)
 
 
 class Descent:
@@ -46,62 +58,76 @@ class Descent:
         """`sizes` are typical of the nonlinear coordinates, and matter where one is near 0."""
         self.problem, self.sample, self.objective, self.sizes = problem, sample, objective, sizes
         with np.errstate(all="ignore"):
-            weighted = sample.y if sample.sigma is None else sample.y / sample.sigma
-            self.rounding = 4 * EPS * loss(np.abs(weighted) if objective.quantile else weighted, objective)
-        """How much of the loss may be rounding error."""
+            self.height = float(np.linalg.norm(sample.y if sample.sigma is None else sample.y / sample.sigma))
+        """The length of the weighted y."""
 
     def run(self, point: Array, steps: int = 200, tolerance: float = 1e-19, settle: bool = False) -> Minimum:
-        """Descend until the loss could fall by only `tolerance` of itself. `settle` first solves for the
-        linear coordinates, so that their values do not matter."""
+        """Descend until the loss could fall by only `tolerance` of itself.
+
+        `settle` first solves for the linear coordinates, so that their values do not matter.
+        """
+        problem = self.problem
         with np.errstate(all="ignore"):
-            point = np.clip(point, self.problem.low, self.problem.high)
             if settle:
-                point[: self.problem.split] = np.clip(0, self.problem.low, self.problem.high)[: self.problem.split]
-            here = self._linearise(point)
+                point = np.concatenate([np.zeros(problem.split), point[problem.split :]])
+            here = self._linearise(np.clip(point, problem.low, problem.high))
             if settle and here.loss < math.inf:
                 here = self._settled(here)
             if here.loss == math.inf or not len(point) or not steps:
-                return Minimum(here.point, here.loss, here.jacobian, here.loss < math.inf)
+                return here.minimum(here.loss < math.inf)
             return self._descend(here, steps, tolerance)
 
     def _descend(self, here: _Local, steps: int, tolerance: float) -> Minimum:
-        split, smooth = self.problem.split, self.objective.norm == 2
-        radius, last_gain = math.inf, math.inf
+        split = self.problem.split
+        radius = last_gain = math.inf
+        trail, walled = [here], False
         for _ in range(steps):
             stride = STRIDE * np.maximum(np.abs(here.point[split:]), self.sizes)
-            scales = self._scales(here, stride) if radius < math.inf else None
-            reach = stride if scales is None else np.minimum(stride, radius / scales)
+            reach = stride if radius == math.inf else np.minimum(stride, radius / self._scales(here, stride))
             step = self._step(here, np.concatenate([np.full(split, np.inf), reach]))
-            limited = np.abs(step[split:]) >= reach
-            gain = self._gain(here, step)
-            noise = self.rounding + 8 * EPS * here.loss
-            if limited.any():
-                if gain <= 1e-10 * here.loss + noise:
-                    adrift = np.concatenate([np.zeros(split, bool), np.abs(step[split:]) >= stride])
-                    return Minimum(here.point, here.loss, here.jacobian, True, adrift)
-            elif gain <= 0 or (gain <= noise and (gain >= last_gain or not smooth or here.loss <= noise)):
-                return Minimum(here.point, here.loss, here.jacobian, True)
-            elif smooth and last_gain < math.inf and gain * min(1, gain / last_gain) <= tolerance * here.loss:
-                # Gains shrink at least geometrically, so the next would not be worth a pass over the rows.
-                if gain <= 1e-7 * here.loss:
-                    return Minimum(self._moved(here, step), here.loss - gain, here.jacobian, True)
-            elif gain <= tolerance * here.loss:
-                return Minimum(here.point, here.loss, here.jacobian, True)
+            gain, limited = self._gain(here, step), bool((np.abs(step[split:]) >= reach).any())
+            if not limited and (end := self._arrival(here, step, gain, last_gain, tolerance)):
+                return end
+            if limited and gain <= 1e-11 * here.loss + here.rounding:
+                # Held back by overflow or the edge of the formula's domain, this is no minimum.
+                return here.minimum(not walled, np.abs(step[split:]) >= stride)
+            if limited and len(trail) > CREEP and (adrift := self._creep(trail[-CREEP], here)).any():
+                return here.minimum(True, adrift)
 
             there = self._linearise(self._moved(here, step))
-            if here.loss - there.loss < gain / 2 - noise and there.loss < math.inf and 0 < split < len(step):
+            promised = gain / 2 - here.rounding
+            if here.loss - there.loss < promised and there.loss < math.inf and 0 < split < len(step):
                 there = self._settled(there)
-            ratio = (here.loss - there.loss + noise) / gain
+            ratio = (here.loss - there.loss + here.rounding) / gain
             if ratio < 0.25:
-                length = np.abs(step[split:]) * self._scales(here, stride)
-                radius = length.max(initial=0) / (4 if ratio > -math.inf else 8)
+                walled = there.loss == math.inf
+                radius = (np.abs(step[split:]) * self._scales(here, stride)).max(initial=0) / 4
                 if not radius:
-                    return Minimum(here.point, here.loss, here.jacobian, True)
-            elif ratio > 0.7 and limited.any():
+                    return here.minimum(not walled)
+            elif ratio > 0.7 and limited:
                 radius *= 3
             if ratio > 0:
-                here, last_gain = there, math.inf if limited.any() else gain
-        return Minimum(here.point, here.loss, here.jacobian)
+                here, last_gain = there, math.inf if limited else gain
+            trail = [*trail[-CREEP:], here]
+        return here.minimum(False, self._creep(trail[0], here, 1e-2))
+
+    def _arrival(self, here: _Local, step: Array, gain: float, last: float, tolerance: float) -> Minimum | None:
+        """The minimum, if a full step shows that it has been reached."""
+        smooth = self.objective.norm == 2
+        # Least squares knows its gains far more exactly than its loss, and goes on while they shrink.
+        if gain <= here.rounding and (gain <= 0 or gain >= last or not smooth or here.loss <= here.rounding):
+            return here.minimum(True)
+        # They shrink at least geometrically, which tells when another pass over the rows is not worth it.
+        following = gain * gain / last if gain < last < math.inf else gain
+        if smooth and following <= tolerance * here.loss and gain <= 1e-7 * here.loss:
+            return replace(here, point=self._moved(here, step), loss=here.loss - gain).minimum(True)
+        return here.minimum(True) if gain <= tolerance * here.loss else None
+
+    def _creep(self, earlier: _Local, here: _Local, share: float = 1e-5) -> NDArray[np.bool_]:
+        """The nonlinear coordinates that have gone far for a gain of less than `share`: a flat valley."""
+        old, new = earlier.point[self.problem.split :], here.point[self.problem.split :]
+        flat = earlier.loss - here.loss < share * here.loss
+        return flat & (np.abs(new - old) > 0.02 * np.maximum(np.abs(old), self.sizes))
 
     def _step(self, here: _Local, reach: Array) -> Array:
         low = np.maximum(self.problem.low - here.point, -reach)
@@ -148,5 +174,9 @@ class Descent:
         matrix = blocks[0] if len(blocks) == 1 else np.vstack(blocks)
         if len(blocks) > 1 and self.objective.norm == 2:
             matrix = np.linalg.qr(matrix, mode="r")
-        size = loss(matrix[:, -1], self.objective) if math.isfinite(matrix.sum()) else math.inf
-        return _Local(point, matrix[:, :-1], matrix[:, -1], size)
+        jacobian, residuals = matrix[:, :-1], matrix[:, -1]
+        size = loss(residuals, self.objective) if math.isfinite(matrix.sum()) else math.inf
+        # Each residual is uncertain by the rounding of y and of every coordinate. They add up in the norm.
+        terms = self.height + float(np.linalg.norm(np.abs(jacobian) @ np.abs(point)))
+        rounding = 2 * EPS * (terms * len(sample.y) ** (1 / self.objective.norm - 0.5) + 4 * size)
+        return _Local(point, jacobian, residuals, size, rounding if rounding < math.inf else 0.0)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.errors import InputError, join, name_rows
 from leastwise.fitting.covariance import NEARLY_FLAT, triangle
@@ -16,68 +17,84 @@ from leastwise.fitting.nonlinear.problem import Problem
 from leastwise.fitting.nonlinear.structure import varying
 from leastwise.fitting.sample import Array, Predictors, Sample
 
+Mask = NDArray[np.bool_]
 UNSETTLED = "The fit did not converge, so this may not be the minimum; give starts or bounds, or fix a parameter."
 
 
-def diagnose(problem: Problem, minimum: Minimum, sizes: Array, height: float) -> tuple[tuple[str, ...], frozenset[str]]:
-    """Notes, and the parameters that have no standard error. `height` is the length of the weighted y."""
+class Diagnosis(NamedTuple):
+    notes: tuple[str, ...]
+    undetermined: frozenset[str]
+    """The parameters that have no standard error."""
+    arbitrary: list[int]
+    """Nonlinear coordinates for which any value may do, as others make up for it."""
+
+
+def diagnose(problem: Problem, minimum: Minimum, sizes: Array, height: float) -> Diagnosis:
+    """`sizes` are typical of the nonlinear coordinates, and `height` is the length of the weighted y."""
     names, point, split = np.array(problem.model.free), minimum.point, problem.split
     if not len(point):
-        return (), frozenset()
+        return Diagnosis((), frozenset(), [])
     order = problem.model.formula.parameters
 
-    def listed(chosen: Any) -> str:
+    def listed(chosen: Mask) -> str:
         return join(sorted(names[chosen].tolist(), key=order.index))
 
-    notes = []
     bound = (point <= problem.low) | (point >= problem.high)
-    for position in np.flatnonzero(bound):
-        side = "lower" if point[position] <= problem.low[position] else "upper"
-        notes.append(f"{names[position]} stopped at its {side} bound, {number(point[position])}.")
+    sides = np.where(point <= problem.low, "lower", "upper")
+    notes = [f"{names[j]} stopped at its {sides[j]} bound, {number(point[j])}." for j in np.flatnonzero(bound)]
+    idle, tied, escaped = _looseness(minimum, bound, split, sizes, height)
+    extreme = ((np.abs(point) > 1e140) | ((np.abs(point) < 1e-140) & (point != 0))) & ~idle
+    overflowed = extreme.any() and (tied.any() or not minimum.converged)
+    if overflowed:
+        notes.append(
+            f"{listed(extreme)} ran to the edge of the numbers that can be held, so this is not a minimum; "
+            "count x from nearer the data, or choose another model."
+        )
+    elif escaped.any():
+        notes.append(
+            f"{listed(tied)} cannot be determined: the fit keeps improving as {listed(escaped)} "
+            f"grow{'s' if escaped.sum() == 1 else ''} without limit, so a simpler model fits as well."
+        )
+    elif tied.any():
+        notes.append(
+            f"{listed(tied)} cannot be determined separately: a change in one can be made up for by "
+            f"the other{'s' if tied.sum() > 2 else ''}; fix one, or simplify the formula."
+        )
+    if idle.any():
+        notes.append(
+            f"{listed(idle)} cannot be determined: a small change in "
+            f"{'it' if idle.sum() == 1 else 'them'} makes no difference at any point."
+        )
+    if not (minimum.converged or overflowed or escaped.any()):
+        notes.append(UNSETTLED)
+    # A parameter that is worked out from an undetermined coordinate is undetermined too.
+    tainted = problem.params_jacobian(point)[:, idle | tied].any(axis=1)
+    undetermined = frozenset([*names[bound].tolist(), *np.array(order)[tainted].tolist()])
+    exact = minimum.converged and not minimum.adrift.any() and not (overflowed or escaped.any())
+    return Diagnosis(tuple(notes), undetermined, [j for j in range(split, len(point)) if tied[j] and exact])
 
-    upper = triangle(minimum.jacobian)
+
+def _looseness(minimum: Minimum, bound: Mask, split: int, sizes: Array, height: float) -> tuple[Mask, Mask, Mask]:
+    """Coordinates that have no effect; those that make up for each other; and of those, the runaways."""
+    point, upper = minimum.point, triangle(minimum.jacobian)
     lengths = np.hypot.reduce(upper, axis=0)
-    idle = lengths == 0
+    idle, far = lengths == 0, np.zeros(len(point), bool)
     idle[split:] |= lengths[split:] * np.maximum(np.abs(point[split:]), sizes) < 1e-11 * height
-    adrift = np.zeros(len(point), bool) if minimum.adrift is None else minimum.adrift & ~bound
-    far = np.zeros(len(point), bool)
-    far[split:] = np.abs(point[split:]) > 1e3 * sizes
-    idle &= ~bound & ~(adrift & far)
-
-    tied = np.zeros(len(point), bool)
+    far[split:] = np.abs(point[split:]) > 300 * sizes
+    idle &= ~bound & ~(minimum.adrift & far)
     active = ~(bound | idle) & (lengths > 0)
+    tied = minimum.adrift & ~(bound | idle)
     if active.any():
         _, singular, right = np.linalg.svd(upper[:, active] / lengths[active])
         singular = np.pad(singular, (0, len(right) - len(singular)))
-        flat = right[singular <= (1e-4 if (adrift & active).any() else NEARLY_FLAT) * singular[0]]
-        tied[active] = np.linalg.norm(flat, axis=0) > 1e-3
-    lost = tied | (adrift & ~idle)
-    if (escaped := lost & adrift & far).any():
-        verb = "grows" if escaped.sum() == 1 else "grow"
-        notes.append(
-            f"{listed(lost)} cannot be determined: the fit keeps improving as {listed(escaped)} {verb} "
-            "without limit, so a simpler model fits as well."
-        )
-    elif lost.sum() > 1:
-        notes.append(
-            f"{listed(lost)} cannot be determined separately: a change in one can be made up for by "
-            f"{'the other' if lost.sum() == 2 else 'the others'}. Fix one, or simplify the formula.".replace(
-                ". Fix", "; fix"
-            )
-        )
-    else:
-        idle |= lost
-    if idle.any():
-        notes.append(
-            f"{listed(idle)} cannot be determined: near this fit, "
-            f"{'it makes' if idle.sum() == 1 else 'they make'} no difference at any point."
-        )
-    if not minimum.converged:
-        notes.append(UNSETTLED)
-    undetermined = bound | idle | lost
-    # A parameter that is worked out from an undetermined coordinate is undetermined too.
-    tainted = problem.params_jacobian(point)[:, idle | lost].any(axis=1)
-    return tuple(notes), frozenset(names[undetermined].tolist()) | {n for n, bad in zip(order, tainted) if bad}
+        flat = singular <= (1e-4 if tied.any() else NEARLY_FLAT) * singular[0]
+        shares = np.linalg.norm(right[flat], axis=0)
+        # On the way to infinity, a rate's small share in the flat direction hides behind its amplitude's.
+        tied[active] |= (shares > 1e-3) | (far[active] & (shares > 1e-11))
+    escaped = tied & far
+    if tied.sum() == 1 and not escaped.any():
+        return idle | tied, escaped, escaped
+    return idle, tied, escaped
 
 
 def pole(formula: Formula, params: Mapping[str, float], places: Predictors) -> float | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,167 +12,200 @@ from leastwise.fitting.nonlinear.descent import Descent, Minimum
 from leastwise.fitting.nonlinear.problem import Problem
 from leastwise.fitting.nonlinear.search import SEED, Search
 from leastwise.fitting.nonlinear.starts import Starts, typical_sizes
-from leastwise.fitting.nonlinear.subsample import in_order, thinned
+from leastwise.fitting.nonlinear.subsample import Rows, without_outliers
 from leastwise.fitting.nonlinear.symmetry import tidied
 from leastwise.fitting.nonlinear.waves import aliases, read_waves, spacing
-from leastwise.fitting.sample import Array, Objective, Predictors, Sample
+from leastwise.fitting.sample import Array, Objective
 
-MEDIUM = 8192
-"""Rows on which minima are found and compared, before the few that matter go on to all rows."""
 MOST_MINIMA = 5
 RIVAL = 6.0
-"""A minimum fits about as well as the best if its χ² is higher by less than this, which is odds of 1 to 20."""
+"""A minimum fits about as well as the best if its χ² is higher by less than this: odds of 1 to 20."""
+TRIAL_STEPS = 15
+"""For a candidate to show that it can pass the best so far."""
+
+
+class Alias(NamedTuple):
+    minimum: Minimum
+    rank: int
+    """0 for the lowest frequency that passes through the same points."""
+    tuner: int
+    """The coordinate that sets that frequency."""
 
 
 class Minima:
     """The caller silences floating-point warnings."""
 
-    def __init__(
-        self, problem: Problem, sample: Sample, objective: Objective, medium: Sample, places: Predictors
-    ) -> None:
-        self.problem, self.sample, self.objective = problem, sample, objective
-        self.medium, self.places = medium, places
-        self.aliased: int | None = None
-        """The coordinate in which the best minimum has aliases."""
+    def __init__(self, problem: Problem, rows: Rows, objective: Objective) -> None:
+        self.problem, self.rows, self.objective = problem, rows, objective
 
     @lazy
     def sizes(self) -> Array:
         if not self.problem.model.nonlinear:
             return np.zeros(0)
-        return typical_sizes(Starts(self.problem, self.medium, np.random.default_rng(SEED)).draw(64))
+        return typical_sizes(Starts(self.problem, self.rows.medium, np.random.default_rng(SEED)).draw(64))
 
     @lazy
     def gap(self) -> float | None:
-        return spacing(self.medium.x) if self.problem.model.waves else None
+        return spacing(self.rows.medium.x) if self.problem.model.waves else None
 
     @lazy
     def descent(self) -> Descent:
-        return Descent(self.problem, self.medium, self.objective, self.sizes)
+        """On the medium sample, where minima are found and compared."""
+        return Descent(self.problem, self.rows.medium, self.objective, self.sizes)
 
-    def nearest(self, point: Array, settle: bool) -> Minimum:
-        return self._finished(self.descent.run(point, settle=settle))
+    @lazy
+    def final_descent(self) -> Descent:
+        return Descent(self.problem, self.rows.all, self.objective, self.sizes) if self.rows.thinned else self.descent
+
+    def nearest(self, point: Array, steps: int, settle: bool) -> Minimum:
+        return self._finished(self.descent.run(point, steps, settle=settle))
 
     def searched(self, start: Mapping[str, float]) -> list[Minimum]:
         """The best minimum and its rivals; none if the formula was nowhere defined."""
         problem, split = self.problem, self.problem.split
         given = problem.point(dict.fromkeys(problem.model.free, math.nan) | dict(start))
-        found = list(self._polished(Search(problem, self.medium, self.objective.norm == 2), given[split:]))
-        for weighted in self._without_outliers(found):
-            found += self._polished(Search(problem, weighted, average=False), given[split:])
-        found = [self._lowest_frequency(minimum) for minimum in self._rivals(found, self.medium)]
-        found = [self._tidied(minimum) for minimum in found]
+        found = [self._lowest_frequency(minimum) for minimum in self._rivals(self._found(given[split:]))]
+        found = [self._tidied(minimum, self.descent) for minimum in found]
+        own = None
         if np.isfinite(given[split:]).all():
             # First among equals, so that the user's own labelling of the parameters stands.
-            own = self.descent.run(np.nan_to_num(given), settle=True)
-            found.insert(0, self._lowest_frequency(own))
-        found = self._rivals(found, self.medium)
-        if len(self.medium.y) < len(self.sample.y):
-            found = self._rivals([self._finished(minimum) for minimum in found], self.sample)
-        return found[:1] + self._aliases(found[0]) + found[1:] if found else []
+            own = self._lowest_frequency(self.descent.run(np.nan_to_num(given), settle=True))
+            found.insert(0, own)
+        found = self._rivals(found)
+        if not self.rows.thinned:
+            return found
+        finished = [self._finished(minimum) for minimum in self._contenders(found)]
+        return self._rivals((m if own else self._tidied(m, self.final_descent) for m in finished), final=True)
 
-    def _polished(self, search: Search, start: Array) -> Iterator[Minimum]:
+    def aliases(self, best: Minimum) -> list[Alias]:
+        """Faster waves through the same points as the best, for the first frequency that has any."""
+        found: list[Alias] = []
+        for alias in self._aliases(best):
+            if alias.rank and (not found or found[0].tuner == alias.tuner):
+                twin = self._finished(self._tidied(alias.minimum, self.descent))
+                if self._equal(best, twin):
+                    found.append(alias._replace(minimum=twin))
+        return found
+
+    def plainest(self, minimum: Minimum, loose: Iterable[int]) -> Minimum:
+        """The same fit with 0 or 1 for coordinates that can be anything: c = 0 in a·exp(b·x + c)."""
+        low, high, point = self.problem.low.copy(), self.problem.high.copy(), minimum.point
+        reference = self.descent.run(point, steps=0)
+        for position in loose:
+            for value in (0.0, 1.0):
+                held = np.arange(len(point)) == position
+                problem = replace(self.problem, low=np.where(held, value, low), high=np.where(held, value, high))
+                descent = Descent(problem, self.rows.medium, self.objective, self.sizes)
+                if low[position] <= value <= high[position]:
+                    moved = descent.run(point, steps=TRIAL_STEPS, settle=True)
+                    if moved.converged and self._equal(reference, moved):
+                        point, low, high = moved.point, problem.low, problem.high
+                        break
+        return minimum if point is minimum.point else self._moved(minimum, point, self.final_descent)
+
+    def _found(self, start: Array) -> list[Minimum]:
+        problem, medium = self.problem, self.rows.medium
+        search = Search(problem, medium, average=self.objective.norm == 2)
+        found = self._polished(search, start, [])
+        if search.picked and len(self._rivals(found)) > 1:
+            # Many minima look alike where the signal is too weak, or too fast, for the rows that were picked.
+            found = self._polished(Search(problem, medium, average=False, whole=self.rows.all), start, found)
+        if found and self.objective.norm < 2:
+            fitted = problem.evaluate(min(found, key=_loss).point, medium.predictors)
+            for weighted in without_outliers(medium, fitted, self.objective.norm):
+                found = self._polished(Search(problem, weighted, average=False), start, found)
+        return found
+
+    def _polished(self, search: Search, start: Array, found: list[Minimum]) -> list[Minimum]:
         ends, squares = search.run(start)
+        # The search has just drawn far more candidates than `sizes` would.
         self.__dict__.setdefault("sizes", search.sizes)
         spare = max(len(search.rows.y) - len(self.problem.model.free), 1)
-        margin = 1 + (2 * RIVAL if search.rows is search.sample else 5 * RIVAL) / spare
-        for end, square in zip(ends[:MOST_MINIMA], squares, strict=False):
-            if square <= squares[0] * margin * (1 if self.objective.norm == 2 else 3):
-                point = np.concatenate([np.zeros(self.problem.split), end])
-                yield self.descent.run(point, settle=True)
+        margin = (1 + (5 if search.picked else 2) * RIVAL / spare) * (1 if self.objective.norm == 2 else 3)
+        for end in ends[squares <= squares.min(initial=np.inf) * margin][:MOST_MINIMA]:
+            point = np.concatenate([np.zeros(self.problem.split), end])
+            minimum = self.descent.run(point, steps=TRIAL_STEPS if found else 100, settle=True)
+            if found and not minimum.converged and minimum.loss < min(map(_loss, found)):
+                minimum = self.descent.run(minimum.point, steps=100)
+            found = [*found, minimum]
+        return found
 
-    def _without_outliers(self, found: list[Minimum]) -> Iterator[Sample]:
-        """The rows weighted so that least squares, which is all that the search knows, resembles a norm below 2."""
-        rows, power = self.medium, 1 - self.objective.norm / 2
-        if power <= 0 or not found or len(rows.y) < 7:
-            return
-        sigma = 1.0 if rows.sigma is None else rows.sigma
-
-        def weighted(smooth: Array) -> Iterator[Sample]:
-            misses = np.abs(rows.y - smooth) / sigma
-            usual = np.quantile(misses, 0.7)
-            if misses.max() > 4 * usual > 0:
-                yield replace(rows, sigma=sigma * np.maximum(misses / usual, 1) ** (2 * power))
-
-        if len(rows.predictors) == 1:
-            windows = np.lib.stride_tricks.sliding_window_view(np.pad(rows.y, 3, "reflect"), 7)
-            yield from weighted(np.median(windows, axis=1))
-        best = min(found, key=lambda minimum: minimum.loss)
-        yield from weighted(self.problem.evaluate(best.point, rows.predictors))
+    def _contenders(self, found: list[Minimum]) -> list[Minimum]:
+        """Those that could still be best on all rows, where a polish gains about p·n/m in χ²."""
+        if len(found) < 2:
+            return found
+        losses = np.array([self.final_descent.run(minimum.point, steps=0).loss for minimum in found])
+        limit = losses.min() * math.sqrt(1 + (RIVAL + 2 * len(found[0].point)) / len(self.rows.medium.y))
+        kept = [found[j] for j in np.argsort(losses, kind="stable") if losses[j] <= limit]
+        return kept[:1] + [minimum for minimum in kept[1:3] if minimum.converged and not minimum.adrift.any()]
 
     def _finished(self, minimum: Minimum) -> Minimum:
-        if len(self.medium.y) == len(self.sample.y) or minimum.loss == math.inf:
+        if not self.rows.thinned or minimum.loss == math.inf:
             return minimum
-        descent = Descent(self.problem, self.sample, self.objective, self.sizes)
-        return descent.run(minimum.point, steps=40, tolerance=1e-13)
+        sound = minimum.converged and not minimum.adrift.any()
+        finished = self.final_descent.run(minimum.point, steps=30 if sound else 12, tolerance=1e-13)
+        return finished if finished.converged else replace(finished, adrift=minimum.adrift)
 
     def _equal(self, first: Minimum, second: Minimum) -> bool:
-        scale = math.sqrt(len(self.sample.y) / len(self.medium.y))
-        return abs(first.loss - second.loss) <= 1e-9 * first.loss + 1e3 * scale * self.descent.rounding < math.inf
+        allowed = 1e-9 * first.loss + 100 * max(first.rounding, second.rounding)
+        return abs(first.loss - second.loss) <= allowed < math.inf
 
-    def _rivals(self, found: Iterable[Minimum], rows: Sample) -> list[Minimum]:
+    def _rivals(self, minima: Iterable[Minimum], final: bool = False) -> list[Minimum]:
         """The minima that fit about as well as the best, each curve once, best first."""
-        found = [minimum for minimum in found if minimum.loss < math.inf]
-        if not found:
-            return []
-        best = min(found, key=lambda minimum: minimum.loss)
-        spare = max(len(rows.y) - len(best.point), 1)
+        found = [minimum for minimum in minima if minimum.loss < math.inf]
+        if len(found) < 2:
+            return found
+        best = min(found, key=_loss)
+        spare = max(len((self.rows.all if final else self.rows.medium).y) - len(best.point), 1)
         # On some of the rows, chance alone can put the best of all rows further behind.
-        margin = RIVAL * (1 if len(rows.y) == len(self.sample.y) else 4) / spare
+        margin = RIVAL * (4 if self.rows.thinned and not final else 1) / spare
         equals = sorted((m for m in found if self._equal(best, m)), key=self._frequency)
         others = [m for m in found if m.loss <= best.loss * math.sqrt(1 + margin) and m not in equals]
-        kept: list[tuple[Minimum, Array]] = []
-        for minimum in equals + sorted(others, key=lambda minimum: minimum.loss):
-            drawn = np.nan_to_num(self.problem.evaluate(minimum.point, self.places))
-            if all(
-                np.abs(drawn - other).max() > 2e-3 * np.ptp(other) + 1e-12 * np.abs(other).max() for _, other in kept
-            ):
-                kept.append((minimum, drawn))
-        return [minimum for minimum, _ in kept[:MOST_MINIMA]]
+        kept: dict[Minimum, Array] = {}
+        for minimum in equals + sorted(others, key=_loss):
+            drawn = np.nan_to_num(self.problem.evaluate(minimum.point, self.rows.places))
+            if all(_differ(drawn, other) for other in kept.values()):
+                kept[minimum] = drawn
+        return list(kept)[:MOST_MINIMA]
 
     def _frequency(self, minimum: Minimum) -> float:
-        total = sum(abs(wave.frequency) for wave in read_waves(self.problem, minimum.point, self.medium))
+        total = sum(abs(wave.frequency) for wave in read_waves(self.problem, minimum.point, self.rows.medium))
         return float(f"{total:.4g}")
 
-    def _tidied(self, minimum: Minimum) -> Minimum:
-        point = tidied(self.problem, minimum.point, self.places, self.medium)
-        if point is minimum.point:
+    def _tidied(self, minimum: Minimum, descent: Descent) -> Minimum:
+        if minimum.loss == math.inf:
             return minimum
-        moved = self.descent.run(point)
-        return moved if moved.loss <= minimum.loss or self._equal(minimum, moved) else minimum
+        point = tidied(self.problem, minimum.point, self.rows.places, self.rows.medium)
+        return minimum if point is minimum.point else self._moved(minimum, point, descent)
 
-    def _twins(self, minimum: Minimum) -> Iterator[tuple[Minimum, int, int]]:
+    def _moved(self, minimum: Minimum, point: Array, descent: Descent) -> Minimum:
+        """The minimum at another point that gives the same curve."""
+        moved = descent.run(point, steps=0)
+        if moved.loss > minimum.loss and not self._equal(minimum, moved):
+            return minimum
+        return replace(moved, converged=minimum.converged, adrift=minimum.adrift)
+
+    def _aliases(self, minimum: Minimum) -> Iterator[Alias]:
         if self.gap is None or minimum.loss == math.inf:
             return
-        here = self.descent.run(minimum.point, steps=0)
-        for point, rank, tuner in aliases(self.problem, minimum.point, self.medium, self.gap):
-            twin = self.descent.run(point, steps=0, settle=True)
-            if twin.loss <= here.loss * (1 + 1e-3) + 1e6 * self.descent.rounding:
-                yield self.descent.run(twin.point), rank, tuner
+        for point, rank, tuner in aliases(self.problem, minimum.point, self.rows.medium, self.gap):
+            here, twin = self.descent.run(minimum.point, steps=0), self.descent.run(point, 0, settle=True)
+            if twin.loss <= here.loss * (1 + 1e-3) + 1e6 * here.rounding:
+                yield Alias(self.descent.run(twin.point), rank, tuner)
 
     def _lowest_frequency(self, minimum: Minimum) -> Minimum:
         for _ in self.problem.model.waves:
-            lower = (twin for twin, rank, _ in self._twins(minimum) if rank == 0 and self._equal(minimum, twin))
-            minimum = min([minimum, *lower], key=self._frequency)
+            lower = [a.minimum for a in self._aliases(minimum) if not a.rank and self._equal(minimum, a.minimum)]
+            if not lower:
+                break
+            minimum = min(lower, key=self._frequency)
         return minimum
 
-    def _aliases(self, best: Minimum) -> list[Minimum]:
-        found = []
-        for twin, rank, tuner in self._twins(best):
-            if rank and self.aliased in (None, tuner):
-                twin = self._finished(self._tidied(twin))
-                if self._equal(best, twin):
-                    self.aliased = tuner
-                    found.append(twin)
-        self.alias_count = len(found)
-        return found
+
+def _loss(minimum: Minimum) -> float:
+    return minimum.loss
 
 
-def reference_rows(sample: Sample) -> tuple[Sample, Predictors]:
-    """A sorted sample of moderate size; and places at and between its rows, on which to compare curves."""
-    medium = in_order(sample if len(sample.y) <= 2 * MEDIUM else thinned(sample, MEDIUM))
-    count = len(medium.y)
-    at = np.linspace(0, count - 1, min(count, 256)).round()
-    # Steps of the golden ratio fall in step with no spacing of x.
-    between = np.arange(1, 129) * 0.6180339887498949 % 1 * (count - 1)
-    rows = np.sort(np.concatenate([at, between]))
-    return medium, {name: np.interp(rows, np.arange(count), column) for name, column in medium.predictors.items()}
+def _differ(drawn: Array, other: Array) -> bool:
+    """Whether two curves are visibly apart."""
+    return bool(np.abs(drawn - other).max() > 2e-3 * np.ptp(other) + 1e-12 * np.abs(other).max())

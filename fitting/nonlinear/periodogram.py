@@ -5,8 +5,8 @@ import numpy as np
 from leastwise.fitting.sample import Array
 
 PEAKS = 12
-OVERSAMPLING = 6
-MOST_BINS = 2**21
+OVERSAMPLING = 4
+MOST_BINS = 2**22
 
 
 def strongest_cycles(places: Array, y: Array, weights: Array) -> tuple[Array, Array]:
@@ -19,8 +19,9 @@ def strongest_cycles(places: Array, y: Array, weights: Array) -> tuple[Array, Ar
     gaps = gaps[gaps > 1e-12]
     # Even spacing hides everything above half a cycle a gap. Uneven spacing does not, but with few points
     # some wild frequency always fits by chance.
-    most = min(0.5 / gaps.min(), len(gaps) * min(max(len(gaps) / 10, 1), 5), MOST_BINS / OVERSAMPLING / 2)
-    size = min(2 ** int(np.ceil(np.log2(8 * OVERSAMPLING * most))), MOST_BINS)
+    uneven = min(len(gaps) * min(max(len(gaps) / 10, 1), 5), max(len(gaps), 4000))
+    most = min(0.5 / gaps.min(), uneven, MOST_BINS / OVERSAMPLING / 2)
+    size = min(2 ** int(np.ceil(np.log2(5 * OVERSAMPLING * most))), MOST_BINS)
     total = weights.sum()
     centred, y = places - weights @ places / total, y - weights @ y / total
     y = y - centred * ((weights * centred) @ y) / ((weights * centred) @ centred)

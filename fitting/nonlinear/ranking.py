@@ -5,10 +5,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from leastwise.errors import InputError, join
 from leastwise.fitting.catalogue import CATALOGUE
+from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.fit import fit
 from leastwise.fitting.inference.criteria import aicc
+from leastwise.fitting.nonlinear.curve import FormulaCurve
+from leastwise.fitting.nonlinear.diagnosis import pole
 from leastwise.fitting.result import Result
 
 RUNNERS_UP = 5
@@ -28,12 +33,30 @@ class Chosen(Result):
 
 
 def candidates() -> tuple[str, ...]:
-    return ("poly1", "poly2", "poly3", "poly4", *CATALOGUE)
+    return ("poly0", "poly1", "poly2", "poly3", "poly4", *CATALOGUE)
 
 
 def ranked(results: Iterable[Result]) -> tuple[Result, ...]:
-    """Lowest AICc first. Fits that are unsound, or have too few rows for an AICc, come after all others."""
-    return tuple(sorted(results, key=_standing))
+    """The sound fits, lowest AICc first; then any that have too few rows for an AICc, simplest first."""
+
+    def standing(result: Result) -> tuple[float, int]:
+        score = aicc(result)
+        # Rounded, so that one curve under two names is not ranked by rounding error.
+        return math.inf if score is None else round(score, 4), len(result.params)
+
+    return tuple(sorted(filter(is_sound, results), key=standing))
+
+
+def is_sound(result: Result) -> bool:
+    """Whether a fit converged, determines every parameter, and has no pole, peak or wave made of noise."""
+    solution, curve = result.solution, result.curve
+    if solution.undetermined or not solution.converged:
+        return False
+    if not isinstance(curve, FormulaCurve):
+        return True
+    with np.errstate(all="ignore"):
+        broken = pole(curve.problem.model.formula, curve.params, curve.places) is not None
+        return not broken and _stands_out(result, curve)
 
 
 def find_model(
@@ -48,32 +71,47 @@ def find_model(
     names, results, refusals = candidates(), [], []
     for done, name in enumerate(names, 1):
         try:
-            results.append(fit(x, y, name, **options))
+            result = fit(x, y, name, **options)
         except InputError as error:
-            refusals.append(error)
+            refusals.append(str(error))
+        else:
+            # Each fit has its own copy of the rows; one will do for all.
+            results.append(replace(result, sample=results[0].sample) if results else result)
         if progress:
             progress(done, len(names))
     if not results:
-        raise refusals[0]
-    return ranked(results)
+        raise InputError(refusals[0])
+    return ranked(results) or (results[0],)
 
 
 def best_model(x: Any, y: Any, **options: Any) -> Result:
     """The best of `find_model`, with the runners-up as its alternatives."""
     best, *others = find_model(x, y, **options)
-    score = aicc(best)
-    note = f"Of {len(others) + 1} models, {best.model} has the lowest AICc"
-    if score is None:
+    if (score := aicc(best)) is None:
         note = f"There are too few rows to rank models by AICc, so this is the simplest, {best.model}"
-    elif close := [o.model for o in others if not _standing(o)[0] and _standing(o)[1] < score + CLOSE]:
-        note += f"; {join(close[:RUNNERS_UP])} fit{'s' * (len(close) == 1)} about as well"
-    own = [text for text in best.solution.notes if "alternatives" not in text]
-    solution = replace(best.solution, notes=(*own, f"{note}."), alternatives=())
+    else:
+        note = f"Of the models that apply, {best.model} has the lowest AICc"
+        scores = ((other.model, aicc(other)) for other in others[:RUNNERS_UP])
+        if close := [name for name, value in scores if value is not None and value < score + CLOSE]:
+            note += f"; {join(close)} fit{'s' * (len(close) == 1)} about as well"
+    solution = replace(best.solution, notes=(*best.solution.notes, f"{note}."), alternatives=())
     return Chosen(best.model, solution, best.sample, best.objective, best.intake, tuple(others[:RUNNERS_UP]))
 
 
-def _standing(result: Result) -> tuple[bool, float, int]:
-    solution, score = result.solution, aicc(result)
-    unsound = bool(solution.undetermined) or not solution.converged or any("infinity" in n for n in solution.notes)
-    # Rounded, so that one curve under two names is not ranked by rounding error.
-    return unsound or score is None, math.inf if score is None else round(score, 4), len(result.params)
+def _stands_out(result: Result, curve: FormulaCurve) -> bool:
+    """Whether each peak or wave is stronger than the best that a search finds in noise.
+
+    AICc allows for fitting a frequency or a centre, but not for choosing it among some n, which gains about
+    2·ln n in χ².
+    """
+    heights = CATALOGUE[result.model].heights if result.model in CATALOGUE else ()
+    if not heights or result.dof < 1:
+        return True
+    sample, linear = result.sample, curve.problem.model.linear
+    sigma = np.ones(result.n) if sample.sigma is None else sample.sigma
+    factor = inverse_factor(curve.jacobian(sample.predictors)[:, : len(linear)] / sigma[:, None], False)[0]
+    misses = np.abs(curve.residuals(sample)) / sigma
+    robust = result.objective.norm < 2 and result.dof > len(curve.point)
+    scatter = 1.5 * np.median(misses) if robust else np.linalg.norm(misses) / math.sqrt(result.dof)
+    needed = math.sqrt(2 * math.log(result.n) + 10) * scatter * np.linalg.norm(factor, axis=1)
+    return all(abs(curve.point[j]) >= needed[j] for j, name in enumerate(linear) if name in heights)

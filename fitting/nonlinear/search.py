@@ -26,12 +26,18 @@ SAME = 1e-4
 class Search:
     """The caller silences floating-point warnings."""
 
-    def __init__(self, problem: Problem, sample: Sample, average: bool = True) -> None:
-        """`sample` is sorted by x. Its rows may be averaged in stretches unless `average` is false."""
+    def __init__(self, problem: Problem, sample: Sample, average: bool, whole: Sample | None = None) -> None:
+        """`sample` is sorted by x, and `average` allows its rows to be averaged in stretches.
+
+        Given the `whole` table, the search uses many more rows, and looks for frequencies in all.
+        """
         model = problem.model
         self.problem, self.sample, self.count = problem, sample, len(model.nonlinear)
         smooth = average and not model.waves and len(sample.predictors) == 1
-        self.rows = condensed(sample, (48 if smooth else 128) + 12 * len(model.free), smooth)
+        size = (48 if smooth else 128 if whole is None else 1024) + 12 * len(model.free)
+        self.rows, self.whole = condensed(sample, size, smooth), whole or sample
+        self.picked = self.rows is not sample and not smooth
+        """Whether most rows were passed over."""
         self.random = np.random.default_rng(SEED)
         self.starts = Starts(problem, self.rows, self.random)
         self.projection = Projection(problem, self.rows)
@@ -42,7 +48,7 @@ class Search:
         """Distinct minima and their sums of squares. `start` has the user's values, and NaN where there are none."""
         draws, descents = min(256 * self.count, 1536), min(4 + 6 * self.count, 32)
         unexplained = self.projection.rest - np.median(self.projection.rest)
-        self.starts.look_at([self.sample], unexplained**2)
+        self.starts.look_at([self.whole], unexplained**2)
         given = np.where(self.random.random((draws, 1)) < 0.25, start, np.nan)
         candidates = self.starts.draw(draws, given)
         self.sizes = typical_sizes(candidates)
@@ -95,7 +101,7 @@ class Search:
             return []
         whole = Projection(self.problem, self.sample)
         residuals = whole.fit(self.ends[:1]).residuals[0] / whole.weights
-        return [replace(self.sample, y=np.nan_to_num(residuals)), self.sample]
+        return [self.whole, replace(self.sample, y=np.nan_to_num(residuals))]
 
     def _kept(self, draws: int) -> Array:
         """For each candidate, the values that it keeps of a good answer, and NaN for those to draw."""
@@ -113,5 +119,10 @@ class Search:
         return np.where(again, np.nan, kept)
 
     def _distinct(self) -> tuple[Array, Array]:
-        apart = np.diff(self.squares, prepend=-1) > SAME * self.squares + EXACT
-        return self.ends[apart][:8], self.squares[apart][:8]
+        """The best of the ends that draw each curve, to within a small part of the noise."""
+        apart = np.flatnonzero(np.diff(self.squares, prepend=-1) > SAME * self.squares + EXACT)[:16]
+        if len(apart) > 1:
+            residuals = self.projection.fit(self.ends[apart]).residuals
+            gaps = np.linalg.norm(residuals[:, None] - residuals, axis=2) ** 2
+            apart = apart[~np.tril(gaps < 0.3 * self.squares[0] / residuals.shape[1], -1).any(axis=1)]
+        return self.ends[apart[:8]], self.squares[apart[:8]]

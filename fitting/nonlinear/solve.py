@@ -1,32 +1,41 @@
-"""Fitting a formula or a named model: the way in, and the choice of route."""
+"""Fitting a formula or a named model: the way in, the choice of origin, and the refusals."""
 
 import difflib
-import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from leastwise.errors import InputError, count, join
+from leastwise.errors import InputError, count
 from leastwise.fitting.catalogue import CATALOGUE, look_up
 from leastwise.fitting.curve import Curve, Solution
-from leastwise.fitting.equation import number, rounded, same_curve
 from leastwise.fitting.formula.parse import Formula, FormulaError, parse
-from leastwise.fitting.lazy import lazy
+from leastwise.fitting.nonlinear.attempt import Attempt, Request
 from leastwise.fitting.nonlinear.constraints import Constraints, read_constraints, read_values
 from leastwise.fitting.nonlinear.curve import FormulaCurve
-from leastwise.fitting.nonlinear.descent import Minimum
-from leastwise.fitting.nonlinear.diagnosis import diagnose, pole, undefined
-from leastwise.fitting.nonlinear.linear import fit_linear
-from leastwise.fitting.nonlinear.minima import Minima, reference_rows
+from leastwise.fitting.nonlinear.diagnosis import undefined
 from leastwise.fitting.nonlinear.origin import is_far, is_shift_invariant, round_start
-from leastwise.fitting.nonlinear.problem import Problem, pose
-from leastwise.fitting.sample import Array, Objective, Sample
+from leastwise.fitting.nonlinear.problem import pose
+from leastwise.fitting.nonlinear.subsample import arrange
+from leastwise.fitting.sample import Objective, Sample
 
-MAX_NONLINEAR = 40
+OTHER_NAMES = {
+    "constant": "poly0",
+    "linear": "poly1",
+    "line": "poly1",
+    "quadratic": "poly2",
+    "parabola": "poly2",
+    "polynomial": "poly2",
+    "cubic": "poly3",
+    "exp": "exponential",
+    "log": "logarithm",
+    "normal": "gaussian",
+    "peak": "gaussian",
+    "cosine": "sine",
+}
 
 
 def fit_formula(
@@ -43,42 +52,43 @@ def fit_formula(
     """Fit a catalogue name or a formula. The options are those of `fit`."""
     formula, rows = read_model(model, sample)
     constraints = read_constraints(formula, fixed, bounds)
-    request = _Request(model, formula, constraints, objective, read_values(formula, start, "start"), search, follow)
+    request = Request(formula, constraints, objective, read_values(formula, start, "start"), search, follow)
     _check_size(formula, constraints, rows)
     with np.errstate(all="ignore"):
-        plain = _Attempt(request, rows)
-        solution = plain.solve()
-        if plain.holds(solution):
-            return solution
-        in_x = next(iter(sample.predictors)) in (formula.variables[:1] or [None]) or len(sample.predictors) == 1
-        return _from_origin(plain, solution, in_x)
+        attempt = Attempt(request, rows)
+        # Only the first predictor has an origin.
+        if search and rows.x is sample.x:
+            attempt = _from_best_origin(attempt)
+        if attempt.solution is None:
+            raise _nowhere_defined(request, rows, model)
+        if not attempt.can_write(attempt.solution):
+            raise InputError(
+                "With x this far from 0 a parameter is too large or too small to hold; "
+                f"write (x - {round_start(attempt.low, attempt.high):.15g}) for x."
+            )
+    return replace(attempt.solution, notes=(*_misread(formula), *attempt.solution.notes))
 
 
 def start_curve(sample: Sample, model: str, values: Mapping[str, float]) -> Curve:
     """The model's curve at these values, with 1 for any that are not given."""
     formula, rows = read_model(model, sample)
     problem = pose(formula, Constraints())
-    params = dict.fromkeys(formula.parameters, 1.0) | read_values(formula, values, "start")
-    return FormulaCurve(problem, problem.point(params), np.ones(len(problem.model.nonlinear)), reference_rows(rows)[1])
+    point = problem.point(dict.fromkeys(formula.parameters, 1.0) | read_values(formula, values, "start"))
+    return FormulaCurve(problem, point, np.ones(len(problem.model.nonlinear)), arrange(rows).places)
 
 
 def read_model(model: str, sample: Sample) -> tuple[Formula, Sample]:
     """The formula, and the sample with only the predictors that it uses."""
     columns = tuple(sample.predictors)
-    named = None if model.strip() in columns else look_up(model[:100])
-    if named and len(columns) > 1:
-        raise InputError(f"The {named.name} model takes one predictor; choose one, or type a formula.")
-    if named:
+    if named := look_up(model):
+        if len(columns) > 1:
+            raise InputError(f"The {named.name} model takes one predictor; choose one, or type a formula.")
         return _parse(named.formula, ("x",)), replace(sample, predictors={"x": sample.x})
     try:
         formula = _parse(model, columns)
     except FormulaError:
-        if re.fullmatch(r"[A-Za-z]{3}[\w –-]{1,30}", model.strip()):
-            close = difflib.get_close_matches(model.strip().lower(), [*CATALOGUE, "poly1", "poly2"], 1, 0.6)
-            hint = (
-                f"the nearest name is {close[0]}" if close else "use poly1, a name such as gaussian, or a formula in x"
-            )
-            raise FormulaError(f"There is no model called “{model.strip()}”; {hint}.") from None
+        if re.fullmatch(r"[A-Za-z]{3}[\w –-]{0,30}", name := model.strip()):
+            raise FormulaError(f"There is no model called “{name}”; {_name_advice(name.lower())}.") from None
         raise
     used = {name: sample.predictors[name] for name in columns if name in formula.variables}
     return formula, replace(sample, predictors=used or sample.predictors)
@@ -91,167 +101,59 @@ def _parse(text: str, columns: tuple[str, ...]) -> Formula:
     return replace(formula, spellings=("x",) * len(formula.variables)) if len(columns) == 1 else formula
 
 
+def _name_advice(name: str) -> str:
+    close = difflib.get_close_matches(name, [*CATALOGUE, *OTHER_NAMES, "poly1", "poly2", "poly3"], 1, 0.65)
+    return f"try {OTHER_NAMES.get(close[0], close[0])}" if close else "try poly1, gaussian or a formula in x"
+
+
+def _misread(formula: Formula) -> list[str]:
+    joined = [name for name in formula.parameters if re.fullmatch(r"[^\W_]x", name)]
+    return [f"{name} is read as one parameter; write {name[0]}*x to multiply." for name in joined[:1]]
+
+
 def _check_size(formula: Formula, constraints: Constraints, sample: Sample) -> None:
     free = len(formula.parameters) - len(constraints.fixed)
     remedy = "add rows, fix a parameter or choose a simpler model"
-    if len(sample.predictors) == 1 and len(set(sample.x[: 4 * free].tolist())) < free:
-        distinct = len(np.unique(sample.x))
-        if distinct < free:
-            model = (
-                "a line needs 2"
-                if free == 2 and "^" not in formula.text and "(" not in formula.text
-                else f"{free} parameters need {free}"
-            )
-            raise InputError(
-                f"There {'is' if distinct == 1 else 'are'} only {count(distinct, 'distinct x value')}; {model}, so {remedy}."
-            )
+    suspect = len(sample.predictors) == 1 and len(set(sample.x[: 4 * free].tolist())) < free
+    if suspect and (distinct := len(np.unique(sample.x))) < free:
+        straight = free == 2 and re.fullmatch(r"\w+ [-+] \w+\*x|\w+\*x [-+] \w+", formula.text)
+        raise InputError(
+            f"There {'is' if distinct == 1 else 'are'} only {count(distinct, 'distinct x value')}; "
+            f"{'a line' if straight else 'this model'} needs {free}, so {remedy}."
+        )
     if len(sample.y) < free:
         raise InputError(f"{count(len(sample.y), 'row')} cannot determine {free} parameters; {remedy}.")
 
 
-@dataclass(frozen=True)
-class _Request:
-    typed: str
-    formula: Formula
-    constraints: Constraints
-    objective: Objective
-    start: Mapping[str, float]
-    search: bool
-    follow: Mapping[str, float] | None
+def _from_best_origin(plain: Attempt) -> Attempt:
+    """The fit with x counted from the data, if that is the same model and 0 will not do."""
+    written = plain.solution is not None and plain.can_write(plain.solution)
+    # Far from 0, an exponential that no parameter can centre overflows at all but the mildest rates.
+    hampered = plain.problem.model.uncentred_growth and is_far(plain.low, plain.high, 10)
+    if written and not hampered:
+        return plain
+    origin = round_start(plain.low, plain.high)
+    if not origin or not is_shift_invariant(plain.problem, plain.rows.all):
+        return plain
+    shifted = Attempt(plain.request, plain.rows.all, origin)
+    if shifted.solution is None or shifted.best is None or not shifted.can_write(shifted.solution):
+        return plain
+    if plain.best is None:
+        return shifted
+    slack = 1e-4 * plain.best.loss + 1e3 * plain.best.rounding
+    return shifted if shifted.best.loss < plain.best.loss + (-slack if written else slack) else plain
 
 
-class _Attempt:
-    """A fit with x counted from one origin."""
-
-    def __init__(self, request: _Request, sample: Sample, origin: float = 0.0) -> None:
-        axis = next(iter(sample.predictors))
-        if origin:
-            sample = replace(sample, predictors={**sample.predictors, axis: sample.x - origin})
-        self.request, self.sample, self.origin = request, sample, origin
-        self.medium, self.places = reference_rows(sample)
-        low, high = self.medium.x[[0, -1]]
-        centred = request.search and is_far(low, high, 0.5)
-        self.problem = pose(request.formula, request.constraints, *((axis, (low + high) / 2) if centred else ()))
-        if len(self.problem.model.nonlinear) > MAX_NONLINEAR:
-            raise InputError(f"A formula may have up to {MAX_NONLINEAR} nonlinear parameters; fix some, or use fewer.")
-        self.minima = Minima(self.problem, sample, request.objective, self.medium, self.places)
-        self.loss = math.inf
-
-    def solve(self) -> Solution | None:
-        """None if the formula is undefined wherever it was tried."""
-        request, model = self.request, self.problem.model
-        if model.free and not model.nonlinear and not request.constraints.bounds:
-            if exact := fit_linear(self.problem, self.sample, request.objective, self.places):
-                return exact
-        found = self._minima()
-        if not found or found[0].loss == math.inf:
-            return None
-        self.loss = found[0].loss
-        best, *others = (self._solution(minimum) for minimum in found)
-        others = [o for o in others if o.converged and o.undetermined <= best.undetermined and self._can_write(o)]
-        return replace(best, notes=(*best.notes, *self._rival_notes(best, others)), alternatives=tuple(others))
-
-    def _minima(self) -> list[Minimum]:
-        request, problem = self.request, self.problem
-        if not problem.model.nonlinear:
-            return [self.minima.nearest(np.zeros(problem.split), settle=True)]
-        if not request.search:
-            start = dict.fromkeys(problem.model.free, 1.0) | dict(request.start)
-            return [self.minima.nearest(problem.point(start), settle=False)]
-        try:
-            earlier = problem.point({name: float((request.follow or {})[name]) for name in problem.model.free})
-        except (KeyError, TypeError, ValueError):
-            return self.minima.searched(request.start)
-        near = self.minima.nearest(earlier, settle=True)
-        if near.loss < math.inf and near.converged and (near.adrift is None or not near.adrift.any()):
-            return [near]
-        return self.minima.searched(request.start)
-
-    def _solution(self, minimum: Minimum) -> Solution:
-        curve = FormulaCurve(self.problem, minimum.point, self.minima.sizes, self.places, self.origin)
-        notes, undetermined = diagnose(self.problem, minimum, self.minima.sizes, self._height)
-        if (place := pole(self.request.formula, curve.params, self.places)) is not None:
-            notes += (f"The curve goes to infinity among the data, near x = {place + self.origin:.6g}.",)
-        return Solution(curve, notes, (), undetermined, self._pinned(minimum.point), minimum.converged)
-
-    @lazy
-    def _height(self) -> float:
-        y, sigma = self.sample.y, self.sample.sigma
-        return float(np.linalg.norm(y if sigma is None else y / sigma))
-
-    def _pinned(self, point: Array) -> tuple[int, ...]:
-        norm, sample = self.request.objective.norm, self.sample
-        if norm not in (1, math.inf):
-            return ()
-        misses = np.abs(sample.y - self.problem.evaluate(point, sample.predictors))
-        misses /= 1 if sample.sigma is None else sample.sigma
-        slack = misses if norm == 1 else misses.max() - misses
-        close = np.flatnonzero(slack <= 1e-7 * misses.mean())
-        return tuple(sorted(close[np.argsort(slack[close])[: len(point) + (norm > 1)]].tolist()))
-
-    def _rival_notes(self, best: Solution, others: list[Solution]) -> list[str]:
-        notes, aliases = [], []
-        if self.minima.aliased is not None and others:
-            name, aliases = self.problem.model.free[self.minima.aliased], others[: self.minima.alias_count]
-            values = join([f"{name} = {number(other.curve.params[name], 4)}" for other in aliases])
-            notes.append(
-                f"{values} fit{'s' * (len(aliases) == 1)} equally well: with x in steps of {self.minima.gap:.6g}, "
-                "these faster waves pass through the same points (aliasing), so the slowest is shown."
-            )
-        if rivals := len(others) - len(aliases):
-            notes.append(
-                f"{count(rivals, 'other curve')} fit{'s' * (rivals == 1)} about as well; see the alternatives."
-            )
-        return notes
-
-    def holds(self, solution: Solution | None) -> bool:
-        """Whether the solution can be given in the user's own x, and no other origin could do better."""
-        if solution is None or not self._can_write(solution):
-            return False
-        if not isinstance(solution.curve, FormulaCurve) or not self.request.search:
-            return True
-        # Far from 0, an exponential that no parameter can centre overflows at all but the mildest rates.
-        return not (is_far(*self.medium.x[[0, -1]], 10) and self.problem.model.uncentred_growth)
-
-    def _can_write(self, solution: Solution) -> bool:
-        curve = solution.curve
-        if not isinstance(curve, FormulaCurve) or not self.problem.model.conversions:
-            return True
-        params, drawn = curve.params, self.problem.evaluate(curve.point, self.places)
-        in_range = all(1e-290 < abs(value) < 1e290 for value in params.values() if value)
-        return in_range and same_curve(drawn, self.request.formula.evaluate({**params, **self.places}))
-
-
-def _from_origin(plain: _Attempt, solution: Solution | None, in_x: bool) -> Solution:
-    """Count x from the data, if that is the same model and does better."""
-    request, (low, high) = plain.request, plain.medium.x[[0, -1]]
-    usable = solution is not None and plain._can_write(solution)
-    origin = round_start(low, high)
-    if origin and in_x and request.search and is_shift_invariant(plain.problem, plain.sample):
-        shifted = _Attempt(request, plain.sample, origin)
-        other = shifted.solve()
-        if (
-            other is not None
-            and shifted._can_write(other)
-            and shifted.loss
-            <= plain.loss * (0.999 if usable else 1.001) + 1e3 * shifted.minima.descent.rounding * (not usable)
-        ):
-            return other
-    if solution is not None and usable:
-        return solution
-    if solution is not None:
-        raise InputError(
-            f"A parameter is too large or too small to hold with x this far from 0; write (x - {number(origin)}) for x."
-        )
-    fixed = request.constraints.fixed
-    if error := undefined(request.formula, fixed, plain.sample, request.typed):
-        raise error
-    ones = dict.fromkeys(request.formula.parameters, 1.0)
+def _nowhere_defined(request: Request, sample: Sample, typed: str) -> InputError:
+    formula, fixed = request.formula, request.constraints.fixed
+    if error := undefined(formula, fixed, sample, typed):
+        return error
     if not request.search:
-        raise InputError(
+        return InputError(
             "At the start values the formula is undefined or too large; change them, or turn the search on."
         )
-    guess = {name: 1.5 for name in ones} | dict(request.start) | dict(fixed)
-    raise undefined(request.formula, guess, plain.sample, request.typed) or InputError(
+    # Not a whole number, which would hide a power of a negative x.
+    guess = {**dict.fromkeys(formula.parameters, 1.5), **request.start, **fixed}
+    return undefined(formula, guess, sample, typed) or InputError(
         "The formula is undefined or too large at every value tried; give starts, or check the bounds."
     )

@@ -18,6 +18,7 @@ from leastwise.fitting.nonlinear.model import Model
 from leastwise.fitting.nonlinear.periodogram import strongest_cycles
 from leastwise.fitting.nonlinear.problem import Problem
 from leastwise.fitting.nonlinear.structure import varying
+from leastwise.fitting.nonlinear.subsample import relative_weights
 from leastwise.fitting.sample import Array, Sample
 
 ANCHOR, PROBE, FIRST, LAST = range(4)
@@ -51,7 +52,9 @@ class Starts:
         self._cycles: dict[tuple[int, bytes], tuple[Array, Array]] = {}
 
     def look_at(self, series: list[Sample], interest: Array) -> None:
-        self.series, self.interest, self._cycles = series, interest[self.distinct], {}
+        """The first of `series` stays the same from call to call."""
+        self.series, self.interest = series, interest[self.distinct]
+        self._cycles = {key: peaks for key, peaks in self._cycles.items() if key[0] == 0}
 
     def draw(self, size: int, kept: Array | None = None) -> Array:
         """`size` candidates. Where `kept` has a number and not NaN, that is taken."""
@@ -66,7 +69,7 @@ class Starts:
                 self.places = earlier[-1] if earlier else self._places()
                 if clue.kind == Kind.LOCATION and not earlier:
                     anchored.setdefault(name, self.places)
-                read = self._follow(clue, bool(earlier))
+                read = self._balance(clue, name) if clue.kind == Kind.BALANCE else self._follow(clue, bool(earlier))
                 share = 1 / (rank + 1) if clue.kind == clues[0].kind else 0.2
                 value = np.where(self._chance(share) & np.isfinite(read), read, value if rank else np.nan)
             position = self.model.free.index(name)
@@ -99,6 +102,13 @@ class Starts:
                 value, even = np.where(odd, np.sign(value), 1) * np.abs(value) ** (1 / other), not odd.any()
         positive = 1.0 if even or clue.kind == Kind.ANGLE else 0.6 if clue.kind == Kind.ARGUMENT else 0.75
         return np.where(signed, value, np.abs(value) * self._signs(positive))
+
+    def _balance(self, clue: Clue, name: str) -> Array:
+        """The parameter's value at which two terms are alike, if their ratio goes as some power of it."""
+        logs = []
+        for self.values[name] in (math.e, 1.0):
+            logs.append(np.log(np.abs(self._part(clue.subject) / self._part(clue.beside[0][0])))[PROBE])
+        return self._signs(0.8) * np.exp((np.log(self._spread(1)) - logs[1]) / (logs[0] - logs[1]))
 
     def _subject(self, clue: Clue, anchored: bool) -> tuple[Array, Any]:
         """The subject's value at the probe, and where its sign is meant too."""
@@ -152,12 +162,11 @@ class Starts:
                 continue
             key = number, np.round((places[:: len(places) // 8 + 1] - places[0]) / np.ptp(places), 6).tobytes()
             if key not in self._cycles:
-                weights = np.ones(len(places)) if series.sigma is None else (series.sigma.min() / series.sigma) ** 2
-                self._cycles[key] = strongest_cycles(places, series.y, weights)
+                self._cycles[key] = strongest_cycles(places, series.y, relative_weights(series))
             peaks, heights = self._cycles[key]
             if len(peaks):
                 drawn = peaks[self._pick((heights / heights[0]) ** 2)] + self.random.normal(0, 0.12, self.size)
-                cycles = np.where(self._chance(0.8 / (number + 1)), drawn, cycles)
+                cycles = np.where(self._chance(0.5 if number else 0.7), drawn, cycles)
         return cycles
 
     def _places(self) -> dict[str, Array]:

@@ -1,76 +1,121 @@
 """A few rows that stand for many, so that the search costs the same on any table."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample
 
+MEDIUM = 8192
 FINE = 1024
 """Stretches of x in which to look for narrow features."""
+GOLDEN = 0.6180339887498949
 
 
-def thinned(sample: Sample, size: int) -> Sample:
-    """About `size` rows, one from each equal stretch of the table, and those at the ends of x.
+class Rows(NamedTuple):
+    all: Sample
+    medium: Sample
+    """Sorted by x, and thinned if there are many rows."""
+    places: Predictors
+    """Sorted places at and between the rows, on which to compare curves."""
 
-    The rows are unevenly spaced, so that thinning makes no aliases.
+    @property
+    def thinned(self) -> bool:
+        return len(self.medium.y) < len(self.all.y)
+
+
+def arrange(sample: Sample) -> Rows:
+    medium = _in_order(sample if len(sample.y) <= 2 * MEDIUM else _thinned(sample, MEDIUM))
+    count = len(medium.y)
+    at = np.linspace(0, count - 1, min(count, 256)).round()
+    # Steps of the golden ratio fall in step with no spacing of x.
+    between = np.arange(1, 129) * GOLDEN % 1 * (count - 1)
+    rows = np.sort(np.concatenate([at, between]))
+    places = {name: np.interp(rows, np.arange(count), column) for name, column in medium.predictors.items()}
+    return Rows(sample, medium, places)
+
+
+def relative_weights(sample: Sample) -> Array:
+    """1 / sigma², at most 1."""
+    sigma = sample.sigma
+    return np.ones(len(sample.y)) if sigma is None else (sigma.min() / sigma) ** 2 + 1e-200
+
+
+def condensed(sample: Sample, size: int, average: bool) -> Sample:
+    """About `size` weighted rows of a sorted sample, closest together where y changes quickly.
+
+    Each is the mean of its stretch of rows, which keeps weak signals, or else one row from it.
     """
-    count = len(sample.y)
-    if count <= size:
+    count, weights = len(sample.y), relative_weights(sample)
+    if count <= 1.5 * size:
         return sample
+    edges = _stretches(sample, weights, size)
+    spans = np.diff(edges, append=count)
+    rows = edges + (np.random.default_rng(size).random(len(edges)) * spans).astype(np.intp)
+    totals = np.add.reduceat(weights, edges) if average else weights[rows] * spans
+
+    # The formula has to be defined at the very ends too, so they come along, with next to no weight.
+    def condense(column: Array) -> Array:
+        inner = _means(column, weights, edges) if average else column[rows]
+        return np.concatenate([column[:1], inner, column[-1:]])
+
+    sigma = np.concatenate([weights[:1] / 1000, totals, weights[-1:] / 1000]) ** -0.5
+    return Sample({name: condense(x) for name, x in sample.predictors.items()}, condense(sample.y), sigma)
+
+
+def without_outliers(sample: Sample, fitted: Array, norm: float) -> Iterator[Sample]:
+    """A sorted sample with its far points weighted down, if it has any, for least squares to stand in for a
+    lower norm. They are judged by their neighbours, and by a fit that they may have misled."""
+    guides = [fitted]
+    if len(sample.predictors) == 1 and len(sample.y) >= 7:
+        windows = np.lib.stride_tricks.sliding_window_view(np.pad(sample.y, 3, "reflect"), 7)
+        guides.insert(0, np.median(windows, axis=1))
+    sigma = 1.0 if sample.sigma is None else sample.sigma
+    for guide in guides:
+        misses = np.abs(sample.y - guide) / sigma
+        usual = max(float(np.quantile(misses, 0.7)), 1e-6 * misses.max())
+        if misses.max() > 5 * usual:
+            yield replace(sample, sigma=sigma * np.maximum(misses / usual, 1) ** (2 - norm))
+
+
+def _stretches(sample: Sample, weights: Array, size: int) -> Any:
+    """The first row of each stretch. They have equal shares of the rows, the range of x and the rise of y."""
+    count = len(sample.y)
+    edges = np.linspace(0, count, min(count, max(FINE, 2 * size)), endpoint=False).astype(np.intp)
+    x, y = (_means(column, weights, edges) for column in (sample.x, sample.y))
+    rises = np.abs(np.gradient(y))
+    length = np.ones(len(edges)) / len(edges)
+    for change in (np.abs(np.gradient(x)), np.maximum(rises - 3 * np.median(rises), 0)):
+        length += change / (2 * change.sum() or 1)
+    stretch = ((np.cumsum(length) - length) * (size / length.sum())).astype(np.intp)
+    return edges[np.append(True, np.diff(stretch) > 0)]
+
+
+def _thinned(sample: Sample, size: int) -> Sample:
+    """One row from each equal part of the table, unevenly so as to make no aliases; and the extreme rows."""
+    count = len(sample.y)
     rows = ((np.arange(size) + np.random.default_rng(size).random(size)) * (count / size)).astype(np.intp)
     ends = [end for column in sample.predictors.values() for end in (column.argmin(), column.argmax())]
     return _take(sample, np.append(np.minimum(rows, count - 1), ends))
 
 
-def in_order(sample: Sample) -> Sample:
+def _in_order(sample: Sample) -> Sample:
     """By x, then y, so that the order of a table's rows does not steer the search."""
     x = sample.x
     if (x[1:] > x[:-1]).all():
         return sample
     order = np.argsort(x)
-    return _take(sample, order if np.diff(x[order]).all() else np.lexsort((sample.y, x)))
+    ties = np.count_nonzero(np.diff(x[order]) == 0)
+    return _take(sample, np.lexsort((sample.y, x)) if ties else order)
 
 
-def condensed(sample: Sample, size: int, average: bool) -> Sample:
-    """About `size` weighted rows of an ordered sample, closest together where y changes quickly.
-
-    Each is the mean of its stretch of rows, which keeps weak signals, or else one row from it.
-    """
-    count = len(sample.y)
-    if count <= 1.5 * size:
-        return sample
-    weights = np.ones(count) if sample.sigma is None else (sample.sigma.min() / sample.sigma) ** 2 + 1e-200
-    edges = np.linspace(0, count, min(count, FINE), endpoint=False).astype(np.intp)
-    x, y = (_means(column, weights, edges) for column in (sample.x, sample.y))
-    rises = np.abs(np.gradient(y))
-    length = np.ones(len(edges)) / len(edges)
-    for change in (np.gradient(x), np.maximum(rises - 3 * np.median(rises), 0)):
-        length += change / (2 * change.sum() or 1)
-    stretch = ((np.cumsum(length) - length) * (size / length.sum())).astype(np.intp)
-    edges = edges[np.append(True, np.diff(stretch) > 0)]
-
-    sigma = np.add.reduceat(weights, edges) ** -0.5
-    if average:
-        predictors = {name: _means(column, weights, edges) for name, column in sample.predictors.items()}
-        y = _means(sample.y, weights, edges)
-    else:
-        spans = np.diff(edges, append=count)
-        rows = edges + (np.random.default_rng(size).random(len(edges)) * spans).astype(np.intp)
-        predictors, y = {name: column[rows] for name, column in sample.predictors.items()}, sample.y[rows]
-        sigma = (weights[rows] * spans) ** -0.5
-    # The formula has to be defined at the very ends too, so they come along, with next to no weight.
-    ends = {
-        name: np.concatenate([sample.predictors[name][:1], column, sample.predictors[name][-1:]])
-        for name, column in predictors.items()
-    }
-    light = 30 * weights[[0, -1]] ** -0.5
-    return Sample(ends, np.concatenate([sample.y[:1], y, sample.y[-1:]]), np.concatenate([light[:1], sigma, light[1:]]))
-
-
-def _means(column: Array, weights: Array, edges: Array) -> Array:
+def _means(column: Array, weights: Array, edges: Any) -> Array:
     return np.add.reduceat(column * weights, edges) / np.add.reduceat(weights, edges)
 
 
-def _take(sample: Sample, rows: Array) -> Sample:
+def _take(sample: Sample, rows: Any) -> Sample:
     """`Sample.take`, without numbering a million rows to keep a few."""
     predictors = {name: column[rows] for name, column in sample.predictors.items()}
     return Sample(predictors, sample.y[rows], None if sample.sigma is None else sample.sigma[rows])

@@ -1,0 +1,112 @@
+"""Laws from physics, chemistry and biology, and random problems made from them.
+
+Each entry is a name, a formula, a range of x, and the true parameters. In those, `2..5` is a uniform draw,
+X and Y are the units of x and y, and O is an offset of x. NEAR is an offset small enough for a factor such as
+exp(NEAR/tau) to fit in a float.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.formula.translate import identifiers, translate
+
+TUNING = """
+Newton cooling | Te + (T0 - Te)*exp(-k*x) | 0 10 | Te=15..25*Y; T0=60..95*Y; k=0.1..1/X
+late decay | A*exp(-x/tau) + c | 0 10 | tau=1..5*X; A=1..5*Y*exp(NEAR/tau); c=-1..1*Y
+Bateman | D*ka/(ka - ke)*(exp(-ke*x) - exp(-ka*x)) | 0.1 24 log | D=1..9*Y; ka=0.8..3/X; ke=0.05..0.3/X
+two compartments | A*exp(-a*x) + B*exp(-b*x) + c | 0.05 40 log | A=3..9*Y; a=1..4/X; B=1..3*Y; b=0.05..0.2/X; c=0..1*Y
+Planck | A/(x^5*(exp(B/x) - 1)) | 0.3 5 | A=1..9*Y*X^5; B=2..6*X
+Maxwell speeds | A*x^2*exp(-x^2/(2*s^2)) | 0 6 | A=1..5*Y/X^2; s=0.7..2*X
+driven oscillator | F/sqrt((w0^2 - x^2)^2 + (g*x)^2) | 0.2 4 | F=1..5*Y*X^2; w0=1..3*X; g=0.1..0.6*X
+series RLC | V/sqrt(R^2 + (x*L - 1/(x*C))^2) | 0.1 10 log | V=1..5*Y; R=0.2..1; L=0.5..2/X; C=0.5..2/X
+Fano | A*(q + (x - E0)/G)^2/(1 + ((x - E0)/G)^2) + c | 0 10 | A=1..3*Y; q=-3..3; E0=3..7*X+O; G=0.2..1*X; c=0..2*Y
+Morse | D*(1 - exp(-a*(x - r0)))^2 + c | 0.6 5 | D=2..6*Y; a=0.8..1.8/X; r0=1..1.5*X+O; c=-5..0*Y
+Lennard-Jones | 4*eps*((s/x)^12 - (s/x)^6) | 0.97 2.5 | eps=1..3*Y; s=0.97..1.05*X
+Fermi edge | (a + b*x)/(exp((x - mu)/kT) + 1) + c | 0 10 | b=-0.1..0.1*Y/X; a=2..4*Y-b*NEAR; mu=3..7*X+NEAR; kT=0.1..0.8*X; c=0..1*Y
+diode | Is*(exp(x/V) - 1) + x/R | 0 0.7 | V=0.04..0.09*X; Is=1..5*Y*exp(-0.7*X/V); R=0.5..3*X/Y
+Antoine | exp(A - B/(C + x)) | 280 400 | A=10..13+ln(Y); B=3000..4000*X; C=-60..-30*X
+Vogel-Fulcher | h*exp(B/(x - T0)) | 250 400 | h=1..5*Y; B=300..700*X; T0=100..170*X
+Langevin | M*(coth(x/a) - a/x) + chi*x | 0.1 10 | M=2..5*Y; a=0.3..2*X; chi=0..0.1*Y/X
+Curie-Weiss | C/(x - theta) + chi | 0 10 | C=1..5*Y*X; theta=-3..-0.2*X+O; chi=0..1*Y
+critical exponent | A*(Tc - x)^beta | 0 10 | beta=0.2..0.6; A=1..5*Y/X^beta; Tc=10.02..11*X+O
+substrate inhibition | V*x/(K + x + x^2/Ki) | 0.05 100 log | V=1..9*Y; K=0.5..3*X; Ki=5..40*X
+two binding sites | B1*x/(K1 + x) + B2*x/(K2 + x) | 0.01 1000 log | B1=1..3*Y; K1=0.05..0.5*X; B2=1..3*Y; K2=20..100*X
+Hill in powers | b + V*x^n/(K^n + x^n) | 0.01 100 log | b=0..1*Y; V=2..5*Y; n=0.6..4; K=0.2..5*X
+five-parameter logistic | d + (a - d)/(1 + (x/c)^b)^g | 0.001 1000 log | d=3..5*Y; a=0..1*Y; c=0.2..5*X; b=0.7..2; g=0.4..2
+Verhulst | K/(1 + A*exp(-r*x)) | 0 10 | K=2..9*Y; r=0.7..2/X; A=20..200*exp(r*NEAR)
+Richards | K/(1 + v*exp(-r*(x - t0)))^(1/v) | 0 10 | K=2..9*Y; v=0.3..3; r=0.8..2/X; t0=3..6*X+O
+von Bertalanffy | W*(1 - exp(-k*(x - t0)))^3 | 0 15 | W=2..9*Y; k=0.15..0.6/X; t0=-1.5..-0.1*X+O
+Ricker | a*x*exp(-b*x) | 0 10 | a=1..5*Y/X; b=0.2..1/X
+titration | (lo + hi*10^(n*(x - pK)))/(1 + 10^(n*(x - pK))) | 2 12 | lo=0..1*Y; hi=2..5*Y; n=0.6..2/X; pK=5..9*X+O
+Avrami | A*(1 - exp(-k*x^n)) | 0 10 | A=1..5*Y; n=1.5..4; k=1/(3..6*X)^n
+Cross viscosity | hi + (h0 - hi)/(1 + (l*x)^m) | 0.01 1000 log | hi=0..0.3*Y; h0=3..9*Y; l=0.1..3/X; m=0.5..1.2
+diffusion front | c0*erfc((x - x0)/w) + b | 0 10 | c0=1..4*Y; x0=3..7*X+O; w=0.3..2*X; b=0..1*Y
+ringdown | A*exp(-g*x)*cos(w*x + p) + c | 0 10 | g=0.1..0.5/X; A=1..5*Y*exp(g*NEAR); w=2..9/X; p=0..6; c=-1..1*Y
+beats | A*sin(w1*x + p1) + B*sin(w2*x + p2) | 0 10 | A=2..3*Y; w1=3..6/X; p1=0..6+0*O; B=0.5..2*Y; w2=6.5..9/X; p2=0..6
+seasons on a trend | a + b*x + A*sin(2*pi*(x - t0)/T) | 0 10 | b=0.2..1*Y/X; a=1..5*Y-b*O; A=0.5..2*Y; t0=0..1*X; T=0.8..3*X
+Malus | I*cos(k*x - p)^2 + b | 0 10 | I=1..5*Y; k=0.3..1.5/X; p=0..3+0*O; b=0..1*Y
+single slit | I*(sin(k*(x - x0))/(k*(x - x0)))^2 + b | 0 10 | I=2..9*Y; k=1..3/X; x0=4..6*X+O; b=0..0.3*Y
+Rabi | A*W^2/(W^2 + x^2)*sin(t*sqrt(W^2 + x^2))^2 | -6 6 | A=1..3*Y; W=1..2*X; t=0.8..2.5/X
+chirp | A*sin(p + w*x + r*x^2) | 0 10 | A=1..3*Y; p=0..6; w=0.5..2/X; r=0.05..0.25/X^2
+pseudo-Voigt | A*(f/(1 + ((x - m)/w)^2) + (1 - f)*exp(-ln(2)*((x - m)/w)^2)) + a + b*x | 0 10 | A=3..9*Y; f=0.2..0.8; m=3..7*X+O; w=0.3..1*X; b=-0.1..0.1*Y/X; a=1..2*Y-b*O
+doublet | A/(1 + ((x - m1)/w1)^2) + B/(1 + ((x - m2)/w2)^2) + c | 0 10 | A=2..5*Y; m1=2..4.5*X+O; w1=0.2..0.7*X; B=1..4*Y; m2=5.5..8*X+O; w2=0.2..0.7*X; c=0..1*Y
+three peaks | A*exp(-((x - a)/u)^2) + B*exp(-((x - b)/v)^2) + C*exp(-((x - c)/w)^2) + d | 0 10 | A=1..5*Y; a=1.5..3*X+O; u=0.3..0.9*X; B=1..5*Y; b=4.2..5.8*X+O; v=0.3..0.9*X; C=1..5*Y; c=7..8.5*X+O; w=0.3..0.9*X; d=0..1*Y
+tailing peak | A*exp(s^2/(2*t^2) - (x - m)/t)*erfc((s/t - (x - m)/s)/sqrt(2)) | 0 10 | A=1..5*Y; s=0.2..0.6*X; t=0.5..2*X; m=2..4*X+O
+catenary | a*cosh((x - x0)/b) + c | 0 10 | a=1..3*Y; x0=3..7*X+O; b=1.5..5*X; c=-3..3*Y
+beam waist | w0*sqrt(1 + ((x - z0)/zR)^2) | 0 10 | w0=1..3*Y; z0=3..7*X+O; zR=0.5..3*X
+threshold | b + s*max(x - x0, 0)^n | 0 10 | b=0..1*Y; n=0.8..2; s=0.5..2*Y/X^n; x0=2..7*X+O
+light limit | min(a*x, P) - R | 0 10 | a=1..2*Y/X; P=3..7*Y; R=0..1*Y
+""".strip().splitlines()
+
+HELD_OUT: list[str] = []
+
+
+@dataclass(frozen=True)
+class Case:
+    law: str
+    formula: str
+    x: np.ndarray
+    y: np.ndarray
+    truth: dict[str, float]
+
+
+def numpy_function(text: str, variables=("x",)):
+    """The formula as a plain function f(*variables, *parameters), for other fitting tools."""
+    import scipy.special
+
+    formula = parse(text, variables)
+    names = identifiers(formula)
+    arguments = ", ".join(names[name] for name in (*variables, *formula.parameters))
+    return eval(f"lambda {arguments}: {translate(formula, 'python')}", {"np": np, "scipy": scipy})
+
+
+def make_case(entry: str, random: np.random.Generator) -> Case:
+    law, formula, span, recipes = (part.strip() for part in entry.split("|"))
+    low, high = map(float, span.split()[:2])
+    size = int(random.choice([40, 60, 100, 200]))
+    shares = np.linspace(0, 1, size) if random.random() < 0.5 else np.sort(random.random(size))
+    x = low * (high / low) ** shares if span.endswith("log") else low + (high - low) * shares
+
+    known = dict(zip("XY", 10 ** random.uniform(-9, 9, 2), strict=True))
+    width = (high - low) * known["X"] * (random.random() < 0.7)
+    known["O"] = width * 10 ** random.uniform(0, 4) * bool(re.search(r"\bO\b", recipes))
+    known["NEAR"] = width * 10 ** random.uniform(0, 1) * ("NEAR" in recipes)
+    x = x * known["X"] + known["O"] + known["NEAR"]
+    for recipe in recipes.split(";"):
+        name, value = recipe.strip().split("=")
+        number = r"(-?\d+(?:\.\d+)?)"
+        value = re.sub(rf"{number}\.\.{number}", lambda m: f"({random.uniform(*map(float, m.groups()))})", value)
+        known[name] = float(parse(value, ()).evaluate(known))
+
+    truth = {name: known[name] for name in parse(formula).parameters}
+    with np.errstate(all="ignore"):
+        y = numpy_function(formula)(x, *truth.values())
+    noise = y.std() * 10 ** random.uniform(-3, -1)
+    return Case(law, formula, x, y + random.normal(0, noise, size), truth)
+
+
+def make_cases(laws: list[str], count: int, seed: int) -> list[Case]:
+    return [make_case(laws[j % len(laws)], np.random.default_rng([seed, j])) for j in range(count)]

@@ -1,0 +1,137 @@
+"""One fit with x counted from one origin: the route to its minima, and their solutions."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leastwise.errors import InputError, count, join
+from leastwise.fitting.curve import Solution
+from leastwise.fitting.equation import number, same_curve
+from leastwise.fitting.formula.parse import Formula
+from leastwise.fitting.nonlinear.constraints import Constraints
+from leastwise.fitting.nonlinear.curve import FormulaCurve
+from leastwise.fitting.nonlinear.descent import Minimum
+from leastwise.fitting.nonlinear.diagnosis import diagnose, pole
+from leastwise.fitting.nonlinear.linear import fit_linear
+from leastwise.fitting.nonlinear.local import downhill
+from leastwise.fitting.nonlinear.minima import Alias, Minima
+from leastwise.fitting.nonlinear.origin import is_far
+from leastwise.fitting.nonlinear.problem import pose
+from leastwise.fitting.nonlinear.subsample import arrange
+from leastwise.fitting.sample import Array, Objective, Sample
+
+MAX_NONLINEAR = 30
+
+
+@dataclass(frozen=True)
+class Request:
+    formula: Formula
+    constraints: Constraints
+    objective: Objective
+    start: Mapping[str, float]
+    search: bool
+    follow: Mapping[str, float] | None
+
+
+class Attempt:
+    """The caller silences floating-point warnings."""
+
+    def __init__(self, request: Request, sample: Sample, origin: float = 0.0) -> None:
+        axis = next(iter(sample.predictors))
+        if origin:
+            sample = replace(sample, predictors={**sample.predictors, axis: sample.x - origin})
+        self.request, self.origin, self.rows = request, origin, arrange(sample)
+        self.low, self.high = self.rows.medium.x[[0, -1]].tolist()
+        centred = request.search and is_far(self.low, self.high, 0.5)
+        centre = (self.low + self.high) / 2 if centred else 0.0
+        self.problem = pose(request.formula, request.constraints, axis if centred else None, centre)
+        if len(self.problem.model.nonlinear) > MAX_NONLINEAR:
+            raise InputError(f"The limit is {MAX_NONLINEAR} nonlinear parameters; fix some, or use fewer.")
+        self.minima = Minima(self.problem, self.rows, request.objective)
+        self.best: Minimum | None = None
+        """None for an exact linear fit, and if the formula was undefined wherever it was tried."""
+        self.solution = self._solve()
+
+    def can_write(self, solution: Solution) -> bool:
+        """Whether floats can hold the parameters and the steps of the equation."""
+        curve, places = solution.curve, self.rows.places
+        if not isinstance(curve, FormulaCurve) or not self.problem.model.conversions:
+            return True
+        params, drawn = curve.params, self.problem.evaluate(curve.point, places)
+        in_range = all(1e-290 < abs(value) < 1e290 for value in params.values() if value)
+        return in_range and same_curve(drawn, self.request.formula.evaluate({**params, **places}))
+
+    def _solve(self) -> Solution | None:
+        request, problem = self.request, self.problem
+        linear = problem.model.free and not problem.model.nonlinear and not request.constraints.bounds
+        if linear and (exact := fit_linear(problem, self.rows.all, request.objective, self.rows.places)):
+            return exact
+        if near := self._nearest():
+            self.best = near if near.loss < math.inf else None
+            return self.best and self._solution(near)
+        if not (found := self.minima.searched(request.start)):
+            return None
+        self.best = found[0]
+        best = self._solution(self.best, plainest=not request.start)
+        aliases = [] if best.undetermined - set(request.constraints.bounds) else self.minima.aliases(self.best)
+        twins = [self._solution(alias.minimum) for alias in aliases]
+        rivals = [
+            rival
+            for rival in map(self._solution, found[1:])
+            if rival.converged and rival.undetermined <= best.undetermined and self.can_write(rival)
+        ]
+        notes = [self._alias_note(aliases)] if aliases else []
+        if rivals:
+            notes.append(f"{count(len(rivals), 'other curve')} of this model fit{_s(rivals)} about as well.")
+        return replace(best, notes=(*best.notes, *notes), alternatives=(*twins, *rivals))
+
+    def _nearest(self) -> Minimum | None:
+        """The minimum, wherever no search is needed or wanted."""
+        request, problem = self.request, self.problem
+        if not problem.model.nonlinear:
+            return self.minima.final_descent.run(np.zeros(problem.split), settle=True)
+        if not request.search:
+            point = problem.point(dict.fromkeys(problem.model.free, 1.0) | dict(request.start))
+            if request.objective.norm == 2:
+                point = downhill(problem, self.rows.medium, point)
+            return self.minima.nearest(point, 200, settle=False)
+        try:
+            point = problem.point({name: float((request.follow or {})[name]) for name in problem.model.free})
+        except (KeyError, TypeError, ValueError):
+            return None
+        near = self.minima.nearest(point, 30, settle=True)
+        return near if near.loss < math.inf and (near.converged or near.adrift.any()) else None
+
+    def _solution(self, minimum: Minimum, plainest: bool = False) -> Solution:
+        sizes, places = self.minima.sizes, self.rows.places
+        found = diagnose(self.problem, minimum, sizes, self.minima.final_descent.height)
+        if plainest and found.arbitrary:
+            minimum = self.minima.plainest(minimum, found.arbitrary)
+        curve, notes = FormulaCurve(self.problem, minimum.point, sizes, places, self.origin), found.notes
+        if (place := pole(self.request.formula, curve.params, places)) is not None:
+            notes += (f"The curve goes to infinity among the data, near x = {place + self.origin:.6g}.",)
+        return Solution(curve, notes, (), found.undetermined, self._pinned(minimum.point), minimum.converged)
+
+    def _pinned(self, point: Array) -> tuple[int, ...]:
+        norm, sample = self.request.objective.norm, self.rows.all
+        if norm not in (1, math.inf):
+            return ()
+        misses = np.abs(sample.y - self.problem.evaluate(point, sample.predictors))
+        misses /= 1 if sample.sigma is None else sample.sigma
+        slack = misses if norm == 1 else misses.max() - misses
+        close = np.flatnonzero(slack <= 1e-7 * misses.mean())
+        return tuple(sorted(close[np.argsort(slack[close])[: len(point) + (norm > 1)]].tolist()))
+
+    def _alias_note(self, aliases: list[Alias]) -> str:
+        name = self.problem.model.free[aliases[0].tuner]
+        values = [f"{name} = {number(self.problem.params(a.minimum.point)[name], 4)}" for a in aliases]
+        return (
+            f"{join(values)} fit{_s(aliases)} equally well: with x in steps of {self.minima.gap:.6g}, "
+            "faster waves pass through the same points (aliasing), so the slowest is shown."
+        )
+
+
+def _s(subjects: list[Alias] | list[Solution]) -> str:
+    return "s" if len(subjects) == 1 else ""
