@@ -18,8 +18,7 @@ class Candidate(Value):
     """A model that "find a model" has fitted."""
 
     model: Name
-    standing: tuple[bool, float, int]
-    """What it is ranked by: whether it is doubtful, its AICc, and its number of parameters."""
+    parameters: int
     aicc: float | None
     e2: float | None
     sketch: tuple[float, ...] = Field(max_length=200)

@@ -19,8 +19,7 @@ from leastwise.components.workbench.memo import Candidate, Ranking
 from leastwise.components.workbench.turn import Turn
 from leastwise.errors import InputError
 from leastwise.fitting.inference.criteria import aicc
-from leastwise.fitting.nonlinear.ranking import _standing as standing
-from leastwise.fitting.nonlinear.ranking import candidates
+from leastwise.fitting.nonlinear.ranking import candidates, ranked
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
 from leastwise.study.model import Fit
@@ -61,9 +60,9 @@ def show(turn: Turn, outcome: Outcome) -> None:
         for model in models[ranking.tried : ranking.tried + _AT_A_TIME]:
             with contextlib.suppress(InputError):  # The model does not apply to these points.
                 trial = study.replace(fits=[plain.replace(model=model)], view=view.replace(active=0))
-                result = run(trial, outcome.table).lines[0].result
-                found.append(_candidate(result, _HEIGHT - _pixels(up, result.predict(grid), _HEIGHT)))
-        found.sort(key=lambda each: each.standing)
+                for result in ranked([run(trial, outcome.table).lines[0].result]):  # Unless it is unsound.
+                    found.append(_candidate(result, _HEIGHT - _pixels(up, result.predict(grid), _HEIGHT)))
+        found.sort(key=lambda each: (each.aicc is None, round(each.aicc or 0, 4), each.parameters))
         ranking = Ranking(key=key, tried=min(ranking.tried + _AT_A_TIME, len(models)), candidates=tuple(found))
         if ranking.tried < len(models):
             turn.reply.pending = Effort.FULL
@@ -88,10 +87,9 @@ def _pixels(scale: Scale, values: Array, size: int) -> Array:
 
 
 def _candidate(result: Result, heights: Array) -> Candidate:
-    doubtful, score, size = standing(result)
     return Candidate(
         model=result.model,
-        standing=(doubtful, min(score, 1e300), size),
+        parameters=len(result.params),
         aicc=aicc(result),
         e2=result.metrics["e2"],
         sketch=tuple(heights.round(1).tolist()),
