@@ -14,6 +14,7 @@ from leastwise.fitting.columns import Column, read_column, split_predictors, tim
 from leastwise.fitting.dates import SECONDS, Calendar, in_units
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
+RAREST = 1e-6
 LARGEST = 1e150
 """The limit on any value, and on 1 / sigma. Beyond it squares overflow."""
 
@@ -82,8 +83,8 @@ def read_objective(norm: Any, quantile: Any, absolute_sigma: bool) -> Objective:
         raise InputError(f"The norm must be a number from 1 up, or math.inf, not {norm!r:.40}.")
     if quantile is None:
         return Objective(float(norm), None, bool(absolute_sigma))
-    if not isinstance(quantile, Real) or not 0 < float(quantile) < 1:
-        raise InputError(f"The quantile must lie between 0 and 1, such as 0.9, not {quantile!r:.40}.")
+    if not isinstance(quantile, Real) or not RAREST <= float(quantile) <= 1 - RAREST:
+        raise InputError(f"The quantile must be from 0.000001 to 0.999999, such as 0.9, not {quantile!r:.40}.")
     if norm not in (1, 2):
         raise InputError(f"A quantile fit is in norm 1, not {float(norm):g}; leave out one of the two.")
     return Objective(1.0, float(quantile), bool(absolute_sigma))

@@ -1,9 +1,9 @@
 """Norm 1 and quantiles, exactly, in little more than a few passes over the rows.
 
 Twice the quantile loss is Σ|r| + (2τ - 1)Σr, so a quantile only adds a constant pull on the coefficients. So
-does any row whose side of the curve is known. Following Portnoy and Koenker, a fit of a subsample tells the side
-of most rows; those are folded into the pull, and the simplex method works on the band that is left. Rows found
-on the wrong side join the band, until there are none.
+does any row whose side of the curve is known. A rough fit tells the side of most rows: a few quasi-Newton steps
+or, where those stall, the exact fit of a subsample (Portnoy and Koenker). Such rows are folded into the pull, and
+the simplex method works on the band that is left. Rows found on the wrong side join it, until there are none.
 
 Ties would stall the simplex method, so y is jittered. The vertex that results is then solved on the true y, and
 certified afresh: its dual variables are within ±1, and each residual has its dual's sign or is 0 to rounding.
@@ -13,16 +13,17 @@ import math
 
 import numpy as np
 
+from leastwise.fitting.linear.approach import approach
 from leastwise.fitting.linear.blocks import BLOCK, blocks, thin
+from leastwise.fitting.linear.compensated import SHORT
 from leastwise.fitting.linear.problem import LinearSolution, Problem, Rows
 from leastwise.fitting.linear.simplex import Vertex, descend
 from leastwise.fitting.linear.uniqueness import is_unique
 from leastwise.fitting.sample import Array
 
-DIRECT = 1200
-"""Up to this many rows, the simplex method takes them all."""
+DIRECT = 2500
+"""Up to this many rows, a subsample would save the simplex method nothing."""
 JITTER = 1e-10
-SUBSAMPLE = 1.0
 BAND = 2.5
 # Fixed, so that a fit depends on its data alone.
 NOISE = np.random.default_rng(1).uniform(-0.5, 0.5, BLOCK)
@@ -33,23 +34,44 @@ def least_absolute(problem: Problem, quantile: float) -> LinearSolution | None:
     """The certified optimum, or None."""
     columns, tolerance = problem.orthonormal, problem.dual_tolerance
     tilt = 2 * quantile - 1
-    reach = np.sqrt(np.einsum("ij,ij->j", columns, columns)) + 1e-300
-    residuals, jitter, start = problem.y.copy(), JITTER, None
+    reach = _reach(columns)
+    residuals, width = _first_guess(problem, tilt)
+    jitter = JITTER
     for _ in range(4):
         _add_jitter(residuals, reach, jitter)
-        vertex = _solve(columns, residuals, reach, tilt, tolerance, start)
+        vertex = _solve(columns, residuals, reach, tilt, tolerance, width)
         if vertex is None:
             return None
         coefficients = _through(problem, vertex.basis)
         residuals = problem.residuals(coefficients)
         zeros = _zeros(problem, coefficients, residuals, vertex.basis, reach)
         residuals[zeros] = 0
-        wrong = (residuals * vertex.signs < 0).nonzero()[0]
-        if not len(wrong):
+        if not len(_on_wrong_side(residuals, vertex.signs)):
             return _certified(problem, coefficients, vertex, zeros, tilt)
         # The jitter was larger than some true residuals. Go on from here with less.
-        jitter, start = jitter * 1e-3, np.zeros(len(columns))
+        jitter, width = jitter * 1e-3, 50 * len(columns)
     return None
+
+
+def _first_guess(problem: Problem, tilt: float) -> tuple[Array, int | None]:
+    """Residuals of a curve near the optimum, and how many rows may yet change sides; or y and None."""
+    size, count = problem.columns.shape
+    doubtful = math.inf
+    for progress in approach(problem, 1, tilt, patience=2) if count > SHORT else ():
+        # A row that changes sides changes the gradient by about 2 / √count; allow for many that do not.
+        doubtful = 8 * progress.slope * math.sqrt(count)
+        if doubtful < 500 + count / 50:
+            break
+    if doubtful < 1500 + count / 50:
+        return problem.residuals(progress.coefficients), int(doubtful) + 30 * size
+    return problem.y.copy(), None
+
+
+def _reach(columns: Array) -> Array:
+    """The length of each row: how far a step of 1 can move its residual."""
+    squares = np.einsum("ij,ij->j", columns, columns)
+    squares += 1e-300
+    return np.asarray(np.sqrt(squares, out=squares))
 
 
 def _add_jitter(values: Array, reach: Array, share: float) -> None:
@@ -65,19 +87,20 @@ def _add_jitter(values: Array, reach: Array, share: float) -> None:
 
 
 def _solve(
-    columns: Array, y: Array, reach: Array, tilt: float, tolerance: float, start: Array | None = None
+    columns: Array, y: Array, reach: Array, tilt: float, tolerance: float, width: int | None = None
 ) -> Vertex | None:
-    """The optimal vertex. `reach` is the length of each row: how far a step of 1 can move its residual."""
+    """The optimal vertex. `width` is a guess at how many rows change sides between 0 and there."""
     size, count = columns.shape
     pull = tilt * columns.sum(axis=1) if tilt else np.zeros(size)
-    chosen = int(SUBSAMPLE * (count * size) ** (2 / 3))
+    if width and (vertex := _solve_near(columns, y, reach, pull, tolerance, width, tries=2)):
+        return vertex
+    # At this size, the subsample and the band that it leaves in doubt are about equal work.
+    chosen = int((count * size) ** (2 / 3))
     if count <= DIRECT or chosen > count / 2:
         return descend(columns, y.copy(), pull, tolerance)
-    if start is None:
-        start = _estimate(columns, y, reach, tilt, chosen)
+    start = _estimate(columns, y, reach, tilt, chosen)
     width = int(BAND * count * math.sqrt(size / chosen))
-    residuals = y - start @ columns
-    vertex = _solve_near(columns, residuals, reach, pull, tolerance, width)
+    vertex = _solve_near(columns, y - start @ columns, reach, pull, tolerance, width, tries=100)
     return vertex and vertex._replace(step=start + vertex.step)
 
 
@@ -93,18 +116,18 @@ def _estimate(columns: Array, y: Array, reach: Array, tilt: float, chosen: int) 
 
 
 def _solve_near(
-    columns: Array, residuals: Array, reach: Array, pull: Array, tolerance: float, width: int
+    columns: Array, residuals: Array, reach: Array, pull: Array, tolerance: float, width: int, tries: int
 ) -> Vertex | None:
     """The optimal vertex, given that it is near 0: few rows beyond the nearest `width` change sides."""
     count = len(residuals)
     distances = np.abs(residuals)
     distances /= reach
-    ladder = np.sort(thin(distances, max(1000, 50 * count // width)))
+    ladder = np.sort(thin(distances, max(500, 50 * count // width)))
     signs = np.copysign(1.0, residuals)
     near = np.zeros(count, dtype=bool)
     step = np.zeros(len(columns))
     current = residuals
-    while True:
+    for _ in range(tries):
         near |= distances <= (ladder[len(ladder) * width // count] if width < count else np.inf)
         rows = near.nonzero()[0]
         signs[rows] = 0
@@ -112,7 +135,7 @@ def _solve_near(
         if vertex is not None:
             moved = (step + vertex.step) @ columns
             np.subtract(residuals, moved, out=moved)
-            wrong = (moved * signs < 0).nonzero()[0]
+            wrong = _on_wrong_side(moved, signs)
             if not len(wrong):
                 signs[rows] = vertex.signs
                 return Vertex(step + vertex.step, rows[vertex.basis], signs)
@@ -122,8 +145,14 @@ def _solve_near(
                 width += width // 8
                 continue
         if len(rows) == count:
-            return None
+            break
         width *= 2
+    return None
+
+
+def _on_wrong_side(residuals: Array, signs: Array) -> Rows:
+    found = [(residuals[part] * signs[part] < 0).nonzero()[0] + part.start for part in blocks(len(signs))]
+    return np.concatenate(found)
 
 
 def _through(problem: Problem, basis: Rows) -> Array:

@@ -10,6 +10,8 @@ EPSILON = float(np.finfo(float).eps)
 
 
 def blocks(count: int) -> list[slice]:
+    if count <= BLOCK:
+        return [slice(0, count)]
     return [slice(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)]
 
 

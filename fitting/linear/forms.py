@@ -83,9 +83,7 @@ def polynomial_equation(curve: "Polynomial", digits: int | None) -> str:
             return fewest_digits(lambda d: all(same_curve(y, form.evaluate(x, d)) for x, y in drawn), most)
 
         def is_exact(form: Powers | Nested) -> bool:
-            return all(
-                np.abs(form.evaluate(x, ALL_DIGITS) - y).max() <= EXACT * np.abs(y).max() for x, y in drawn
-            )
+            return all(np.abs(form.evaluate(x, ALL_DIGITS) - y).max() <= EXACT * np.abs(y).max() for x, y in drawn)
 
         for form, most in _forms(curve, low, high):
             if digits is None and (enough := needs(form, most)):

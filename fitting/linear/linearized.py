@@ -82,8 +82,7 @@ class Linearized(Curve):
             return self.line.jacobian(self._abscissa(predictors)) * self.evaluate(predictors)[:, None]
 
     def params_jacobian(self) -> Array:
-        of_logs = [self.line.basis.powers([unit], self.origin) for unit in ([1.0, 0.0], [0.0, 1.0])]
-        return np.array(of_logs).T * [[self.params["a"]], [1.0]]
+        return self.line.basis.power_matrix(self.origin) * [[self.params["a"]], [1.0]]
 
     def refit(self, sample: Sample, objective: Objective) -> Self:
         return self._with(self.line.refit(_logarithms(sample, self.law), objective))
@@ -114,9 +113,7 @@ def _logarithms(sample: Sample, law: str) -> Sample:
     if law == "power":
         x = _logarithm(x, "x", sample, "leave those rows out or choose another model")
     log_y = _logarithm(sample.y, "y", sample, "leave those rows out or fit y directly, without linearizing")
-    return Sample(
-        {"x": x}, log_y, None if sample.sigma is None else sample.sigma / sample.y, None, sample.numbers
-    )
+    return Sample({"x": x}, log_y, None if sample.sigma is None else sample.sigma / sample.y, None, sample.numbers)
 
 
 def _logarithm(values: Array, name: str, sample: Sample, remedy: str) -> Array:

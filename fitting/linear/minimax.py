@@ -59,9 +59,7 @@ def _worst(rows: Rows, sizes: Array, most: int) -> Rows:
 def _working_set(columns: Array, residuals: Array) -> Rows:
     """Rows with large residuals, and for each direction a row that has much of it."""
     rows = np.arange(len(residuals))
-    return np.concatenate(
-        [_worst(rows, np.abs(residuals), 600), columns.argmax(axis=1), columns.argmin(axis=1)]
-    )
+    return np.concatenate([_worst(rows, np.abs(residuals), 600), columns.argmax(axis=1), columns.argmin(axis=1)])
 
 
 def _independent(columns: Array, favour: Array) -> Rows | None:
@@ -93,9 +91,7 @@ class _Reference:
         self.rows = np.append(first, last)
         self.signs = np.copysign(1.0, balance) * np.copysign(1.0, missed[last])
         self.matrix = np.vstack([columns[:, self.rows] * self.signs, np.ones(len(balance))])
-        self.shares = np.abs(balance) / np.abs(balance).sum() + NUDGE * np.sqrt(
-            np.arange(1, len(balance) + 1)
-        )
+        self.shares = np.abs(balance) / np.abs(balance).sum() + NUDGE * np.sqrt(np.arange(1, len(balance) + 1))
         self.step, self.level = np.zeros(len(columns)), 0.0
 
     def improve(self, rows: Rows) -> bool:

@@ -10,7 +10,7 @@ that fill their range. Every value is a product of differences, so it is right t
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,12 +66,33 @@ class NewtonBasis(NamedTuple):
                 np.subtract(measured[part], total, out=total)
         return y
 
-    def powers(self, parts: Sequence[Sequence[float]], origin: float = 0.0, unit: float = 1.0) -> list[float]:
-        """Coefficients of the powers of (x - origin) / unit, given Newton coefficients as a sum of `parts`.
+    def powers(self, values: list[float], origin: float, unit: float) -> list[float]:
+        """Coefficients of the powers of (x - origin) / unit; NaN where no float can hold one."""
+        powers = self._expand(values, [origin - node for node in self.nodes], unit)
+        sizes = list(map(abs, powers))
+        return powers if min(sizes) > 1e-290 and sum(sizes) < 1e290 else self.exact_powers([values], origin, unit)
 
-        The conversion cancels heavily, so it is done in integers and rounded once. A coefficient that no
-        float can hold is NaN.
-        """
+    def power_matrix(self, origin: float) -> Array:
+        """The derivatives of `powers` by the Newton coefficients."""
+        with np.errstate(all="ignore"):
+            return np.array(self._expand(list(np.eye(len(self.nodes) + 1)), [origin - n for n in self.nodes], 1))
+
+    def power_errors(self, error: float, origin: float, unit: float) -> list[float]:
+        """The most that each of `powers` moves when every Newton coefficient moves by `error`."""
+        return self._expand([error] * (len(self.nodes) + 1), [abs(origin - n) for n in self.nodes], unit)
+
+    def _expand(self, values: list[Any], gaps: list[float], unit: float) -> list[Any]:
+        """Horner's rule on polynomials in t, where x - nodeⱼ = gapⱼ + unit·t."""
+        powers = values[-1:]
+        for j in reversed(range(len(gaps))):
+            gap, step, carry = gaps[j] * self.scales[j], unit * self.scales[j], values[j]
+            for i, power in enumerate(powers):
+                powers[i], carry = carry + gap * power, step * power
+            powers.append(carry)
+        return powers
+
+    def exact_powers(self, parts: Sequence[Sequence[float]], origin: float, unit: float) -> list[float]:
+        """`powers` for coefficients that are the sum of `parts`: in integers, so that cancelling costs nothing."""
         size = len(self.nodes) + 1
         (start, step, *nodes), shift = _integers([origin, unit, *self.nodes])
         flat, exponent = _integers([value for part in parts for value in part])
@@ -87,20 +108,11 @@ class NewtonBasis(NamedTuple):
         denominator = 1 << exponent + extra
         return [_quotient(power, denominator) for power in powers]
 
-    def sensitivities(self, origin: float, unit: float) -> list[float]:
-        """The most that each of `powers` moves when every Newton coefficient moves by 1."""
-        bounds = [1.0]
-        for node, scale in zip(self.nodes[::-1], self.scales[::-1], strict=True):
-            gap = abs(origin - node)
-            bounds = [scale * (gap * a + unit * b) for a, b in zip([*bounds, 0], [0, *bounds], strict=True)]
-            bounds[0] += 1
-        return bounds
-
 
 def likely_nodes(x: Array, degree: int) -> Array:
     """A few of a long x that are spread like all of it, and its tails, where high powers are decided."""
     some = thin(x, 100 + 20 * degree)
-    if degree < 3:
+    if degree < 5:
         return some
     tails = x[(x < some.min()) | (x > some.max())]
     return np.concatenate([some, likely_nodes(tails, degree) if len(tails) > 2000 else tails])

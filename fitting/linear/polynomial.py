@@ -9,10 +9,12 @@ import numpy as np
 from leastwise.errors import InputError, count
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.lazy import lazy
-from leastwise.fitting.linear.compensated import RESOLUTION, is_worthwhile, refine
-from leastwise.fitting.linear.factorisation import factorise
+from leastwise.fitting.linear.compensated import RESOLUTION, SHORT, is_worthwhile, refine
+from leastwise.fitting.linear.factorisation import Factorisation, factorise
 from leastwise.fitting.linear.forms import polynomial_equation, round_centre
 from leastwise.fitting.linear.newton import NewtonBasis
+from leastwise.fitting.linear.problem import LinearSolution
+from leastwise.fitting.linear.repeats import merge_repeats
 from leastwise.fitting.linear.solve import relative_weights, solve_linear, solve_other_norm
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
@@ -66,27 +68,21 @@ class Polynomial(Curve):
         return self.basis.columns(next(iter(predictors.values()))).T
 
     def params_jacobian(self) -> Array:
-        units = np.eye(len(self.coefficients)).tolist()
-        return np.array([self.basis.powers([unit], self.origin) for unit in units]).T
+        return self.basis.power_matrix(self.origin)
 
     def refit(self, sample: Sample, objective: Objective) -> Self:
         design = self.jacobian(sample.predictors)
-        return self.at(
-            solve_linear(design, sample.y, sample.sigma, objective, every_digit=False).coefficients
-        )
+        return self.at(solve_linear(design, sample.y, sample.sigma, objective, every_digit=False).coefficients)
 
     def powers(self, origin: float = 0.0, unit: float = 1.0) -> list[float]:
         """Coefficients of the powers of (x - origin) / unit; NaN where no float can hold one."""
         values = self.coefficients.tolist()
         if self.tail is None:
-            return self.basis.powers([values], origin, unit)
-        powers = self.basis.powers([values, self.tail.tolist()], origin, unit)
+            return self.basis.powers(values, origin, unit)
+        powers = self.basis.exact_powers([values, self.tail.tolist()], origin, unit)
         # What is left of a term that exact data do not have is 0, not 1e-31.
-        dust = RESOLUTION * max(map(abs, values))
-        bounds = self.basis.sensitivities(origin, unit)
-        return [
-            0.0 if abs(v) < dust * bound < math.inf else v for v, bound in zip(powers, bounds, strict=True)
-        ]
+        dust = self.basis.power_errors(RESOLUTION * max(map(abs, values)), origin, unit)
+        return [0.0 if abs(v) < error < math.inf else v for v, error in zip(powers, dust, strict=True)]
 
     @lazy
     def _powers(self) -> tuple[float, list[float]]:
@@ -101,21 +97,39 @@ def fit_polynomial(sample: Sample, degree: int, objective: Objective) -> Solutio
     """The best polynomial in the sample's first predictor."""
     x, y, weights = sample.x, sample.y, relative_weights(sample.sigma)
     with np.errstate(all="ignore"):
-        factors = factorise(x, y, weights, degree, keep=objective.norm != 2)
-        basis, squares = factors.basis, factors.squares
-        if len(basis.nodes) < degree:
-            raise InputError(_too_few(len(np.unique(x)), degree))
         if objective.norm != 2:
-            solved = solve_other_norm(factors.table, squares, objective)
-            solved.coefficients[0] += factors.level
-            if objective.norm > 2 and not solved.unique and _is_haar(x[list(solved.pinned)]):
-                solved = replace(solved, unique=True)
+            basis, solved = _in_other_norm(x, y, weights, degree, objective)
             return solved.as_solution(Polynomial(basis, solved.coefficients, x))
-        coefficients, tail = squares.coefficients, None
+        factors = _factorise(x, y, weights, degree, keep=False)
+        coefficients, tail = factors.squares.coefficients, None
         coefficients[0] += factors.level
-        if is_worthwhile(squares, len(y)):
-            coefficients, tail = refine(*basis.exact_columns(x), y, weights, squares)
-    return Solution(Polynomial(basis, coefficients, x, tail))
+        if is_worthwhile(factors.squares, len(y)):
+            coefficients, tail = refine(*factors.basis.exact_columns(x), y, weights, factors.squares)
+    return Solution(Polynomial(factors.basis, coefficients, x, tail))
+
+
+def _in_other_norm(
+    x: Array, y: Array, weights: Array | None, degree: int, objective: Objective
+) -> tuple[NewtonBasis, LinearSolution]:
+    merged = merge_repeats(x, y, weights, objective.norm) if len(x) > SHORT and objective.norm < 2 else None
+    if merged:
+        rows, weights = merged
+        x, y = x[rows], y[rows]
+    factors = _factorise(x, y, weights, degree, keep=True)
+    solved = solve_other_norm(factors.table, factors.squares, objective)
+    solved.coefficients[0] += factors.level
+    if merged:
+        solved = replace(solved, pinned=tuple(sorted(rows[list(solved.pinned)].tolist())))
+    if objective.norm > 2 and not solved.unique and _is_haar(x[list(solved.pinned)]):
+        solved = replace(solved, unique=True)
+    return factors.basis, solved
+
+
+def _factorise(x: Array, y: Array, weights: Array | None, degree: int, *, keep: bool) -> Factorisation:
+    factors = factorise(x, y, weights, degree, keep=keep)
+    if len(factors.basis.nodes) < degree:
+        raise InputError(_too_few(len(np.unique(x)), degree))
+    return factors
 
 
 def _is_haar(pinned: Array) -> bool:

@@ -16,8 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.linear.approach import approach
 from leastwise.fitting.linear.blocks import EPSILON, blocks, gram, thin
-from leastwise.fitting.linear.problem import LinearSolution, Problem
+from leastwise.fitting.linear.compensated import SHORT
+from leastwise.fitting.linear.problem import LinearSolution, Problem, typical_size
 from leastwise.fitting.sample import Array
 
 MOST_STEPS = 300
@@ -33,51 +35,76 @@ class Model(NamedTuple):
     descent: Array
     hessian: Array
 
-    def direction(self) -> Array:
+    def direction(self, damping: float = 0.0) -> Array:
         # Where a few rows carry all the weight, the Hessian is singular to rounding.
-        ridge = np.diag(self.hessian.diagonal() * 1e-14 + self.hessian.trace() * 1e-30)
+        ridge = np.diag(self.hessian.diagonal() * 1e-14 + (self.hessian.trace() * 1e-30 + damping))
         return np.asarray(np.linalg.solve(self.hessian + ridge, self.descent))
 
 
 def least_power(problem: Problem, p: float) -> LinearSolution | None:
     """The optimum, or None if it was not reached."""
     start = problem.squares.coefficients
+    if len(problem.y) > SHORT and (1.2 <= p < 2 or (2 < p <= 8 and not _has_lone_rows(problem))):
+        start, arrived = _by_gradients(problem, p)
+        if arrived:
+            return LinearSolution(start)
     residuals = problem.residuals(start)
     scale = max(residuals.max(), -residuals.min())
     if scale <= 2 * EPSILON * np.abs(thin(problem.y, 100)).max() or len(residuals) == len(start):
         return LinearSolution(start)
     if p < 2:
-        coefficients = _below_two(problem, p, scale)
+        coefficients = _below_two(problem, p, start, scale)
         return None if coefficients is None else LinearSolution(coefficients)
     residuals /= scale
     step: Array | None = np.zeros(len(start))
     stages = math.ceil(math.log(p / 2, STAGE))
     for stage in reversed(range(stages)):
         if step is not None:
-            step = _above_two(
-                problem.orthonormal, residuals, p / STAGE**stage, step, 1e-2 if stage else CLOSE
-            )
+            step = _above_two(problem.orthonormal, residuals, p / STAGE**stage, step, 1e-2 if stage else CLOSE)
     return None if step is None else LinearSolution(start + problem.step(step * scale))
 
 
+def _has_lone_rows(problem: Problem) -> bool:
+    """Above 2, the error is flat in what only a few rows decide, so a small gradient would prove little."""
+    return bool(max(problem.orthonormal.max(), -problem.orthonormal.min()) > 0.2)
+
+
+def _by_gradients(problem: Problem, p: float) -> tuple[Array, bool]:
+    """The best point that cheap steps reach, and whether it is the optimum."""
+    point, root, last = problem.squares.coefficients, math.sqrt(len(problem.y)), math.inf
+    for steps, progress in enumerate(approach(problem, p, patience=4 if p < 2 else 2)):
+        point = progress.coefficients
+        # The step to come should shorten the gradient, and so the next step, by about as much as the last did.
+        shrinkage = max(progress.slope / last, 0.01)
+        last = progress.slope or math.inf
+        if steps == 0:
+            size = typical_size(problem.some_residuals(point))
+        elif progress.distance * shrinkage <= CLOSE / 10 * size * root:
+            size = typical_size(problem.some_residuals(point))
+            level = progress.slope * shrinkage <= CLOSE * np.power(size, p - 1) * root
+            if level and progress.distance * shrinkage <= CLOSE / 10 * size * root:
+                return point + progress.step, True
+    return point, False
+
+
 def _above_two(columns: Array, y: Array, p: float, point: Array, close: float) -> Array | None:
+    """Where few rows carry any weight the Hessian is nearly singular, so failed steps bring in damping."""
     norm, model = _steep_model(columns, y, p, point)
-    for _ in range(MOST_STEPS):
-        direction = model.direction()
+    damping = 0.0
+    for _ in range(MOST_STEPS * len(point)):
+        direction = model.direction(damping)
         explained = min(model.descent.dot(direction) / model.value, 1.0)
         step = direction * (norm / model.value ** (1 / p) / (p - 1 - (p - 2) * explained))
-        if explained <= close**2:
-            return point + step
-        for _ in range(60):
-            new_norm, new_model = _steep_model(columns, y, p, point + step)
-            if new_norm < norm:
-                break
-            step *= 0.3
+        if explained <= (close**2 if not damping else close**2 * 1e-3):
+            # A long step that gains nothing is rounding error in a flat direction.
+            return point + step if step.dot(step) < (100 * close) ** 2 else point
+        new_norm, new_model = _steep_model(columns, y, p, point + step)
+        if new_norm < norm:
+            point, norm, model, damping = point + step, new_norm, new_model, damping / 5
+        elif new_norm <= norm * (1 + 4 * EPSILON) and explained / p < 1e-14:
+            return point
         else:
-            return point
-        point, gain, norm, model = point + step, 1 - new_norm / norm, new_norm, new_model
-        if gain < 4 * EPSILON:
-            return point
+            damping = max(4 * damping, model.descent.dot(direction) / direction.dot(direction))
     return None
 
 
@@ -101,32 +128,27 @@ def _steep_model(columns: Array, y: Array, p: float, point: Array) -> tuple[floa
     return largest * value ** (1 / p), Model(value, descent, hessian)
 
 
-def _below_two(problem: Problem, p: float, scale: float) -> Array | None:
+def _below_two(problem: Problem, p: float, point: Array, scale: float) -> Array | None:
     columns, y = problem.orthonormal, problem.y
-    point = problem.squares.coefficients
     root = math.sqrt(len(y))
 
-    def model_at(
-        point: Array, margin: float, last: tuple[Array, ...] | None
-    ) -> tuple[Model, tuple[Array, ...]]:
+    def model_at(point: Array, margin: float, last: tuple[Array, ...] | None) -> tuple[Model, tuple[Array, ...]]:
         residuals = problem.residuals(point)
         residuals *= 1 / scale
         return _rounded_model(columns, residuals, p, margin, last)
 
-    def typical(residuals: Array) -> float:
-        sizes = np.sort(np.abs(thin(residuals, 100)))
-        return float(sizes[len(sizes) * 3 // 4])
-
-    margin = 0.05 * typical((thin(y, 100) - point @ thin(problem.columns, 100)) / scale) + 1e-30
+    margin = 0.05 * typical_size(problem.some_residuals(point)) / scale + 1e-30
     model, state = model_at(point, margin, None)
     for _ in range(MOST_STEPS):
         direction = model.direction()
         step, moved = problem.step(direction * scale), math.sqrt(direction.dot(direction)) / root
         noise = 4 * EPSILON * (np.abs(point) @ np.abs(thin(problem.columns, 20))).max() / scale + 1e-40
-        small = max(CLOSE * (p - 1) ** 2 * typical(state[0]), noise)
-        if moved <= small and margin <= 10 * small:
+        size = typical_size(thin(state[0], 100))
+        small = max(CLOSE * (p - 1) ** 2 * size, noise)
+        # The nearer p is to 1, the flatter the error can be, and the further rounding moves its minimum.
+        if moved <= max(small, 10 * EPSILON * size / (p - 1)) and margin <= 10 * small:
             return point + step
-        margin = max(min(margin, 0.1 * moved), margin * 1e-3, small / 10)
+        margin = max(min(margin / 2, moved / 10), margin / 1000, small / 10)
         slope = model.descent.dot(direction)
         for _ in range(30):
             new_model, new_state = model_at(point + step, margin, state)

@@ -1,13 +1,13 @@
 """What the solvers for norms other than 2 take and give."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.fitting.curve import Curve, Solution
-from leastwise.fitting.linear.blocks import EPSILON
+from leastwise.fitting.lazy import lazy
+from leastwise.fitting.linear.blocks import EPSILON, thin
 from leastwise.fitting.linear.squares import Squares
 from leastwise.fitting.sample import Array
 
@@ -27,18 +27,26 @@ class LinearSolution:
         return Solution(curve, () if self.unique else (NOT_UNIQUE,), pinned=self.pinned)
 
 
-class Problem(NamedTuple):
+@dataclass(eq=False)
+class Problem:
     """Minimise a norm of y - c @ columns. Any weights are already in both."""
 
     columns: Array
     y: Array
     squares: Squares
-    orthonormal: Array
-    """The columns, whitened. The solvers step in these coordinates, where lengths mean what they seem to."""
+
+    @lazy
+    def orthonormal(self) -> Array:
+        """The columns, whitened. The solvers step in these coordinates, where lengths mean what they seem to."""
+        return self.squares.whitener @ self.columns
 
     def residuals(self, coefficients: Array) -> Array:
         fitted = coefficients @ self.columns
         return np.subtract(self.y, fitted, out=fitted)
+
+    def some_residuals(self, coefficients: Array) -> Array:
+        """A few from all over the table: enough to tell their typical size."""
+        return thin(self.y, 200) - coefficients.dot(thin(self.columns, 200))
 
     def step(self, whitened: Array) -> Array:
         """The change of coefficients that a step in orthonormal coordinates stands for."""
@@ -52,3 +60,10 @@ class Problem(NamedTuple):
     def dual_tolerance(self) -> float:
         """How near a dual variable of size 1, a sum over all rows, has to be to a value to count as equal."""
         return 2e-12 + EPSILON * (4 * len(self.y) + 4 * min(self.squares.condition, 1e6))
+
+
+def typical_size(residuals: Array) -> float:
+    """The upper quartile of |r|, which neither a few outliers nor many zeros can sway."""
+    sizes = np.abs(residuals)
+    sizes.sort()
+    return sizes.item(len(sizes) * 3 // 4)

@@ -79,9 +79,7 @@ class Regression(Curve):
 
     def refit(self, sample: Sample, objective: Objective) -> Self:
         design = self.jacobian(sample.predictors)
-        return self.at(
-            solve_linear(design, sample.y, sample.sigma, objective, every_digit=False).coefficients
-        )
+        return self.at(solve_linear(design, sample.y, sample.sigma, objective, every_digit=False).coefficients)
 
 
 def fit_regression(sample: Sample, intercept: bool, objective: Objective) -> Solution:
@@ -100,9 +98,7 @@ def fit_regression(sample: Sample, intercept: bool, objective: Objective) -> Sol
         if len(involved) > 1:
             message = f"{join(involved)} cannot be told apart, as one follows from the rest; leave one out."
         else:
-            message = (
-                f"{join(involved)} {'does not vary' if intercept else 'is 0 in every row'}; leave it out."
-            )
+            message = f"{join(involved)} {'does not vary' if intercept else 'is 0 in every row'}; leave it out."
         raise DependentColumns(error.columns, message) from None
     return solved.as_solution(curve.at(solved.coefficients))
 

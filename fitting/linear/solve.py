@@ -17,8 +17,8 @@ from leastwise.fitting.sample import Array, Objective
 
 __all__ = ["DependentColumns", "LinearSolution", "solve_linear"]
 
-NEAR = 1e-12
-"""A p within this of 1, or a 1/p within this of 0, gives the same error as that end to ten digits."""
+NEAR = 1e-11
+"""A p within this of 1, or a 1/p within this of 0, gives the same error as that end to nine digits."""
 
 
 def solve_linear(
@@ -53,7 +53,7 @@ def relative_weights(sigma: Array | None) -> Array | None:
 
 def solve_other_norm(table: Array, squares: Squares, objective: Objective) -> LinearSolution:
     """`table` is the weighted [A y] transposed, and `squares` its least-squares solution."""
-    problem = Problem(table[:-1], table[-1], squares, squares.whitener @ table[:-1])
+    problem = Problem(table[:-1], table[-1], squares)
     p, solution = objective.norm, None
     quantile = (objective.quantile or 0.5) if p < 1 + NEAR else None
     polyhedral = quantile is not None or p > 1 / NEAR

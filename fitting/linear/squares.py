@@ -86,6 +86,4 @@ def _by_qr(table: Table, parts: list[slice]) -> Squares:
         raise DependentColumns(tuple(np.flatnonzero(np.abs(flat).max(axis=0) > 1e-6).tolist()))
     coefficients = np.linalg.solve(triangle, upper[:size, size]) / lengths[:size]
     whitener = np.linalg.inv(triangle).T / lengths[:size]
-    return Squares(
-        coefficients, whitener, 1 / singular[-1], bool(abs(upper[size, size]) <= 1e-4 * lengths[size])
-    )
+    return Squares(coefficients, whitener, 1 / singular[-1], bool(abs(upper[size, size]) <= 1e-4 * lengths[size]))
