@@ -1,7 +1,6 @@
 """A column of a grid, with its cells grouped by shape."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -184,20 +183,22 @@ def _convert_plain(grid: Grid, position: int, dtype: np.dtype) -> np.ndarray:
     """The values of each block of cells that Arrow reads whole, and NaN elsewhere."""
     values = np.empty(len(grid), dtype)
     values[:_EDGE] = values[-_EDGE:] = None  # titles and notes are found there
+    target, viewed = pa.from_numpy_dtype(dtype), False
     for start, stop in pairwise([*range(_EDGE, len(grid) - _EDGE, _BLOCK), len(grid) - _EDGE]):
-        rows = slice(start, stop)
-        if (converted := _cast(grid.view(position, rows), dtype)) is not None:
+        rows, few = slice(start, stop), slice(start, min(start + 16, stop))
+        # Arrow is slow to fail on many cells, so a few go first, unless the last block went well.
+        viewed = viewed or _cast(grid.view(position, few), target) is not None
+        if viewed and (converted := _cast(grid.view(position, rows), target)) is not None:
             values[rows] = converted[::2]
-        elif _cast(grid.column(position, slice(start, start + 16)), dtype) is not None:
-            values[rows] = _cast(grid.column(position, rows), dtype)
-        else:
-            values[rows] = None
+            continue
+        viewed = False
+        trims = _cast(grid.column(position, few), target) is not None
+        values[rows] = _cast(grid.column(position, rows), target) if trims else None
     return values
 
 
-def _cast(strings: pa.LargeStringArray, dtype: np.dtype) -> np.ndarray | None:
-    with suppress(pa.ArrowInvalid):
-        # Arrow is slow to fail on many cells, so a few go first.
-        strings[:16].cast(pa.from_numpy_dtype(dtype))
-        return strings.cast(pa.from_numpy_dtype(dtype)).to_numpy(zero_copy_only=False)
-    return None
+def _cast(strings: pa.LargeStringArray | None, target: pa.DataType) -> np.ndarray | None:
+    try:
+        return None if strings is None else strings.cast(target).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from leastwise.data.cells import Cells
-from leastwise.data.dates import add_times, compact_dates, read_dates, read_times
+from leastwise.data.dates import add_times, numbered_dates, read_dates, read_times
 from leastwise.data.grid import Indices
 from leastwise.data.header import unique_names
 from leastwise.data.layout import Layout
@@ -17,7 +17,7 @@ from leastwise.data.numerals import read_numbers
 from leastwise.data.shapes import DATE, EMPTY, NUMBER, TEXT, TIME
 from leastwise.data.table import MOST_UNREADABLE, Reading, Table
 
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|fecha|day|yyyymmdd)(?![a-z])", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|fecha|yyyymmdd)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -39,9 +39,9 @@ def type_columns(layout: Layout, lines: Indices, reading: Reading) -> Table:
     texts = {name: _categories(column) for name, column in of_kind(TEXT).items()}
     columns = _Columns(numbers.values | dates.values | texts, units, numbers.notes + dates.notes)
     for name, values in numbers.values.items():
-        if _DATE_NAME.search(name) and (days := compact_dates(values)) is not None:
+        if _DATE_NAME.search(name) and (days := numbered_dates(values)) is not None:
             columns.values[name] = days
-            columns.notes.append(f"{name!r} was read as dates: year, month and day.")
+            columns.notes.append(f"{name!r} was read as dates, such as {_example(values, days)}.")
     _add_times(columns, cells)
 
     frame = pd.DataFrame({name: columns.values[name] for name in cells}, copy=False)
@@ -80,6 +80,11 @@ def _add_times(columns: _Columns, cells: dict[str, Cells]) -> None:
             columns.notes.append(f"The times in {name!r} were added to the dates in {before!r}.")
         columns.values[name], columns.units[name] = times.values, times.unit
         columns.notes += times.notes
+
+
+def _example(numbers: np.ndarray, days: np.ndarray) -> str:
+    row = np.isnan(numbers).argmin()
+    return f"{days[row].astype('M8[D]')} for {numbers[row]:.12g}"
 
 
 def _categories(cells: Cells) -> pd.Categorical:

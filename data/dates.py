@@ -21,6 +21,7 @@ _ORDERS = {
     "ymd": {"year": "first", "month": "middle", "day": "last"},
 }
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_SERIAL_1970 = 25_569
 _NAT = np.datetime64("NaT", "us")
 _MINUTE, _HOUR, _DAY = 60 * 10**6, 3600 * 10**6, 86_400 * 10**6
 
@@ -85,10 +86,14 @@ def add_times(dates: np.ndarray, times: Times) -> np.ndarray | None:
     return np.where(np.isnan(microseconds), _NAT, dates + np.nan_to_num(microseconds).astype("m8[us]"))
 
 
-def compact_dates(numbers: np.ndarray) -> np.ndarray | None:
-    """Numbers such as 20240131 as dates, or None unless all are."""
+def numbered_dates(numbers: np.ndarray) -> np.ndarray | None:
+    """Numbers such as 20240131, or a spreadsheet's count of days, as dates; None unless all are."""
     missing = np.isnan(numbers)
-    if missing.all() or not (missing | ((numbers > 15e6) & (numbers < 22e6) & (numbers % 1 == 0))).all():
+    given = numbers[~missing]
+    if len(given) and given.min() > _SERIAL_1970 and given.max() < _SERIAL_1970 + 80 * 365:
+        seconds = np.round((np.nan_to_num(numbers) - _SERIAL_1970) * 86_400).astype("M8[s]")
+        return np.where(missing, _NAT, seconds)
+    if not len(given) or given.min() < 15e6 or given.max() > 22e6 or (given % 1).any():
         return None
     whole = np.nan_to_num(numbers).astype(np.int64)
     dates = _calendar(whole // 10_000, whole // 100 % 100, whole % 100)

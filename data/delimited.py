@@ -15,12 +15,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leastwise.data.cells import find_shapes
-from leastwise.data.grid import Grid, Indices, check_size, check_unpacked
-from leastwise.data.shapes import EMPTY, NUMBER, TEXT, interpret
+from leastwise.data.grid import Grid, Indices, check_size, check_unpacked, cut
+from leastwise.data.shapes import DATE, NUMBER, TEXT, TIME, interpret
+from leastwise.data.sheets import narrow
 from leastwise.data.table import AmbiguousError, Reading, spell_option
 from leastwise.errors import InputError
 from leastwise.settings import Settings
 
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 _CHARACTERS = {"tab": "\t", "space": " ", "none": "\n"}
 _NEWLINE, _QUOTE = b'\n"'
 _BLOCK = 1 << 18
@@ -31,18 +33,19 @@ _SPARE_LINES = 10_000
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8 with plain line ends, and the encoding that it had."""
     advice = f"save it as CSV in UTF-8, or name its encoding, as in {spell_option('encoding', 'cp1251')}"
-    if encoding is None:
-        match = charset_normalizer.from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=np.inf, preemptive_behaviour=False
-        ).best()
-        if match is None:
+    if encoding is None and not data.isascii():
+        matches = charset_normalizer.from_bytes(
+            data, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+        )
+        if not matches:
             raise InputError(f"The file is neither a workbook nor text in a usual encoding; {advice}.")
-        encoding = match.encoding
+        # In this order, since on a table of numbers the library's own ranking is chance.
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
     try:
-        encoding = codecs.lookup(encoding).name
+        encoding = codecs.lookup(encoding or "utf-8").name
         if encoding in ("punycode", "idna", "unicode-escape", "raw-unicode-escape"):
             raise LookupError
-        text = data if encoding == "utf-8" and data.isascii() else data.decode(encoding).encode()
+        text = data if encoding == "utf-8" and data.isascii() else narrow(data.decode(encoding)).encode()
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}; try utf-8, utf-16 or cp1252.") from None
     except UnicodeError as error:
@@ -88,12 +91,12 @@ def _split(text: bytes, separator: str) -> Grid:
         offsets, ends_line = offsets[np.r_[True, ~needless, True]], ends_line[np.r_[~needless, True]]
     lines = None
     if quoted := _QUOTE in text:
-        inside = _inside_quotes(_pieces(text, offsets), separator)
+        inside = _inside_quotes(cut(text, offsets), separator)
         lines = 1 + np.r_[0, np.flatnonzero(~inside[ends_line])[:-1] + 1]
         offsets, ends_line = offsets[np.r_[True, ~inside]], ends_line[~inside]
     starts = np.flatnonzero(np.r_[True, ends_line])
     lines = np.arange(1, len(starts)) if lines is None else lines
-    return Grid(_pieces(text, offsets), starts, lines, separator, quoted)
+    return Grid(cut(text, offsets), starts, lines, separator, quoted)
 
 
 def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tuple[Indices, np.ndarray]:
@@ -106,15 +109,13 @@ def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tup
     else:
         ends = block == ord(separator)
     places = np.flatnonzero(ends | newline)
-    return places + (start + 1), newline.take(places)
+    ends_line = newline.take(places)
+    places += start + 1
+    return places, ends_line
 
 
 def _is_blank(characters: NDArray[np.uint8]) -> np.ndarray:
     return (characters == ord(" ")) | (characters == ord("\t"))
-
-
-def _pieces(text: bytes, offsets: Indices) -> pa.LargeStringArray:
-    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
 
 
 def _inside_quotes(pieces: pa.LargeStringArray, separator: str) -> np.ndarray:
@@ -185,8 +186,14 @@ def _try(text: bytes, separator: str) -> _Trial:
     kinds = kinds[ids].reshape(len(rows), -1)
     comment = np.array([shape.startswith("#") for shape in shapes])[ids[:: kinds.shape[1]]]
     values = (kinds >= NUMBER).sum(axis=1) * ~comment
-    score = (values > 1).sum() + 0.25 * ((values == 1) & ((kinds != EMPTY).sum(axis=1) > 1)).sum()
-    pure = widths[(values > (separator == " ")) & (kinds != TEXT).all(axis=1)]
+    texts = (kinds == TEXT).sum(axis=1)
+    pure = widths[(values > 0) & (texts == 0)]
+    if separator == " ":
+        # Blanks also lie between a date and its time, and around the numbers in a sentence.
+        values -= ((kinds[:, :-1] == DATE) & (kinds[:, 1:] == TIME)).sum(axis=1)
+        pure = widths[(values > 1) & (texts == 0)]
+        values[(values > 1) & (texts > values)] = 1
+    score = (values > 1).sum() + 0.1 * ((values == 1) & (widths > 1)).sum()
     return _Trial(score, int(np.bincount(pure).max(initial=0)))
 
 

@@ -1,8 +1,5 @@
 """Rows of cells, all as text: what a text file, a worksheet and JSON each become first."""
 
-import datetime
-import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from leastwise.data.sheets import CELL_END, ROW_END
 from leastwise.errors import InputError
 from leastwise.settings import Settings
 
@@ -20,14 +18,14 @@ Mask = NDArray[np.bool_]
 Rows = Indices | slice
 ALL = slice(None)
 
-_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_BLANKS = " \t\r\n\0\x1a" + CELL_END + ROW_END
 
 
 @dataclass(frozen=True)
 class Grid:
     """Row i is `pieces[starts[i]:starts[i + 1]]`, so ragged rows cost no padding.
 
-    The pieces of a text file are views of its bytes, each with the separator or line end that follows it.
+    A piece is a cell with the one character that ends it. Workbooks and JSON have no `separator`.
     """
 
     pieces: pa.LargeStringArray
@@ -37,22 +35,14 @@ class Grid:
     quoted: bool = False
 
     @classmethod
-    def of_values(cls, rows: Iterable[Sequence[object]], decimal: str | None, settings: Settings) -> Self:
-        """A grid of typed cells. Their numbers are spelled so that they can be read in one way only."""
-        blocks, cells, starts = [], list[str](), [0]
-        size = 0
-        for row in rows:
-            spelled = [_spell(value, decimal or ".") for value in row] or [""]
-            # A workbook stores a text once, however many cells show it.
-            size += sum(map(len, spelled))
-            check_unpacked(size, settings)
-            cells += spelled
-            starts.append(starts[-1] + len(spelled))
-            if len(cells) > 100_000:
-                blocks.append(pa.array(cells, pa.large_string()))
-                cells.clear()
-        pieces = pa.concat_arrays([*blocks, pa.array(cells, pa.large_string())])
-        return cls(pieces, np.array(starts), np.arange(1, len(starts)))
+    def of_spelled(cls, text: bytes, settings: Settings) -> Self:
+        """A grid of typed cells, from the rows that `spell_row` has written."""
+        characters = np.frombuffer(text, np.uint8)
+        is_end = (characters == ord(CELL_END)) | (characters == ord(ROW_END))
+        check_unpacked(8 * int(np.count_nonzero(is_end)), settings)
+        ends = np.flatnonzero(is_end)
+        starts = np.flatnonzero(np.r_[True, characters[ends] == ord(ROW_END)])
+        return cls(cut(text, np.r_[0, ends + 1]), starts, np.arange(1, len(starts)))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -69,20 +59,22 @@ class Grid:
             return self._cells(places)
         return self._cells(pa.array(places, mask=short)).fill_null("")
 
-    def view(self, position: int, rows: slice) -> pa.LargeStringArray:
-        """The same cells with nothing copied or trimmed: every other string is one, or null if it is empty.
+    def view(self, position: int, rows: slice) -> pa.LargeStringArray | None:
+        """The same cells with nothing copied or trimmed, if these rows are all of one length.
 
-        The strings between are null too, and span the other columns.
+        Every other string is a cell, or null if that is empty. The nulls between span the other columns.
         """
-        offsets = string_offsets(self.pieces)
-        places = np.minimum(self.starts[:-1][rows] + position, self.starts[1:][rows] - 1)
-        bounds = np.empty(2 * len(places), np.int64)
-        bounds[::2] = starts = offsets.take(places)
-        bounds[1::2] = stops = offsets[1:].take(places) - bool(self.separator)
-        filled = (stops > starts) & (self.widths[rows] > position)
-        valid = np.packbits(filled.astype("<u2").view(np.uint8), bitorder="little")
+        widths = self.widths[rows]
+        width = widths[0]
+        if width <= position or (widths != width).any():
+            return None
+        offsets = string_offsets(self.pieces)[self.starts[rows.start] + position : self.starts[rows.stop] + 1]
+        bounds = np.empty((len(widths), 2), np.int64)
+        bounds[:, 0] = offsets[:-1:width]
+        np.subtract(offsets[1::width], 1, out=bounds[:, 1])
+        valid = np.packbits((bounds[:, 1] > bounds[:, 0]).astype("<u2").view(np.uint8), bitorder="little")
         buffers = pa.py_buffer(bounds), self.pieces.buffers()[2], pa.py_buffer(valid)
-        return pa.LargeStringArray.from_buffers(len(bounds) - 1, *buffers)
+        return pa.LargeStringArray.from_buffers(bounds.size - 1, *buffers)
 
     def block(self, rows: Indices, width: int) -> pa.LargeStringArray:
         """The first `width` cells of each of these rows, row after row."""
@@ -97,7 +89,7 @@ class Grid:
     def text(self, row: int, most: int = 100_000) -> str:
         """The row as the file has it, cut to `most` characters."""
         pieces = self.pieces[self.starts[row] : self.starts[row + 1]][:most].to_pylist()
-        return ("" if self.separator else "\t").join(pieces)[:most].rstrip()
+        return "".join(pieces)[:most].replace(CELL_END, "\t").rstrip()
 
     def sample(self, rows: range, most: int = 400) -> Indices:
         """Some of these rows, from all over, leaving out those of bare separators."""
@@ -105,7 +97,7 @@ class Grid:
 
         def filled(rows: Indices) -> Indices:
             sizes = offsets[self.starts[rows + 1]] - offsets[self.starts[rows]]
-            return rows[sizes > self.widths[rows] * bool(self.separator)]
+            return rows[sizes > self.widths[rows]]
 
         # At random, since an even step could keep time with a pattern in the file.
         random = np.random.default_rng(0)
@@ -117,7 +109,7 @@ class Grid:
         return np.unique(random.choice(chosen, most)) if len(chosen) > most else chosen
 
     def _cells(self, places: Indices | pa.Array) -> pa.LargeStringArray:
-        cells = pc.ascii_trim(self.pieces.take(places), " \t\r\n\0\x1a" + (self.separator or ""))
+        cells = pc.ascii_trim(self.pieces.take(places), _BLANKS + (self.separator or ""))
         if not self.quoted:
             return cells
         quoted = pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"'))
@@ -125,6 +117,11 @@ class Grid:
             return cells
         inside = pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), '""', '"')
         return pc.if_else(quoted, pc.ascii_trim_whitespace(inside), cells)
+
+
+def cut(text: bytes, offsets: Indices) -> pa.LargeStringArray:
+    """The pieces of text between these places, with nothing copied."""
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
 
 
 def string_offsets(strings: pa.LargeStringArray) -> NDArray[np.int64]:
@@ -165,20 +162,3 @@ def check_file(size: int, settings: Settings) -> None:
 
 def past_limit(excess: str, limit: str, setting: str) -> InputError:
     return InputError(f"{excess} than the limit of {limit}; use a part, or raise LEASTWISE_{setting.upper()}.")
-
-
-def _spell(value: object, decimal: str) -> str:
-    match value:
-        case float():
-            text = repr(value).removesuffix(".0")
-            return (text + "0" if _LOOKS_GROUPED.fullmatch(text) else text).replace(".", decimal)
-        case str():
-            # JSON can hold half of a surrogate pair, which UTF-8 cannot.
-            return value if value.isascii() else value.encode(errors="replace").decode()
-        case None:
-            return ""
-        case datetime.timedelta():
-            hours, rest = divmod(abs(value), datetime.timedelta(hours=1))
-            return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"
-        case _:
-            return str(value)

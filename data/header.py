@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from leastwise.data.grid import Grid
 from leastwise.data.shapes import UNIT
 
 COMMENT = r"(?:[#%*!]|//)"
 _BRACKETED = re.compile(r"\((.*)\)|\[(.*)\]", re.DOTALL)
-_UNIT = re.compile(rf"(?:1/)?{UNIT}(?:\^?-?\d)?|-|units?|(?:yyyy|dd|mm|hh)[-/.:dmyhs ]+", re.IGNORECASE)
+_UNIT = re.compile(rf"(?:1/)?{UNIT}(?:\^?-?\d)?|-|(?i:units?|(?:yyyy|dd|mm|hh)[-/.:dmyhs ]+)")
 _YEAR = re.compile(r"(?:YR|[XYF])?((?:1[5-9]|2[01])\d\d)(?:\.0)?(?: \[YR\d{4}\])?")
 
 
@@ -35,7 +35,7 @@ def choose_header(grid: Grid, candidates: Sequence[int], outline: Outline) -> He
     """The nearest of these rows that has names for the columns, with the units below it if there are any."""
     labelled = [(row, labels(grid, row, outline)) for row in candidates]
     for (row, names), (units_row, units) in reversed(list(pairwise(labelled))):
-        if _names_columns(grid, row, names, outline) and are_units(units) and not are_units(names, True):
+        if _names_columns(grid, row, names, outline) and _belong_to(units, names) and units_row - row <= 2:
             return Header(row, units_row, names, strip_units(units))
     for distance, (row, names) in enumerate(reversed(labelled)):
         if _names_columns(grid, row, names, outline) and (distance < 2 or not _is_comment(grid, row)):
@@ -64,10 +64,21 @@ def labels(grid: Grid, row: int, outline: Outline) -> list[str]:
     return cells
 
 
-def are_units(cells: Sequence[str], bracketed: bool = False) -> bool:
+def are_units(cells: Sequence[str]) -> bool:
+    """Whether at least half look it. A word such as `year` may as well be a name, so it counts for less."""
     filled = [cell for cell in cells if cell]
-    like = [_BRACKETED.fullmatch(cell) or (not bracketed and _UNIT.fullmatch(cell[:40])) for cell in filled]
-    return bool(filled) and 2 * sum(map(bool, like)) >= len(filled) + bracketed
+    like = [cell for cell in filled if _BRACKETED.fullmatch(cell) or _UNIT.fullmatch(cell[:40])]
+    votes = sum(0.9 if cell.isalpha() and len(cell) > 3 else 1 for cell in like)
+    return bool(filled) and 2 * votes >= len(filled)
+
+
+def _belong_to(units: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether the lower of two rows holds the units of the upper, rather than the upper its groups."""
+    pairs = list(zip_longest(names, units, fillvalue=""))
+    if all(map(_BRACKETED.fullmatch, filter(None, names))) or any(unit and not name for name, unit in pairs[1:]):
+        return False
+    # Whatever its words, a row with gaps under a full row of names is no header.
+    return are_units(units) or (len(set(names) - {""}) == len(names) == len(units) > 2 and not all(units))
 
 
 def strip_units(cells: Sequence[str]) -> list[str]:
@@ -110,11 +121,15 @@ def _is_comment(grid: Grid, row: int) -> bool:
 
 
 def _names_columns(grid: Grid, row: int, names: Sequence[str], outline: Outline) -> bool:
-    if not names or names[0].endswith(("=", ":")) or names[0].startswith(("sep=", "```")):
+    if not names or names[0].startswith(("sep=", "```")):
+        return False
+    if names[0].endswith(("=", ":")) and not (len(names) > 1 and names[1].endswith(":")):  # a setting
         return False
     if (grid.separator == " " or _is_comment(grid, row)) and len(names) != outline.width:
         return False
     named = sum(position < len(names) and bool(names[position]) for position in outline.core)
     if len(names) >= outline.width and not names[0] and outline.core[0] == 0:
         named += 1  # an index is often saved without a name
-    return 2 * named > len(outline.core) and (sum(map(bool, names)) > 1 or len(names) >= outline.width)
+    # Decimal commas between commas double the columns, and are found out by the header.
+    most = 2 * named > len(outline.core) or (2 * named == len(outline.core) > 2 and grid.separator == ",")
+    return most and (sum(map(bool, names)) > 1 or len(names) >= outline.width)

@@ -40,10 +40,10 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     region = _region(grid, reading)
     survey = Survey.of(grid, region, settings)
     block, notes = _choose_block(survey, region, reading)
-    sound = block.start + np.flatnonzero(survey.sound[block.start : block.stop])
-    if not len(sound):
+    sound = survey.sound[block.start : block.stop]
+    if not sound.any():
         raise NoTable("The file has no rows with numbers or dates; check that it is the right file.")
-    header, first = _top(survey, block, int(sound[0]), reading)
+    header, first = _top(survey, block, block.start + int(sound.argmax()), reading)
     last = block.stop - 1 if reading.last_line else _bottom(survey, range(first, block.stop))
 
     width = max([len(survey.columns), *(at + 1 for at, name in enumerate(header.names) if name)])
@@ -105,6 +105,8 @@ def _new_tables(survey: Survey, region: range, reading: Reading) -> list[int]:
     window = slice(region.start, region.stop)
     wordy = (survey.core_values == 0) & (survey.words > 1) & ~survey.comment
     heads = region.start + np.flatnonzero(wordy[window])[:2000]
+    if not len(heads) or not survey.sound[region.start : heads[-1]].any():
+        return []
     sound = region.start + np.flatnonzero(survey.sound[window])
     places = np.searchsorted(sound, heads)
     seen = {tuple(survey.grid.row(_row_at(survey.grid, reading.header)))} if reading.header else set()
@@ -132,9 +134,6 @@ def _top(survey: Survey, block: range, sound: int, reading: Reading) -> tuple[He
     if reading.header:
         row = _row_at(grid, reading.header)
         header = Header(row, None, labels(grid, row, outline))
-        for below in above[wordy & (above > row)][:1].tolist():
-            if are_units(units := labels(grid, below, outline)):
-                header = replace(header, units_row=below, units=strip_units(units))
     elif reading.header == 0:
         header = Header()
     else:
@@ -142,6 +141,10 @@ def _top(survey: Survey, block: range, sound: int, reading: Reading) -> tuple[He
         names = [header.names[at] for at in outline.core if at < len(header.names)]
         if len(set(names) - {""}) < len(outline.core):
             header = _numeric_header(survey, above[~wordy], None if reading.first_line else sound) or header
+    if header.row is not None and header.units_row is None:
+        for row in above[(above > header.row) & (survey.values[above] == 0)][:1].tolist():
+            if row == header.row + 1 and are_units(units := labels(grid, row, outline)):
+                header = replace(header, units_row=row, units=strip_units(units))
     if reading.first_line:
         return header, block.start
     if header.row is not None:
@@ -179,24 +182,27 @@ def _bottom(survey: Survey, rows: range) -> int:
     lead, values = survey.lead.kinds[window], survey.values[window]
     follows = np.r_[True, ~survey.blank[window][:-1]] | (values > 1)
     full = survey.grid.widths[window] > survey.outline.core[-1]
-    partial = ((lead >= NUMBER) | (lead == MISSING)) & follows & full & ~survey.comment[window]
-    data = rows.start + np.flatnonzero(survey.sound[window] | partial)
-    if not len(data):
-        return rows.start - 1
-    last = len(data) - 1
-    while last > max(1, len(data) - 12) and _is_summary(survey, int(data[last]), data[:last]):
-        last -= 1
-    return int(data[last])
+    gap = (survey.core_values[window] > 0) & (survey.words[window] == 0)
+    partial = ((lead >= NUMBER) | (lead == MISSING) | gap) & follows & full & ~survey.comment[window]
+    data = np.zeros(rows.stop, bool)
+    data[window] = survey.sound[window] | partial
+    for _ in range(12):
+        last = len(data) - 1 - int(data[::-1].argmax()) if data.any() else -1
+        data = data[: max(last, 0)]
+        if np.count_nonzero(data) < 2 or not _is_summary(survey, last, data):
+            break
+    return last
 
 
-def _is_summary(survey: Survey, row: int, earlier: Indices) -> bool:
-    """Whether the row is labelled Total or the like, or has no first cell, and is the only such row."""
-    for position, label in enumerate(survey.grid.row(row)[: survey.outline.core[0] + 1]):
-        cells = survey.columns[position]
-        if position == 0 and not label and (cells.kinds[earlier] != EMPTY).all() and len(earlier) > 2:
-            return True
+def _is_summary(survey: Survey, row: int, earlier: Mask) -> bool:
+    """Whether the row is labelled Total or the like, or has no label and no first cell, and is the only such row."""
+    cells_before = survey.grid.row(row)[: survey.outline.core[0] + 1]
+    worded = any(cells.kinds[row] == TEXT for cells in survey.columns)
+    if not cells_before[0] and not worded and (survey.columns[0].kinds[:row][earlier] != EMPTY).all():
+        return True
+    for cells, label in zip(survey.columns, cells_before, strict=False):
         if re.match(_SUMMARY, label, re.IGNORECASE):
-            return not pc.equal(cells.strings(earlier), label).true_count
+            return not pc.equal(cells.strings(np.flatnonzero(earlier)), label).true_count
     return False
 
 

@@ -17,7 +17,6 @@ from leastwise.data.shapes import NUMBER, Numeral
 from leastwise.data.table import AmbiguousError, Reading
 
 _Ways = dict[int, list[Numeral]]
-_OTHER = {".": ",", ",": "."}
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,11 @@ def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices)
 
 def _ways(cells: Cells, reading: Reading) -> _Ways:
     """The readings of each shape that the options allow."""
-    decimal = reading.decimal or _OTHER.get(reading.thousands or "")
     ways = {
         index: [
             way
             for way in cells.meanings[index].numerals
-            if _agree(way.decimal, decimal) and _agree(way.thousands, reading.thousands)
+            if _agree(way.decimal, reading.decimal_mark) and _agree(way.thousands, reading.thousands)
         ]
         for index in cells.present(NUMBER)
     }
@@ -74,7 +72,7 @@ def _agree(mark: str | None, wanted: str | None) -> bool:
 
 
 def _doubts_dots(columns: Mapping[str, Cells], ways: Mapping[str, _Ways], reading: Reading) -> bool:
-    if reading.decimal == "," or reading.thousands == ".":
+    if reading.decimal_mark == ",":
         return True
     proofs = set[str]().union(*map(_proofs, ways.values()))
     commas = any("," in columns[name].shapes[index] for name in ways for index in ways[name])

@@ -6,6 +6,8 @@ numerals, dates).
 """
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +22,7 @@ from leastwise.data.layout import Layout, find_layout
 from leastwise.data.records import is_json, json_grid
 from leastwise.data.survey import NoTable
 from leastwise.data.table import AmbiguousError, PreviewLine, Reading, Role, Table
-from leastwise.data.wide import is_wide, make_long
+from leastwise.data.wide import is_wide, make_long, transpose
 from leastwise.data.workbook import Workbook, is_workbook
 from leastwise.errors import InputError
 from leastwise.settings import Settings, load_settings
@@ -28,6 +30,13 @@ from leastwise.settings import Settings, load_settings
 __all__ = ["AmbiguousError", "parse_table", "read_table"]
 
 _MOST_NOTES = 30
+_MOST_SHEETS_TRIED = 20
+# These hold enough numbers to pass for a table.
+_NOT_TABLES = {
+    "a PDF": re.compile(rb"%PDF-"),
+    "a web page or XML": re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|table|\?xml)", re.IGNORECASE),
+    "rich text": re.compile(rb"\{\\rtf"),
+}
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[bytes], *, name: str | None = None, **options: Any) -> Table:
@@ -103,13 +112,16 @@ def _read_stream(stream: Any, settings: Settings) -> bytes:
 def _from_text(data: bytes, reading: Reading, settings: Settings) -> Table:
     if reading.sheet is not None:
         raise InputError(f"There is no sheet {reading.sheet!r}: the file is text, not a workbook.")
+    for kind, opening in _NOT_TABLES.items():
+        if opening.match(data):
+            raise InputError(f"The file is {kind}; copy the table's cells and paste them, or save it as CSV.")
     text, encoding = decode(data, reading.encoding)
     assumed = reading.encoding is None and encoding == "cp1252"
     settled: dict[str, Any] = {"encoding": encoding}
     if is_json(text):
-        grid, named = json_grid(text, reading.decimal, settings)
-        if named and reading.header is None:
-            settled["header"] = 1
+        grid, named = json_grid(text, reading.decimal_mark or ".", settings)
+        if named and reading.header is None:  # and every record is data
+            settled |= {"header": 1, "last_line": reading.last_line or len(grid)}
     else:
         grid, settled["separator"] = split_text(text, reading, settings)
     table = _from_grid(grid, reading.model_copy(update=settled), settings)
@@ -120,22 +132,27 @@ def _from_text(data: bytes, reading: Reading, settings: Settings) -> Table:
 def _from_workbook(data: bytes, reading: Reading, settings: Settings) -> Table:
     """The chosen sheet, or the first that has a table of some size: a cover sheet may hold a date."""
     book = Workbook(data, settings)
-    tables, refusal = [], NoTable("No sheet of the workbook has rows with numbers or dates.")
-    for sheet in [book.find(reading.sheet)] if reading.sheet is not None else book.visible:
-        try:
-            grid = book.grid(sheet, reading.decimal)
-            tables.append(_from_grid(grid, reading.model_copy(update={"sheet": sheet}), settings))
-        except NoTable as error:
-            if reading.sheet is not None:
-                refusal = NoTable(str(error).replace("The file", f"The sheet {sheet!r}", 1))
-            continue
-        if _extent(tables[-1]) == (2, 3):
-            break
+    if reading.sheet is not None:
+        return _from_sheet(book, book.find(reading.sheet), reading, settings)
+    tables = []
+    for sheet in book.visible[:_MOST_SHEETS_TRIED]:
+        with suppress(NoTable):
+            tables.append(_from_sheet(book, sheet, reading, settings))
+            if _extent(tables[-1]) == (2, 3):
+                break
     if not tables:
-        raise refusal
-    table = replace(max(tables, key=_extent), sheets=book.sheets)
-    note = f"Read the sheet {table.reading.sheet!r}, one of {len(book.sheets)}."
-    return replace(table, notes=(note, *table.notes)) if len(book.sheets) > 1 and not reading.sheet else table
+        raise NoTable("No table of numbers was found in the workbook; if it has one, name its sheet.")
+    table = max(tables, key=_extent)
+    note = f"Read the sheet {table.reading.sheet!r}, one of {len(book.names)}."
+    return replace(table, notes=(note, *table.notes)) if len(book.names) > 1 else table
+
+
+def _from_sheet(book: Workbook, sheet: int, reading: Reading, settings: Settings) -> Table:
+    grid, name = book.grid(sheet, reading.decimal_mark or "."), book.names[sheet]
+    try:
+        return replace(_from_grid(grid, reading.model_copy(update={"sheet": name}), settings), sheets=book.names)
+    except NoTable as error:
+        raise NoTable(str(error).replace("The file", f"The sheet {name!r}", 1)) from None
 
 
 def _extent(table: Table) -> tuple[int, int]:
@@ -146,19 +163,22 @@ def _extent(table: Table) -> tuple[int, int]:
 def _from_grid(grid: Grid, reading: Reading, settings: Settings) -> Table:
     layout = find_layout(grid, reading, settings)
     table = type_columns(layout, grid.lines[layout.rows], reading)
-    header, notes = layout.header.row, layout.notes
-    if header is None and reading.header is None:
-        notes = [*notes, "No line names the columns, so they are numbered."]
-    wide = is_wide(table) if reading.wide is None else reading.wide
+    if all(table.kind(name) == "text" or table.frame[name].isna().all() for name in table.frame):
+        raise NoTable("The file has no column of numbers or dates that can be read; check the options, if any.")
+    header = layout.header.row
     settled = {
         "header": 0 if header is None else int(grid.lines[header]),
         "first_line": int(grid.lines[layout.rows[0]]),
         "last_line": int(grid.lines[layout.rows[-1]]),
-        "wide": wide,
     }
-    reading = table.reading.model_copy(update=settled)
-    table = replace(table, notes=(*notes, *table.notes), reading=reading, preview=_preview(grid, layout))
-    return make_long(table, settings) if wide else table
+    table = replace(table, reading=table.reading.model_copy(update=settled), preview=_preview(grid, layout))
+    wide = is_wide(table) if reading.wide is None else reading.wide
+    unnamed = ["No line names the columns, so they are numbered."] * (header is reading.header is None and not wide)
+    notes = (*layout.notes, *unnamed, *table.notes)
+    table = replace(table, notes=notes, reading=table.reading.model_copy(update={"wide": wide}))
+    if not wide:
+        return table
+    return transpose(table, settings) if header is None else make_long(table, settings)
 
 
 def _preview(grid: Grid, layout: Layout) -> tuple[PreviewLine, ...]:

@@ -7,11 +7,14 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from leastwise.data.grid import Grid, check_size
+from leastwise.data.sheets import spell_row
 from leastwise.errors import InputError
 from leastwise.settings import Settings
 
-_START = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\s*+\[\s*+\[|\s*+\[[-+.,\deE\s]*+\]\s*+\Z')
-_BLANKS = re.compile(r"\s*")
+_REMARKS = r"\s*+(?:(?://|#|```).*+\s*+)*+"  # comments, or the fence of a code block
+_OPENINGS = [r'(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:', r"\[\s*+\[", r"\[[-+.,\deE\s]*+\]\s*+\Z"]
+_START = re.compile(f"{_REMARKS}(?:{'|'.join(_OPENINGS)})".encode())
+_BLANKS = re.compile(_REMARKS)
 
 
 def is_json(text: bytes) -> bool:
@@ -19,12 +22,13 @@ def is_json(text: bytes) -> bool:
     return bool(_START.match(text))
 
 
-def json_grid(text: bytes, decimal: str | None, settings: Settings) -> tuple[Grid, bool]:
+def json_grid(text: bytes, decimal: str, settings: Settings) -> tuple[Grid, bool]:
     """The grid, and whether its first row is known to hold names."""
     try:
         documents = list(_documents(text.decode()))
         names, rows = _find_table(documents if len(documents) > 1 else documents[0], settings)
-        return Grid.of_values(chain([names] if names else [], rows), decimal, settings), bool(names)
+        spelled = b"".join(spell_row(row, decimal) for row in chain([names] if names else [], rows))
+        return Grid.of_spelled(spelled, settings), bool(names)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, character {error.colno}"
         raise InputError(f"The JSON is broken at {place}: {error.msg.removesuffix(' at').lower()}.") from None

@@ -34,7 +34,7 @@ def suggest_columns(table: Table) -> Suggestion:
         likely = [name for name in usable if not unlikely(table, name)]
         if len(likely) >= 2 and numeric.intersection(likely):
             usable = likely
-    if table.reading.wide and numeric.issuperset(frame.columns[-2:]):
+    if table.reading.wide and table.reading.header and numeric.issuperset(frame.columns[-2:]):
         x, y = frame.columns[-2:]
     else:
         x = _choose_x(table, usable)

@@ -78,6 +78,8 @@ class Survey:
     @cached_property
     def comment(self) -> Mask:
         first = self.columns[0]
+        if 0 not in self.valued and self.grid.separator is None:
+            return np.zeros(len(self.grid), bool)
         if 0 not in self.valued:  # a label may well be #1 or % of total
             labels = first.strings()
             return np.asarray(pc.or_(pc.starts_with(labels, "# "), pc.equal(labels, "#")))
@@ -100,7 +102,7 @@ class Survey:
         total = np.zeros(len(self.grid), np.min_scalar_type(len(positions)))
         for position in positions:
             kinds = self.columns[position].kinds
-            total += (kinds >= lowest) & (kinds <= highest)
+            total += ((kinds >= lowest) & (kinds <= highest)).view(np.uint8)
         return total
 
 

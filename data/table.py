@@ -47,6 +47,11 @@ class Reading(BaseModel):
     )
     wide: bool | None = Field(None, description="whether years run across the columns, one series to a row")
 
+    @property
+    def decimal_mark(self) -> str | None:
+        """The decimal mark as given, or as the thousands mark implies it."""
+        return self.decimal or {".": ",", ",": "."}.get(self.thousands or "")
+
     @classmethod
     def of(cls, **options: Any) -> Self:
         """The same as the constructor, but a bad option is an InputError."""

@@ -13,10 +13,33 @@ from leastwise.settings import Settings
 
 
 def is_wide(table: Table) -> bool:
-    """Whether the numeric columns are years, and each row is a labelled series or the only one."""
+    """Whether each row is a series: under a header of years, or as two or three long rows with none."""
     numeric = [name for name in table.frame if table.kind(name) == "number"]
-    labelled = any(table.kind(name) == "text" for name in table.frame)
-    return are_years(numeric) and (labelled or len(table.frame) == 1)
+    labels = [name for name in table.frame if table.kind(name) == "text"]
+    rows = len(table.frame)
+    if table.reading.header:
+        return are_years(numeric) and (bool(labels) or rows == 1)
+    plain = list(table.frame) == [*labels[:1], *numeric]
+    return plain and 2 <= rows <= 2 + bool(labels) and len(numeric) > rows + (not labels)
+
+
+def transpose(table: Table, settings: Settings) -> Table:
+    """Each row as a column, named by its label."""
+    frame = table.frame
+    numeric = [name for name in frame if table.kind(name) == "number"]
+    if not numeric:
+        raise InputError("The table cannot be read as wide, since it has no numbers.")
+    check_size(len(numeric), len(frame), settings)
+    first = frame.iloc[:, 0]
+    labelled = table.kind(frame.columns[0]) == "text"
+    names = unique_names(first.astype("str").fillna("").tolist() if labelled else [""] * len(frame))
+    unreadable: dict[str, dict[int, str]] = {}
+    for row, name in enumerate(numeric[:MOST_UNREADABLE]):
+        for position, text in table.unreadable.get(name, {}).items():
+            unreadable.setdefault(names[position], {})[row] = text
+    turned = pd.DataFrame(frame[numeric].to_numpy().T, columns=names)
+    note = "Each row of the file was read as a column."
+    return replace(table, frame=turned, units={}, unreadable=unreadable, notes=(*table.notes, note))
 
 
 def make_long(table: Table, settings: Settings) -> Table:
@@ -33,9 +56,10 @@ def make_long(table: Table, settings: Settings) -> Table:
         raise InputError("The table cannot be read as wide, since no column's name is a year or a number.")
     labels = [name for name in frame if name not in across]
     check_size(len(frame) * len(across), len(labels) + 2, settings)
-    *_, x, y = unique_names([*labels, heading, "Value"])
+    x, y, *renamed = unique_names([heading, "Value", *("Series" if name == heading else name for name in labels)])
 
     long = frame[labels].take(np.repeat(np.arange(len(frame)), len(across))).reset_index(drop=True)
+    long.columns = renamed
     long[x] = np.tile(list(across.values()), len(frame))
     long[y] = frame[list(across)].to_numpy().ravel()
     cells = sorted(
@@ -43,7 +67,7 @@ def make_long(table: Table, settings: Settings) -> Table:
         for position, name in enumerate(across)
         for row, text in table.unreadable.get(name, {}).items()
     )
-    units = {name: unit for name, unit in table.units.items() if name in labels}
+    units = {new: table.units[old] for old, new in zip(labels, renamed, strict=True) if old in table.units}
     if len(shared := {table.units.get(name, "") for name in across}) == 1 and (unit := shared.pop()):
         units[y] = unit
     first, *_, last = [*across, *across]

@@ -1,22 +1,18 @@
 """The sheets of an xlsx, xls or ods workbook, as grids."""
 
 import io
-import re
+import json
+import subprocess
+import sys
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
 
-from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
-
-from leastwise.data.grid import Grid, check_size, check_unpacked
+from leastwise.data import sheets
+from leastwise.data.grid import Grid, check_unpacked
 from leastwise.errors import InputError, join
 from leastwise.settings import Settings
 
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
-# What calamine sets aside for each cell of the rectangle that holds a sheet's values.
-_CELL_BYTES = 32
+_DAMAGED = "The file is damaged or is no workbook; save it again as xlsx or CSV."
 
 
 def is_workbook(data: bytes) -> bool:
@@ -24,74 +20,54 @@ def is_workbook(data: bytes) -> bool:
 
 
 class Workbook:
+    """Sheets are told by their place in `names`."""
+
     def __init__(self, data: bytes, settings: Settings) -> None:
-        self._settings = settings
-        with _refusing_damage():
-            if data.startswith(_ZIP):
-                _check_archive(zipfile.ZipFile(io.BytesIO(data)), settings)
-            self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        self.sheets = tuple(sheet.name for sheet in sheets)
-        self.visible = tuple(sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
+        self._data, self._settings = data, settings
+        self._unpacked = _unpacked_size(data) if data.startswith(_ZIP) else len(data)
+        check_unpacked(self._unpacked, settings)
+        names, visible = json.loads(self._run(None, "."))
+        self.names: tuple[str, ...] = tuple(name[:200] for name in names[:10_000])
+        self.visible: list[int] = [place for place in visible if place < len(self.names)]
 
-    def find(self, wanted: str) -> str:
+    def find(self, wanted: str) -> int:
         """The sheet of that name or, where there is none, at that position from 1."""
-        for names in (
-            [name for name in self.sheets if name == wanted],
-            [name for name in self.sheets if name.casefold().strip() == wanted.casefold().strip()],
-            [name for position, name in enumerate(self.sheets, 1) if str(position) == wanted],
-        ):
-            if names:
-                return names[0]
-        listed = join([repr(name) for name in self.sheets[:20]])
-        raise InputError(f"There is no sheet {wanted!r}; the workbook has {listed}.")
+        loosely = [name.casefold().strip() for name in self.names]
+        positions = [str(place + 1) for place in range(len(self.names))]
+        for names, name in [(self.names, wanted), (loosely, wanted.casefold().strip()), (positions, wanted)]:
+            if name in names:
+                return names.index(name)
+        raise InputError(f"There is no sheet {wanted!r}; the workbook has {join([*map(repr, self.names[:20])])}.")
 
-    def grid(self, name: str, decimal: str | None) -> Grid:
+    def grid(self, sheet: int, decimal: str) -> Grid:
         """The sheet's cells. Its lines are the rows as the spreadsheet numbers them."""
-        with _refusing_damage():
-            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
-            check_size(0, sheet.width, self._settings)
-            check_unpacked(_CELL_BYTES * (sheet.total_height + 1) * sheet.width, self._settings)
-            rows = sheet.iter_rows(preserve_errors=True) if sheet.start else iter([])
-            cells = ([cell.value if type(cell) is CellError else cell for cell in row] for row in rows)
-            return Grid.of_values(cells, decimal, self._settings)
+        return Grid.of_spelled(self._run(sheet, decimal).partition(b"\n")[2], self._settings)
 
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except PasswordError:
-        raise InputError("The workbook has a password; save a copy without one.") from None
-    except BaseException as error:  # a panic in calamine is no Exception
-        raise InputError("The file is damaged or is no workbook; save it again as xlsx or CSV.") from error
-
-
-def _check_archive(archive: zipfile.ZipFile, settings: Settings) -> None:
-    """Refuse before calamine starts what it could not hold: running out of memory there ends the process."""
-    if not {"xl/workbook.xml", "content.xml"} & {name.lower() for name in archive.namelist()}:
-        raise InputError("The file is an archive but no xlsx or ods workbook; unpack it, or save it as xlsx.")
-    check_unpacked(sum(member.file_size for member in archive.infolist()), settings)
-    for member in archive.infolist():
-        with archive.open(member) as stream:
-            rows, columns, last = _extent(stream)
-        if _CELL_BYTES * rows * columns > settings.max_unpacked_mb * 1e6:
+    def _run(self, sheet: int | None, decimal: str) -> bytes:
+        megabytes = self._settings.max_unpacked_mb
+        command = [sys.executable, "-P", sheets.__file__, json.dumps([sheet, decimal, int(megabytes * 1e6)])]
+        try:
+            seconds = 30 + self._unpacked / 1e6
+            done = subprocess.run(command, input=self._data, capture_output=True, timeout=seconds, check=False)
+        except subprocess.TimeoutExpired:
+            raise InputError("The workbook takes too long to open; save its table as CSV.") from None
+        if done.returncode == sheets.HAS_PASSWORD:
+            raise InputError("The workbook has a password; save a copy without one.")
+        if done.returncode == sheets.TOO_LARGE or b"memory allocation" in done.stderr:
             raise InputError(
-                f"A sheet reaches as far as cell {last}, which unpacked is past the limit of "
-                f"{settings.max_unpacked_mb:,g} MB; delete the stray cells, or save the table as CSV."
+                f"Unpacked, the sheet would be larger than the limit of {megabytes:,g} MB; delete any stray cells far "
+                "from the table, save it as CSV, or raise LEASTWISE_MAX_UNPACKED_MB."
             )
+        if done.returncode:
+            raise InputError(_DAMAGED) from RuntimeError(done.stderr.decode(errors="replace")[-1000:])
+        return done.stdout
 
 
-def _extent(stream: IO[bytes]) -> tuple[int, int, str]:
-    """The last row and column that a sheet's XML addresses."""
-    row, letters, tail = 0, b"", b""
-    while block := stream.read(1 << 20):
-        if addresses := _ADDRESS.findall(tail + block):
-            columns, rows = map(set, zip(*addresses, strict=True))
-            row = max(row, *(int(number[:12]) for number in rows))
-            letters = max(letters, *(name[:8].upper() for name in columns), key=lambda name: (len(name), name))
-        tail = block[-64:]
-    column = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-    return row, column, f"{letters.decode()}{row}"
+def _unpacked_size(data: bytes) -> int:
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise InputError(_DAMAGED) from None
+    if not any(member.filename.lower().startswith(("xl", "content.xml")) for member in members):
+        raise InputError("The file is an archive but no workbook; unpack it, or save the table as xlsx.")
+    return sum(member.file_size for member in members)

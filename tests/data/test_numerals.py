@@ -1,0 +1,91 @@
+import pickle
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leastwise.data.read import AmbiguousError, read_table
+
+
+def read(*cells, separator="\t", **options):
+    lines = ["x" + separator + "y", *(f"{row}{separator}{cell}" for row, cell in enumerate(cells))]
+    return read_table("\n".join(lines).encode(), **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.234", "2.500"], [1.234, 2.5]),
+        (["1,234", "2,5"], [1.234, 2.5]),
+        (["1,234", "0,500"], [1.234, 0.5]),
+        (["1,234", "1,500E+2"], [1.234, 150]),
+        (["1,234", "1234,567"], [1.234, 1234.567]),
+        (["1,234", "2.5"], [1234, 2.5]),
+        (["1,234", "1,234,567"], [1234, 1234567]),
+        (["950", "1,200"], [950, 1200]),
+        (["1.234", "1.234,5"], [1234, 1234.5]),
+        (["1.234", "1.234.567"], [1234, 1234567]),
+        (["1 234,5", "12\xa0345", "1\u202f000"], [1234.5, 12345, 1000]),
+        (["1'234.5", "1’000"], [1234.5, 1000]),
+        (["12,34,567.5", "2"], [1234567.5, 2]),
+        (["1,5", "2.5"], [1.5, 2.5]),
+        (["−1.5", "+2", "(3)", "4-", "-.5", "6.", "1.5D+02", "1e−2"], [-1.5, 2, -3, -4, -0.5, 6, 150, 0.01]),
+        (["$1,200.50", "-$3", "$-4", "5"], [1200.5, -3, -4, 5]),
+        (["1,2,3", "1-2", "--1", "1e", "1 2", *"123456"], [*[np.nan] * 5, 1, 2, 3, 4, 5, 6]),
+    ],
+)
+def test_spellings(cells, values):
+    np.testing.assert_array_equal(read(*cells).frame["y"], values)
+
+
+def test_a_unit_in_the_cells_is_the_columns_and_no_other_joins_it():
+    table = read("1.5 V", "2V", "0", "5 mV", "3 V", "7")
+    np.testing.assert_array_equal(table.frame["y"], [1.5, 2, 0, np.nan, 3, np.nan])
+    assert (table.units, table.unreadable) == ({"y": "V"}, {"y": {3: "5 mV", 5: "7"}})
+
+
+def test_another_column_settles_the_mark_but_a_title_does_not():
+    assert read_table(b"x;y\n0,5;1.234\n1,5;2.345").frame["y"].tolist() == [1234, 2345]
+    assert read_table(b'x,y\n0.5,"1,234"\n1.5,"2,345"').frame["y"].tolist() == [1234, 2345]
+    assert read_table(b"gain;0,5\nx;y\n1;1.234\n2;2.345").frame["y"].tolist() == [1.234, 2.345]
+
+
+@pytest.mark.parametrize(("usual", "proof", "value"), [("1,234", "0,5", 1.234), ("1.234", "1.234,5", 1234)])
+@pytest.mark.parametrize("place", [0, 300, 20_000, 39_999])
+def test_evidence_comes_from_the_whole_file(usual, proof, value, place):
+    cells = [usual] * 40_000
+    cells[place] = proof
+    assert (np.delete(read(*cells).frame["y"], place) == value).all()
+
+
+def test_what_nothing_settles_is_a_question():
+    with pytest.raises(AmbiguousError) as caught:
+        read("1,234", "2,345")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.option, list(error.choices)) == ("decimal", [".", ","])
+    assert "1,234 (line 2, column 'y')" in error.question
+    assert "decimal=',' (--decimal \",\") for a decimal comma (1,234 is 1.234)" in str(error)
+    for options, value in [({"decimal": ","}, 1.234), ({"decimal": "."}, 1234), ({"thousands": ","}, 1234)]:
+        assert read("1,234", "2,345", **options).frame["y"][0] == value
+
+
+def test_dots_among_semicolons():
+    assert "taken for a decimal point" in read("1.234", "2.345", separator=";").notes[0]
+    with pytest.raises(AmbiguousError):
+        read("950", "1.200", separator=";")
+    assert read(*["1.234"] * 1000, decimal=",").frame["y"].eq(1234).all()
+
+
+def test_a_mark_for_missing_that_is_a_number_is_pointed_out():
+    assert "-999" in read("1.5", "-999", "2.5").notes[0]
+    assert not read("-900", "-999", "-2").notes
+
+
+@given(st.lists(st.decimals(-(10**30), 10**30, places=25), min_size=2, max_size=5), st.sampled_from([1, 300]))
+def test_numbers_are_correctly_rounded(numbers, copies):
+    cells = [f"{Decimal(number):.25f}" for number in numbers] * copies
+    expected = [float(cell) for cell in cells]
+    assert read(*cells).frame["y"].tolist() == expected
+    assert read(*(cell.replace(".", ",").replace("-", "−") for cell in cells)).frame["y"].tolist() == expected
