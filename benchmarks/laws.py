@@ -59,6 +59,19 @@ catenary | a*cosh((x - x0)/b) + c | 0 10 | a=1..3*Y; x0=3..7*X+O; b=1.5..5*X; c=
 beam waist | w0*sqrt(1 + ((x - z0)/zR)^2) | 0 10 | w0=1..3*Y; z0=3..7*X+O; zR=0.5..3*X
 threshold | b + s*max(x - x0, 0)^n | 0 10 | b=0..1*Y; n=0.8..2; s=0.5..2*Y/X^n; x0=2..7*X+O
 light limit | min(a*x, P) - R | 0 10 | a=1..2*Y/X; P=3..7*Y; R=0..1*Y
+sine with no phase | A*sin(w*x) + c | 0 10 | A=1..3*Y; w=1..5/X; c=0..1*Y+0*NEAR
+two ringing modes | A*exp(-a*x)*sin(u*x + p) + B*exp(-b*x)*sin(v*x + q) | 0 10 | A=2..4*Y; a=0.1..0.4/X; u=2..4/X; p=0..6; B=1..3*Y; b=0.1..0.4/X; v=5..8/X; q=0..6
+double slit | I*cos(k*(x - x0))^2*exp(-((x - x0)/w)^2) + b | 0 10 | I=2..9*Y; k=1.5..4/X; x0=4..6*X+O; w=1.5..3*X; b=0..1*Y
+etalon | I/(1 + F*sin(k*x + p)^2) | 0 10 | I=1..5*Y; F=2..20; k=0.6..2/X; p=0..3+0*O
+two-state melting | (a + b*exp(-H*(1/x - 1/Tm)))/(1 + exp(-H*(1/x - 1/Tm))) | 290 370 | a=0..1*Y; b=2..5*Y; H=20000..60000*X; Tm=315..345*X
+Schoolfield | B*exp(-E/x)/(1 + exp(S - H/x)) | 275 320 | E=5000..9000*X; B=1..5*Y*exp(E/(300*X)); H=30000..50000*X; S=H/(300..310*X)
+season of growth | b + A*(1/(1 + exp(-(x - t1)/s1)) - 1/(1 + exp(-(x - t2)/s2))) | 0 10 | b=0..1*Y; A=2..5*Y; t1=2..4*X+O; s1=0.2..0.6*X; t2=6..8*X+O; s2=0.2..0.6*X
+bell-shaped pH | V/(1 + 10^(n*(p1 - x)) + 10^(n*(x - p2))) | 2 12 | V=1..9*Y; n=0.7..1.5/X; p1=4..6*X+O; p2=7..10*X+O
+tight binding | F*(P + x + K - sqrt((P + x + K)^2 - 4*P*x))/(2*P) + b | 0 10 | F=2..5*Y; P=1..4*X; K=0.05..0.5*X; b=0..1*Y
+Sellmeier | sqrt(A + B*x^2/(x^2 - C) - D*x^2) | 0.35 2.5 | A=1..1.5*Y^2; B=0.8..1.5*Y^2; C=0.02..0.08*X^2; D=0.005..0.03*Y^2/X^2
+Gompertz-Makeham | ln(c + a*exp(b*x)) | 10 100 | c=0.0005..0.002*Y; a=0.00001..0.00005*Y; b=0.08..0.11/X
+broken power | A*(x/xb)^a*(1 + (x/xb)^s)^(-d/s) | 0.01 100 log | A=1..5*Y; xb=0.3..3*X; a=0.3..1; s=1..3; d=1..2
+three segments | a + b*x + c*abs(x - k1) + d*abs(x - k2) | 0 10 | b=-1..1*Y/X; a=0..1*Y-b*O; c=0.5..1*Y/X; k1=2..4*X+O; d=-1..-0.5*Y/X; k2=6..8*X+O
 """.strip().splitlines()
 
 HELD_OUT: list[str] = []

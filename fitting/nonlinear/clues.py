@@ -10,13 +10,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 from leastwise.fitting.formula.tape import names_in
 from leastwise.fitting.nonlinear.model import Model
 from leastwise.fitting.nonlinear.structure import SUMS, WAVES, parents, terms, varying
 
 LOGARITHMS = ("ln", "log10", "log2")
-TRANSPARENT = ("neg", "sqrt", "abs")
+REVERSIBLE = ("neg", "sqrt", "abs", "exp", *LOGARITHMS)
+SCALE_FREE = ("*", "/", "^", "neg", "sqrt", "abs", "sign", "step")
+"""These say nothing about the size of their arguments."""
+Terms = tuple[tuple[int, int], ...]
 MOST_CLUES = 3
 
 
@@ -39,6 +43,15 @@ class Kind(IntEnum):
     """Two terms with different powers of the same parameter."""
 
 
+class Turn(NamedTuple):
+    """One step on the way down to a parameter."""
+
+    position: int
+    side: int
+    """Which argument is taken; in a sum, the sign of the term."""
+    beside: Terms = ()
+
+
 @dataclass(frozen=True)
 class Clue:
     kind: Kind
@@ -46,10 +59,12 @@ class Clue:
     """The sum, function or power that gives the clue."""
     subject: int
     """The part that it gives a value for."""
-    beside: tuple[tuple[int, int], ...] = ()
+    beside: Terms = ()
     """The known terms of the sum, each with its sign relative to the subject."""
-    path: tuple[tuple[int, int], ...] = ()
-    """From the subject down to the parameter: each step's position, and the side taken."""
+    path: tuple[Turn, ...] = ()
+
+    def through(self, turn: Turn) -> "Clue":
+        return replace(self, path=(*self.path, turn))
 
 
 @lru_cache(maxsize=128)
@@ -57,7 +72,7 @@ def plan(model: Model) -> tuple[tuple[str, tuple[Clue, ...]], ...]:
     """Parameters in the order to draw them, each with its clues. Some linear ones may be needed on the way."""
     unknown, order = set(model.free), []
     while unknown.intersection(model.nonlinear):
-        found = _clues(model, unknown)
+        found = _Reading(model, unknown).clues()
         ranked = [(name in model.linear, clues[0].kind, name) for name, clues in found.items()]
         if ranked:
             name = min(ranked, key=lambda entry: (*entry[:2], model.free.index(entry[2])))[2]
@@ -68,74 +83,78 @@ def plan(model: Model) -> tuple[tuple[str, tuple[Clue, ...]], ...]:
     return tuple(order)
 
 
-def _clues(model: Model, unknown: set[str]) -> dict[str, list[Clue]]:
-    steps = model.steps
-    open_names, varies, users = names_in(steps, unknown), varying(steps), parents(steps)
-    root = len(steps) - 1
-    leaves = {step.value: position for position, step in enumerate(steps) if step.op == "parameter"}
-    reaching: list[list[Clue]] = [[] for _ in steps]
-    reaching[root].append(Clue(Kind.RESPONSE, root, root))
+class _Reading:
+    """The clues that reach each unknown parameter, passed down from the whole formula."""
 
-    def passed(position: int, clues: list[Clue]) -> Iterator[tuple[int, Clue]]:
-        op, args, _ = steps[position]
-        if op in SUMS:
-            if position == root or any(steps[user].op not in SUMS for user in users[position]):
-                yield from shared_out(position, clues)
-            return
+    def __init__(self, model: Model, unknown: set[str]) -> None:
+        self.steps = steps = model.steps
+        self.open, self.varies, self.users = names_in(steps, unknown), varying(steps), parents(steps)
+        self.leaves = {step.value: position for position, step in enumerate(steps) if step.op == "parameter"}
+
+    def clues(self) -> dict[str, list[Clue]]:
+        root = len(self.steps) - 1
+        reaching: list[list[Clue]] = [[] for _ in self.steps]
+        reaching[root].append(Clue(Kind.RESPONSE, root, root))
+        found = {}
+        for position in reversed(range(len(self.steps))):
+            op, args, name = self.steps[position]
+            if not self.open[position]:
+                continue
+            clues = sorted(reaching[position], key=lambda clue: clue.kind)[:MOST_CLUES]
+            if not args and clues:
+                found[name] = clues
+            if op in SUMS and position < root and all(self.steps[u].op in SUMS for u in self.users[position]):
+                continue
+            for part, clue in (self._to_terms if op in SUMS else self._to_arguments)(position, clues):
+                reaching[part].append(clue)
+        return found
+
+    def _to_arguments(self, position: int, clues: list[Clue]) -> Iterator[tuple[int, Clue]]:
+        op, args, _ = self.steps[position]
         for side, arg in enumerate(args):
             partner = args[side - 1]
-            through = op in TRANSPARENT or (op in ("*", "/", "^") and not open_names[partner])
-            if through or (op in ("exp", *LOGARITHMS) and (op != "exp" or not varies[arg])):
-                for clue in clues if op != "^" or side == 0 or not varies[arg] + varies[partner] else ():
-                    yield arg, replace(clue, path=(*clue.path, (position, side)))
+            known = not self.open[partner]
+            if op in REVERSIBLE or (op in ("*", "/", "^") and known):
+                yield from ((arg, clue.through(Turn(position, side))) for clue in clues)
             if op in ("min", "max"):
                 yield from ((arg, clue) for clue in clues)
-                if not open_names[partner] and steps[partner].value != 0:
-                    yield arg, beside(position, arg, ((partner, 1),))
+                if known and self.steps[partner].value != 0:
+                    yield arg, self._beside(position, arg, ((partner, 1),))
             elif op == "^" and side == 1:
-                yield arg, Clue(Kind.ARGUMENT if varies[arg] else Kind.EXPONENT, position, arg)
-            elif op == "^" and varies[partner] and not varies[arg] and not open_names[partner]:
+                yield arg, Clue(Kind.ARGUMENT if self.varies[arg] else Kind.EXPONENT, position, arg)
+            elif op == "^" and known and self.varies[partner] and not self.varies[arg]:
                 yield arg, Clue(Kind.BASE, position, arg)
             elif op in LOGARITHMS:
                 yield arg, Clue(Kind.LOGARITHM, position, arg)
-            elif op not in ("*", "/", "^", "sign", "step", *TRANSPARENT):
-                kind = Kind.CONSTANT if not varies[arg] else Kind.ANGLE if op in WAVES else Kind.ARGUMENT
-                yield arg, Clue(kind, position, arg)
-                if op == "exp" and steps[arg].op in SUMS:
-                    constants = (term for term, _ in terms(steps, arg) if not varies[term])
-                    yield from ((term, replace(c, path=(*c.path, (position, 0)))) for term in constants for c in clues)
+            elif op not in SCALE_FREE:
+                kind = Kind.ANGLE if op in WAVES else Kind.ARGUMENT
+                yield arg, Clue(kind if self.varies[arg] else Kind.CONSTANT, position, arg)
 
-    def beside(site: int, subject: int, known: tuple[tuple[int, int], ...]) -> Clue:
-        moving = any(varies[term] for term, _ in known)
-        kind = Kind.TERM if varies[subject] else Kind.LOCATION if moving else Kind.CONSTANT
-        return Clue(kind, site, subject, known)
-
-    def shared_out(position: int, clues: list[Clue]) -> Iterator[tuple[int, Clue]]:
-        signed = terms(steps, position)
-        known = [(term, sign) for term, sign in signed if not open_names[term] and steps[term].value != 0]
+    def _to_terms(self, position: int, clues: list[Clue]) -> Iterator[tuple[int, Clue]]:
+        signed = terms(self.steps, position)
+        known = [(term, sign) for term, sign in signed if not self.open[term] and self.steps[term].value != 0]
         alone: dict[frozenset[str], int] = {}
-        for term, _ in signed:
-            if len(open_names[term]) == 1 and (other := alone.setdefault(open_names[term], term)) != term:
-                yield leaves[min(open_names[term])], Clue(Kind.BALANCE, position, term, ((other, 1),))
         for term, sign in signed:
-            if not open_names[term]:
+            names = self.open[term]
+            if not names:
                 continue
-            if known:
-                yield term, beside(position, term, tuple((other, own * sign) for other, own in known))
+            if len(names) == 1 and (other := alone.setdefault(names, term)) != term:
+                yield self.leaves[min(names)], Clue(Kind.BALANCE, position, term, ((other, 1),))
+            beside = tuple((other, own * sign) for other, own in known)
+            if beside:
+                yield term, self._beside(position, term, beside)
             for clue in clues:
-                if clue.kind in (Kind.ANGLE, Kind.ARGUMENT) and not varies[term]:
-                    # A phase waits for its frequency, and is then a location.
-                    continue
-                if clue.kind == Kind.RESPONSE or clue.kind <= Kind.ARGUMENT or not known:
-                    yield term, replace(clue, subject=clue.subject if clue.path else term)
+                if clue.kind in (Kind.ANGLE, Kind.ARGUMENT):
+                    # Each varying term is an argument of its own. A phase waits, and is then a location.
+                    if self.varies[term]:
+                        yield term, clue if clue.path else replace(clue, subject=term)
+                elif not beside or clue.kind in (Kind.EXPONENT, Kind.RESPONSE) or self._in_exponent(clue):
+                    yield term, clue.through(Turn(position, sign, beside))
 
-    found = {}
-    for position in reversed(range(len(steps))):
-        if open_names[position]:
-            clues = sorted(reaching[position], key=lambda clue: clue.kind)[:MOST_CLUES]
-            if steps[position].args:
-                for arg, clue in passed(position, clues):
-                    reaching[arg].append(clue)
-            elif clues:
-                found[steps[position].value] = clues
-    return found
+    def _in_exponent(self, clue: Clue) -> bool:
+        return any(self.steps[turn.position].op == "exp" for turn in clue.path)
+
+    def _beside(self, site: int, subject: int, known: Terms) -> Clue:
+        moving = any(self.varies[term] for term, _ in known)
+        kind = Kind.TERM if self.varies[subject] else Kind.LOCATION if moving else Kind.CONSTANT
+        return Clue(kind, site, subject, known)

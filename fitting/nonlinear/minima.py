@@ -15,7 +15,7 @@ from leastwise.fitting.nonlinear.starts import Starts, typical_sizes
 from leastwise.fitting.nonlinear.subsample import Rows, without_outliers
 from leastwise.fitting.nonlinear.symmetry import tidied
 from leastwise.fitting.nonlinear.waves import aliases, read_waves, spacing
-from leastwise.fitting.sample import Array, Objective
+from leastwise.fitting.sample import Array, Objective, Sample
 
 MOST_MINIMA = 5
 RIVAL = 6.0
@@ -80,8 +80,8 @@ class Minima:
     def aliases(self, best: Minimum) -> list[Alias]:
         """Faster waves through the same points as the best, for the first frequency that has any."""
         found: list[Alias] = []
-        for alias in self._aliases(best):
-            if alias.rank and (not found or found[0].tuner == alias.tuner):
+        for alias in self._aliases(best, slower=False):
+            if not found or found[0].tuner == alias.tuner:
                 twin = self._finished(self._tidied(alias.minimum, self.descent))
                 if self._equal(best, twin):
                     found.append(alias._replace(minimum=twin))
@@ -106,28 +106,39 @@ class Minima:
     def _found(self, start: Array) -> list[Minimum]:
         problem, medium = self.problem, self.rows.medium
         search = Search(problem, medium, average=self.objective.norm == 2)
-        found = self._polished(search, start, [])
+        points = self._points(search, start)
+        if points and self.objective.norm < 2:
+            fitted = problem.evaluate(self.descent.run(points[0], steps=3, settle=True).point, medium.predictors)
+            for weighted in without_outliers(medium, fitted, self.objective.norm):
+                points += self._points(Search(problem, weighted, average=False), start)
+        found = self._polished(points)
         if search.picked and len(self._rivals(found)) > 1:
             # Many minima look alike where the signal is too weak, or too fast, for the rows that were picked.
-            found = self._polished(Search(problem, medium, average=False, whole=self.rows.all), start, found)
-        if found and self.objective.norm < 2:
-            fitted = problem.evaluate(min(found, key=_loss).point, medium.predictors)
-            for weighted in without_outliers(medium, fitted, self.objective.norm):
-                found = self._polished(Search(problem, weighted, average=False), start, found)
+            found += self._polished(self._points(Search(problem, medium, False, self.rows.all), start))
         return found
 
-    def _polished(self, search: Search, start: Array, found: list[Minimum]) -> list[Minimum]:
+    def _points(self, search: Search, start: Array) -> list[Array]:
+        """The ends of a search that may turn out best, with 0 for the linear coordinates."""
         ends, squares = search.run(start)
         # The search has just drawn far more candidates than `sizes` would.
         self.__dict__.setdefault("sizes", search.sizes)
-        spare = max(len(search.rows.y) - len(self.problem.model.free), 1)
-        margin = (1 + (5 if search.picked else 2) * RIVAL / spare) * (1 if self.objective.norm == 2 else 3)
-        for end in ends[squares <= squares.min(initial=np.inf) * margin][:MOST_MINIMA]:
-            point = np.concatenate([np.zeros(self.problem.split), end])
-            minimum = self.descent.run(point, steps=TRIAL_STEPS if found else 100, settle=True)
-            if found and not minimum.converged and minimum.loss < min(map(_loss, found)):
-                minimum = self.descent.run(minimum.point, steps=100)
-            found = [*found, minimum]
+        margin = self._margin(search.rows, (5 if search.picked else 2) * RIVAL) ** 2
+        margin *= 1 if self.objective.norm == 2 else 3
+        close = ends[squares <= squares.min(initial=np.inf) * margin][:MOST_MINIMA]
+        return [np.concatenate([np.zeros(self.problem.split), end]) for end in close]
+
+    def _polished(self, points: list[Array]) -> list[Minimum]:
+        if len(points) < 2:
+            return [self.descent.run(point, steps=100, settle=True) for point in points]
+        first, *others = sorted((self.descent.run(point, steps=0, settle=True) for point in points), key=_loss)
+        found = [self.descent.run(first.point, steps=100)]
+        limit = first.loss * self._margin(self.rows.medium) * (1.1 if self.objective.norm <= 2 else 2)
+        for other in others[:MOST_MINIMA]:
+            if other.loss <= limit:
+                minimum = self.descent.run(other.point, steps=TRIAL_STEPS)
+                if not minimum.converged and minimum.loss < min(map(_loss, found)):
+                    minimum = self.descent.run(minimum.point, steps=100)
+                found.append(minimum)
         return found
 
     def _contenders(self, found: list[Minimum]) -> list[Minimum]:
@@ -135,7 +146,7 @@ class Minima:
         if len(found) < 2:
             return found
         losses = np.array([self.final_descent.run(minimum.point, steps=0).loss for minimum in found])
-        limit = losses.min() * math.sqrt(1 + (RIVAL + 2 * len(found[0].point)) / len(self.rows.medium.y))
+        limit = losses.min() * self._margin(self.rows.medium, RIVAL + 2 * len(found[0].point))
         kept = [found[j] for j in np.argsort(losses, kind="stable") if losses[j] <= limit]
         return kept[:1] + [minimum for minimum in kept[1:3] if minimum.converged and not minimum.adrift.any()]
 
@@ -156,11 +167,11 @@ class Minima:
         if len(found) < 2:
             return found
         best = min(found, key=_loss)
-        spare = max(len((self.rows.all if final else self.rows.medium).y) - len(best.point), 1)
         # On some of the rows, chance alone can put the best of all rows further behind.
-        margin = RIVAL * (4 if self.rows.thinned and not final else 1) / spare
+        partial = self.rows.thinned and not final
+        margin = self._margin(self.rows.medium, 4 * RIVAL) if partial else self._margin(self.rows.all)
         equals = sorted((m for m in found if self._equal(best, m)), key=self._frequency)
-        others = [m for m in found if m.loss <= best.loss * math.sqrt(1 + margin) and m not in equals]
+        others = [m for m in found if m.loss <= best.loss * margin and m not in equals]
         kept: dict[Minimum, Array] = {}
         for minimum in equals + sorted(others, key=_loss):
             drawn = np.nan_to_num(self.problem.evaluate(minimum.point, self.rows.places))
@@ -185,21 +196,28 @@ class Minima:
             return minimum
         return replace(moved, converged=minimum.converged, adrift=minimum.adrift)
 
-    def _aliases(self, minimum: Minimum) -> Iterator[Alias]:
+    def _aliases(self, minimum: Minimum, slower: bool) -> Iterator[Alias]:
+        """The slower or the faster waves that fit about as well."""
         if self.gap is None or minimum.loss == math.inf:
             return
         for point, rank, tuner in aliases(self.problem, minimum.point, self.rows.medium, self.gap):
-            here, twin = self.descent.run(minimum.point, steps=0), self.descent.run(point, 0, settle=True)
-            if twin.loss <= here.loss * (1 + 1e-3) + 1e6 * here.rounding:
-                yield Alias(self.descent.run(twin.point), rank, tuner)
+            if slower == (rank == 0):
+                here = self.descent.run(minimum.point, steps=0)
+                twin = self.descent.run(point, steps=3, settle=True)
+                if twin.loss <= here.loss * self._margin(self.rows.medium) + 1e3 * here.rounding:
+                    yield Alias(self.descent.run(twin.point), rank, tuner)
 
     def _lowest_frequency(self, minimum: Minimum) -> Minimum:
         for _ in self.problem.model.waves:
-            lower = [a.minimum for a in self._aliases(minimum) if not a.rank and self._equal(minimum, a.minimum)]
-            if not lower:
+            slower = [alias.minimum for alias in self._aliases(minimum, slower=True)]
+            if not slower:
                 break
-            minimum = min(lower, key=self._frequency)
+            minimum = min(slower, key=self._frequency)
         return minimum
+
+    def _margin(self, sample: Sample, chi2: float = RIVAL) -> float:
+        """The factor by which the loss on these rows grows when χ² does by so much."""
+        return math.sqrt(1 + chi2 / max(len(sample.y) - len(self.problem.model.free), 1))
 
 
 def _loss(minimum: Minimum) -> float:

@@ -38,7 +38,6 @@ class Projection:
         weights = np.ones(len(sample.y)) if sample.sigma is None else sample.sigma.min() / sample.sigma
         self.weights = weights / (math.hypot(*sample.y * weights) or 1.0)
         self.target = sample.y * self.weights
-        self.limits = False
 
         # Columns that no candidate changes are projected out once and for all.
         bounded = np.isfinite(problem.low[:split]) | np.isfinite(problem.high[:split])
@@ -74,6 +73,8 @@ class Projection:
             residuals = residuals - (
                 coefficients * columns[:, 0] if len(self.moving) == 1 else np.vecmat(coefficients, columns)
             )
+        elif residuals.ndim == 1:
+            residuals = np.broadcast_to(residuals, shape)
         squares = np.fmin(np.vecdot(residuals, residuals), np.inf)
         if not slopes:
             return Batch(residuals, squares)

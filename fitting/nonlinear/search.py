@@ -6,6 +6,7 @@ search ends when several starts agree and the residuals look like noise, or when
 limits are counts and the seed is fixed, so the answer does not depend on the machine's load.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,10 +15,13 @@ from leastwise.fitting.nonlinear.problem import Problem
 from leastwise.fitting.nonlinear.projection import EXACT, Projection
 from leastwise.fitting.nonlinear.starts import Starts, typical_sizes
 from leastwise.fitting.nonlinear.subsample import condensed
+from leastwise.fitting.nonlinear.waves import read_waves
 from leastwise.fitting.sample import Array, Sample
 
 SEED = 1805
 MOST_ROUNDS = 16
+MOST_WORK = 2e9
+"""Steps of the formula, times rows, times evaluations."""
 STEPS = 30
 SAME = 1e-4
 """Sums of squares that differ by less than this share belong to one minimum."""
@@ -46,14 +50,14 @@ class Search:
 
     def run(self, start: Array) -> tuple[Array, Array]:
         """Distinct minima and their sums of squares. `start` has the user's values, and NaN where there are none."""
-        draws, descents = min(256 * self.count, 1536), min(4 + 6 * self.count, 32)
+        draws, descents, rounds = self._budget()
         unexplained = self.projection.rest - np.median(self.projection.rest)
         self.starts.look_at([self.whole], unexplained**2)
         given = np.where(self.random.random((draws, 1)) < 0.25, start, np.nan)
         candidates = self.starts.draw(draws, given)
         self.sizes = typical_sizes(candidates)
         idle = 0
-        for done in range(1, MOST_ROUNDS + 1):
+        for done in range(1, rounds + 1):
             record = self.squares.min(initial=np.inf)
             self._descend(candidates, descents)
             if not len(self.squares):
@@ -66,8 +70,16 @@ class Search:
             if self.squares[0] < EXACT or idle >= self._patience(residuals):
                 break
             self.starts.look_at(self._series(), residuals**2)
-            candidates = self.starts.draw(draws, self._kept(draws))
+            candidates = np.vstack([self.starts.draw(draws, self._kept(draws)), *self._fringes()])
         return self._distinct()
+
+    def _budget(self) -> tuple[int, int, int]:
+        """Candidates to draw and to descend from in a round, and the most rounds. Long formulas get fewer."""
+        draws, descents = min(256 * self.count, 1536), min(4 + 6 * self.count, 32)
+        work = len(self.problem.model.steps) * len(self.rows.y) * (draws + 3 * STEPS * descents)
+        share = min(MOST_WORK / work / 3, 1)
+        rounds = int(np.clip(MOST_WORK / work, 3, MOST_ROUNDS))
+        return max(int(draws * share), 32), max(int(descents * share), 3), rounds
 
     def _descend(self, candidates: Array, count: int) -> None:
         """Descend from the best candidates, and for variety from the best of each of several lots."""
@@ -94,7 +106,19 @@ class Search:
         correlation = residuals[1:] @ residuals[:-1] / self.squares[0]
         patterned = correlation > 2 / np.sqrt(len(residuals))
         intricate = len(self.problem.model.components) > 1 or bool(self.problem.model.waves) or self.count > 3
-        return int(agreeing < 4) + int(intricate) + int(patterned) * (1 + min(self.count // 2, 3))
+        # A wave that is sampled sparsely leaves no pattern in the residuals even when it is missed.
+        sparse = bool(self.problem.model.waves) and len(residuals) < 10 * len(self.problem.model.free)
+        return int(agreeing < 4) + int(intricate) + int(patterned or sparse) * (2 + min(self.count // 2, 3))
+
+    def _fringes(self) -> Iterator[Array]:
+        """A wave with no free phase, far from x = 0, has a minimum for each half turn more or less on the way."""
+        split, best = self.problem.split, self.ends[0]
+        for wave in read_waves(self.problem, np.concatenate([np.zeros(split), best]), self.sample):
+            if wave.phase is None and wave.tuner is not None and wave.power and abs(wave.angle) > np.pi:
+                turns = np.outer([-1, 1], np.unique(np.geomspace(1, 64, 16).round())).ravel()
+                moved = np.tile(best, (len(turns), 1))
+                moved[:, wave.tuner - split] *= (1 + turns * np.pi / abs(wave.angle)) ** (1 / wave.power)
+                yield moved
 
     def _series(self) -> list[Sample]:
         if not self.problem.model.waves:

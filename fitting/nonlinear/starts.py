@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.fitting.formula.tape import Program, compile_steps, names_in
-from leastwise.fitting.nonlinear.clues import Clue, Kind, plan
+from leastwise.fitting.nonlinear.clues import LOGARITHMS, Clue, Kind, plan
 from leastwise.fitting.nonlinear.model import Model
 from leastwise.fitting.nonlinear.periodogram import strongest_cycles
 from leastwise.fitting.nonlinear.problem import Problem
-from leastwise.fitting.nonlinear.structure import varying
+from leastwise.fitting.nonlinear.structure import SUMS
 from leastwise.fitting.nonlinear.subsample import relative_weights
 from leastwise.fitting.sample import Array, Sample
 
@@ -41,7 +41,7 @@ class Starts:
         """`sample` is small, and sorted by x."""
         self.problem, self.random = problem, random
         self.model, self.steps = problem.model, problem.model.steps
-        self.varies, self.names = _analysis(self.model)
+        self.names = _names(self.model)
         several = len(sample.predictors) > 1
         self.distinct = np.flatnonzero(np.append(True, several | (np.diff(sample.x) > 0)))
         self.sample = sample.take(self.distinct)
@@ -84,11 +84,14 @@ class Starts:
         """Draw a value for the clue's subject, and work back from it to the parameter."""
         value, signed = self._subject(clue, anchored)
         even = False
-        for position, side in clue.path:
+        for position, side, beside in clue.path:
             op, args, _ = self.steps[position]
+            if op in SUMS:
+                value = side * value - sum(sign * self._part(term)[PROBE] for term, sign in beside)
+                continue
             if op in UNDO:
                 value = UNDO[op](value)
-                signed = signed | (op != "neg")
+                signed = signed | (op in ("exp", *LOGARITHMS))
                 continue
             other = self._part(args[1 - side])[PROBE]
             if op == "*":
@@ -167,7 +170,8 @@ class Starts:
             if len(peaks):
                 drawn = peaks[self._pick((heights / heights[0]) ** 2)] + self.random.normal(0, 0.12, self.size)
                 cycles = np.where(self._chance(0.5 if number else 0.7), drawn, cycles)
-        return cycles
+        # The square or the size of a wave repeats twice as often as its angle; a harmonic may be the strongest.
+        return np.where(self._chance(0.2), cycles / 2, cycles)
 
     def _places(self) -> dict[str, Array]:
         """Each variable at the anchor, the probe and both ends; under "", the places as row numbers."""
@@ -234,5 +238,5 @@ def _program(model: Model, position: int) -> Program:
 
 
 @lru_cache(maxsize=128)
-def _analysis(model: Model) -> tuple[list[bool], list[frozenset[str]]]:
-    return varying(model.steps), names_in(model.steps)
+def _names(model: Model) -> list[frozenset[str]]:
+    return names_in(model.steps)

@@ -54,15 +54,19 @@ def read_waves(problem: Problem, point: Array, sample: Sample) -> list[Wave]:
 
 
 def spacing(x: Array) -> float | None:
-    """The widest gap of which all distances between these sorted x are multiples, if there is one."""
-    gaps = np.diff(x)
-    if not gaps.any():
+    """The widest gap of which all distances between these sorted x are multiples, if there is one.
+
+    Nearly will do, as for months in decimal years or a logger whose clock wavers.
+    """
+    span, gaps = x[-1] - x[0], np.diff(x)
+    gaps = gaps[gaps > 1e-12 * span]
+    if not len(gaps):
         return None
-    span = x[-1] - x[0]
-    for parts in range(1, 11):
-        gap = span / np.rint(span / gaps[gaps > 1e-12 * span].min() * parts)
-        counts = gaps / gap
-        if np.abs(counts - np.rint(counts)).max() < 1e-6:
+    guesses = [(gaps.min() / parts, 1e-6) for parts in range(1, 11)] + [(np.median(gaps), 0.15)]
+    for guess, tolerance in guesses:
+        counts = np.rint(gaps / guess)
+        gap = span / counts.sum()
+        if np.abs(gaps / gap - counts).max() < tolerance:
             return float(gap)
     return None
 
