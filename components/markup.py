@@ -31,3 +31,9 @@ _environment.globals.update(zip=zip)
 
 def render(template: str, **context: Any) -> str:
     return _environment.get_template(f"{template}.html").render(context)
+
+
+def render_parts(template: str, **context: Any) -> dict[str, str]:
+    """Several panels from one template: each `{% set NAME %}` block at its top level, by name."""
+    module = _environment.get_template(f"{template}.html").make_module(context)
+    return {name: str(part).strip() for name, part in vars(module).items() if isinstance(part, str) and name[0] != "_"}

@@ -1,6 +1,7 @@
 // The entry point: connects Dash's controls, and elements with data-edit, data-action or data-copy.
 import { isNews, mounted, onThemeChange, showProblem } from "./display.js";
 import { acceptFiles, chooseFile, exportAs, uploadText } from "./files.js";
+import { share } from "./lessons.js";
 import { chooseTool } from "./plot.js";
 import { edit, redo, request, undo } from "./session.js";
 
@@ -8,6 +9,7 @@ const actions = {
   undo,
   redo,
   chooseFile,
+  share,
   export: exportAs,
   dismiss: () => showProblem(""),
   copyLink: () => copy(location.href, "Link copied"),

@@ -1,0 +1,267 @@
+"""How many digits rounding costs a polynomial fit, and why the basis decides it."""
+
+import decimal
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from cachetools.func import lru_cache
+from numpy.polynomial import Chebyshev, Polynomial, chebyshev, polynomial
+from pydantic import Field, field_validator
+
+from leastwise.components.controls import plot
+from leastwise.components.figures.parts import Trace, curve, markers, rule
+from leastwise.components.lessons.dragging import example_columns
+from leastwise.components.lessons.drawing import (
+    BLUE,
+    DASHED,
+    GREEN,
+    ORANGE,
+    bounded,
+    caption,
+    chart,
+    short,
+    span,
+    upright,
+)
+from leastwise.components.lessons.inputs import Slider, Stops, nearest
+from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step
+from leastwise.components.protocol import Figure
+from leastwise.components.theme import Pen, Theme
+from leastwise.fitting.fit import fit
+from leastwise.fitting.metrics import p_mean
+from leastwise.fitting.sample import Array
+from leastwise.study.model import Study, Value
+from leastwise.study.presets import example_study, typed_study
+
+EXAMPLE = "noisy-parabola"
+DEGREES = tuple(range(1, 21))
+SHIFTS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)
+LANDMARKS = (2, 3, 5, 10, 15, 20)
+EXACT_DIGITS, FLOAT_DIGITS = 100, 16
+METHODS = {
+    "Leastwise": BLUE,
+    "Pseudo-inverse": Pen(GREEN.colour, DASHED),
+    "Normal equations": Pen(ORANGE.colour, (16, 4)),
+}
+
+
+class State(Value):
+    degree: int = Field(5, ge=1, le=DEGREES[-1])
+    shift: int = Field(0, ge=0, le=SHIFTS[-1])
+
+    @field_validator("shift")
+    @classmethod
+    def _on_the_slider(cls, shift: int) -> int:
+        return SHIFTS[nearest(SHIFTS, shift)]
+
+
+@dataclass(frozen=True)
+class Answer:
+    predict: Callable[[Array], Array]
+    leading: float
+    """The coefficient of the highest power."""
+    digits: float
+    """Correct digits in the worst coefficient."""
+    error: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    powers: float
+    """The condition number of the design matrix in powers of x."""
+    chebyshev: float
+    leading: float
+    answers: dict[str, Answer]
+
+
+def exact_coefficients(x: Array, y: Array) -> dict[int, Array]:
+    """Least squares for each degree, lowest power first, worked to so many digits that only the last rounding counts.
+
+    Polynomials that are orthogonal on the points obey q' = (x - α)·q - β·q₋, and each adds one term to the fit.
+    """
+    with decimal.localcontext(prec=EXACT_DIGITS):
+        xs, ys = (np.array([decimal.Decimal(value) for value in column.tolist()]) for column in (x, y))
+        # Each polynomial is held twice: as its values at the points, and as its coefficients.
+        values, powers = xs * 0 + 1, np.array([decimal.Decimal(k == 0) for k in range(DEGREES[-1] + 1)])
+        last_values, last_powers, last_size, total, found = values * 0, powers * 0, 1, powers * 0, {}
+        for degree in (0, *DEGREES):
+            size = values @ values
+            total = total + powers * (values @ ys / size)
+            found[degree] = total[: degree + 1].astype(float)
+            alpha, beta, last_size = (xs * values) @ values / size, size / last_size, size
+            values, last_values = (xs - alpha) * values - last_values * beta, values
+            powers, last_powers = np.roll(powers, 1) - powers * alpha - last_powers * beta, powers
+    return found
+
+
+def _normal_equations(design: Any, y: Array) -> Any:
+    try:
+        return np.linalg.solve(design.T @ design, design.T @ y)
+    except np.linalg.LinAlgError:
+        return np.full(design.shape[1], np.nan)
+
+
+def _answer(predict: Callable[[Array], Array], found: Array, exact: Array, x: Array, y: Array) -> Answer:
+    worst = np.nan_to_num(np.abs(found / exact - 1).max(), nan=1)
+    digits = -np.log10(np.clip(worst, 10.0**-FLOAT_DIGITS, 1)) + 0.0
+    return Answer(predict, found[-1], digits, p_mean(y - predict(x), 2))
+
+
+# This cache makes a room that arrives together wait for one computation, where functools' would start many.
+@lru_cache(maxsize=len(SHIFTS))
+def trials(shift: int) -> dict[int, Trial]:
+    """An SVD cannot measure a condition number above 10¹⁶. But with the Chebyshev matrix C = A·T, the
+    pseudo-inverse of A is T·C⁺, whose norm is a largest singular value and so is accurate.
+    """
+    x, y = example_columns(EXAMPLE)
+    x = x + shift
+    exact, domain, size = exact_coefficients(x, y), (x.min(), x.max()), DEGREES[-1] + 1
+    change = np.zeros((size, size))
+    for k in range(size):
+        change[: k + 1, k] = Chebyshev.basis(k, domain).convert(kind=Polynomial).coef
+    found = {}
+    for degree in DEGREES:
+        design, basis = polynomial.polyvander(x, degree), chebyshev.chebvander(_onto_unit(x, x), degree)
+        inverse = change[: degree + 1, : degree + 1] @ np.linalg.pinv(basis)
+        ours = fit(x, y, f"poly{degree}")
+        solved: list[tuple[Any, Any]] = [
+            (ours.predict, np.array(list(ours.params.values()))),
+            *(
+                (partial(polynomial.polyval, c=c), c)
+                for c in (np.linalg.pinv(design) @ y, _normal_equations(design, y))
+            ),
+        ]
+        answers = {name: _answer(*each, exact[degree], x, y) for name, each in zip(METHODS, solved, strict=True)}
+        condition = float(np.linalg.norm(design, 2) * np.linalg.norm(inverse, 2))
+        found[degree] = Trial(condition, np.linalg.cond(basis), exact[degree][-1], answers)
+    return found
+
+
+def _onto_unit(values: Array, x: Array) -> Array:
+    return (2 * values - x.min() - x.max()) / np.ptp(x)
+
+
+def show(state: State, theme: Theme) -> Shown:
+    context = {"trials": trials(state.shift), "landmarks": LANDMARKS, "methods": METHODS, "exact_digits": EXACT_DIGITS}
+    return _figures(state, theme), {**context, "rows": len(example_columns(EXAMPLE)[0])}
+
+
+def _figures(state: State, theme: Theme) -> dict[str, Figure]:
+    x, y = example_columns(EXAMPLE)
+    x, found = x + state.shift, trials(state.shift)
+    fine, across = np.linspace(x.min(), x.max(), 121), span("x", theme, x.min() - 0.1, x.max() + 0.1, tickformat="d")
+    degrees, marked = span("Degree", theme, 0.5, DEGREES[-1] + 0.5), upright(state.degree, theme)
+    conditions = [
+        _by_degree([trial.powers for trial in found.values()], ORANGE, theme, "Powers of x"),
+        _by_degree([trial.chebyshev for trial in found.values()], BLUE, theme, "Chebyshev basis"),
+    ]
+    top = max(1e18, 100 * found[DEGREES[-1]].powers)
+    limit = {
+        **rule(theme, 10.0**FLOAT_DIGITS),
+        "label": {"text": "No digits left", "textposition": "end", "xanchor": "right", "yanchor": "bottom"},
+    }
+    digits = [
+        _by_degree([trial.answers[name].digits for trial in found.values()], pen, theme, name)
+        for name, pen in METHODS.items()
+    ]
+    curves = [
+        curve(
+            fine.round(3),
+            bounded(answer.predict(fine), -2, 12),
+            METHODS[name],
+            theme,
+            width=5 if name == "Leastwise" else 2.5,
+        )
+        for name, answer in found[state.degree].answers.items()
+    ]
+    powers = polynomial.polyvander(fine / np.abs(x).max(), state.degree)
+    chebyshevs = chebyshev.chebvander(_onto_unit(fine, x), state.degree)
+    points = markers(x.round(3), short(y), theme.muted, theme, size=5)
+    return {
+        "powers": _columns(fine, powers, ORANGE, "Powers of x", across, theme),
+        "chebyshev": _columns(fine, chebyshevs, BLUE, "Chebyshev basis", across, theme),
+        "condition": chart(
+            conditions,
+            theme,
+            degrees,
+            span("Condition number κ", theme, 0.3, top, log=True, nticks=7),
+            shapes=[limit, marked],
+        ),
+        "digits": chart(digits, theme, degrees, span("Correct digits", theme, -0.5, 17, dtick=4), shapes=[marked]),
+        "curves": chart([points, *curves], theme, across, span("y", theme, -2, 12)),
+    }
+
+
+def _by_degree(values: list[float], pen: Pen, theme: Theme, name: str) -> Trace:
+    clickable = {"mode": "lines+markers", "marker": {"size": 6 * theme.scale}, "hoverinfo": "x+y"}
+    return curve(DEGREES, np.array(values), pen, theme, name, 2, customdata=DEGREES, **clickable)
+
+
+def _columns(x: Array, columns: Any, pen: Pen, words: str, across: dict[str, Any], theme: Theme) -> Figure:
+    """Every column of a design matrix as a curve; the last one stands out."""
+    x, heights = np.append(x.round(3), np.nan), np.vstack([columns, np.full(columns.shape[1], np.nan)]).T.round(3)
+    traces = [
+        curve(np.tile(x, len(some)), some.ravel(), pen, theme, width=width, opacity=opacity)
+        for some, width, opacity in [(heights[:-1], 1.25, 0.45), (heights[-1:], 2.5, 1)]
+    ]
+    return chart(traces, theme, across, span("Column, scaled", theme, -1.1, 1.4), annotations=[caption(words, theme)])
+
+
+@lru_cache(maxsize=len(SHIFTS))
+def _shifted_study(shift: int) -> Study:
+    x, y = example_columns(EXAMPLE)
+    if not shift:
+        return example_study(EXAMPLE)
+    return typed_study({"x": (x + shift).tolist(), "y": y.tolist()}, f"Noisy parabola, shifted by {shift}")
+
+
+def study(state: State) -> Study:
+    return _shifted_study(state.shift).with_fit(model=f"poly{state.degree}")
+
+
+_INPUTS = (Slider("degree", "Degree", DEGREES[0], DEGREES[-1]), Stops("shift", "Shift x by", SHIFTS, str))
+
+LESSON = Lesson(
+    name="conditioning",
+    title="Where the digits go",
+    summary="Formulas that agree on paper can disagree in a computer. The condition number says by how much.",
+    opening=State(),
+    steps=(
+        Step(
+            "basis",
+            "Columns that look alike",
+            formulas=(Formula(r"T_k(u) = \cos(k \arccos u), \quad -1 \le u \le 1", "Tₖ(u) = cos(k·arccos u)"),),
+            plots=(
+                plot("powers", "The powers of x, each scaled to a largest value of 1", className="low"),
+                plot("chebyshev", "The Chebyshev polynomials over the same x", className="low"),
+            ),
+            inputs=_INPUTS,
+        ),
+        Step(
+            "kappa",
+            "Put a number on it",
+            formulas=(
+                Formula(r"\kappa(A) = \frac{\sigma_{\max}}{\sigma_{\min}}", "κ(A) = σ_max / σ_min"),
+                Formula(r"\kappa(A^\mathsf{T} A) = \kappa(A)^2", "κ(AᵀA) = κ(A)²"),
+            ),
+            plots=(plot("condition", "The condition number against the degree, in two bases", "pick"),),
+            inputs=_INPUTS,
+        ),
+        Step(
+            "kept",
+            "Count the digits that survive",
+            plots=(
+                plot("digits", "Correct digits against the degree, for three methods", "pick"),
+                plot("curves", "The curve that each method gives"),
+            ),
+            inputs=_INPUTS,
+        ),
+    ),
+    show=show,
+    study=study,
+    cover="chebyshev",
+    edits=dict.fromkeys(("condition-pick", "digits-pick"), lambda state, degree: state.replace(degree=degree)),
+)

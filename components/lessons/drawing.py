@@ -1,0 +1,64 @@
+"""What the lessons' figures share. Their axes are set by hand, so that a change shows as movement."""
+
+from typing import Any
+
+import numpy as np
+
+from leastwise.components.figures.parts import Trace, axis, curve, figure
+from leastwise.components.protocol import Figure
+from leastwise.components.theme import PALETTE, Pen, Theme
+from leastwise.fitting.sample import Array
+
+BLUE, ORANGE, GREEN, PINK, VIOLET, BROWN = (Pen(colour) for colour in PALETTE[:6])
+YOURS = VIOLET
+DASHED, DOTTED = (9, 5), (2, 4)
+
+
+def span(title: str, theme: Theme, low: float, high: float, *, log: bool = False, **settings: Any) -> dict[str, Any]:
+    """An axis from low to high."""
+    ends = np.log10([low, high]).tolist() if log else [float(low), float(high)]
+    return axis(title, theme, type="log" if log else "linear", range=ends, fixedrange=True, **settings)
+
+
+def chart(traces: list[Trace], theme: Theme, x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
+    return figure(traces, theme, xaxis=x, yaxis=y, **layout)
+
+
+def short(values: Any) -> Array:
+    """In single precision, which is more than a screen shows and halves the reply."""
+    return np.asarray(values, np.float32)
+
+
+def bounded(y: Array, low: float, high: float) -> Array:
+    """Browsers draw badly far outside the plot."""
+    reach = 20 * (high - low)
+    return short(np.clip(y, low - reach, high + reach))
+
+
+def truth_curve(x: Array, y: Array, theme: Theme, name: str = "True curve") -> Trace:
+    return curve(short(x), short(y), Pen(theme.muted, DASHED), theme, name, 1.75)
+
+
+def sticks(x: Array, start: Array, end: Array, pen: Pen, theme: Theme, width: float = 1.25) -> Trace:
+    """An upright line at each x."""
+    heights = np.column_stack([start, end, np.full(len(x), np.nan)]).ravel()
+    return curve(np.repeat(x, 3), short(heights), pen, theme, width=width)
+
+
+def upright(x: float, theme: Theme, pen: Pen | None = None) -> dict[str, Any]:
+    """A line across a plot at the chosen x, as a layout shape."""
+    line = {"color": pen.colour if pen else theme.muted, "width": 1.5 * theme.scale, "dash": "dot"}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line, "layer": "below"}
+
+
+def shade(low: float, high: float, theme: Theme, text: str = "") -> dict[str, Any]:
+    """A stretch of x, as a layout shape."""
+    label = {"text": text, "textposition": "bottom center", "font": {"color": theme.muted}}
+    box = {"type": "rect", "x0": low, "x1": high, "yref": "paper", "y0": 0, "y1": 1}
+    return {**box, "fillcolor": Pen(theme.muted).tint(0.12), "line": {"width": 0}, "layer": "below", "label": label}
+
+
+def caption(text: str, theme: Theme) -> dict[str, Any]:
+    """A few words in a plot's top left corner, as an annotation."""
+    corner = {"xref": "paper", "yref": "paper", "x": 0.02, "y": 1, "xanchor": "left", "yanchor": "top"}
+    return {**corner, "text": f"<b>{text}</b>", "showarrow": False, "font": {"color": theme.muted}}

@@ -1,0 +1,317 @@
+"""World population as an exponential: the answer depends on the years, the scale and the sampling."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from cachetools.func import lru_cache
+from pydantic import Field
+
+from leastwise.components.controls import plot
+from leastwise.components.figures.parts import Trace, curve, markers
+from leastwise.components.lessons.dragging import example_columns
+from leastwise.components.lessons.drawing import (
+    BLUE,
+    BROWN,
+    DASHED,
+    GREEN,
+    ORANGE,
+    PINK,
+    YOURS,
+    caption,
+    chart,
+    short,
+    span,
+    upright,
+)
+from leastwise.components.lessons.inputs import AnyOf, OneOf, Stops
+from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step
+from leastwise.components.protocol import Figure
+from leastwise.components.theme import Pen, Theme
+from leastwise.data.examples import EXAMPLES
+from leastwise.errors import count
+from leastwise.fitting.fit import fit
+from leastwise.fitting.metrics import p_mean
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Array
+from leastwise.study.model import Fit, Study, Value, View
+from leastwise.study.presets import example_study
+
+EXAMPLE = "world-population"
+YEARS, PEOPLE = example_columns(EXAMPLE)
+FIRST, LAST, HORIZON, BILLION = int(YEARS[0]), int(YEARS[-1]), 2100, 1e9
+STARTS = tuple(int(year) for year in YEARS if year <= 2020)
+Era: TypeAlias = Literal["-10000", "0", "1700", "1900", "1980"]
+ERAS = {"-10000": BROWN, "0": PINK, "1700": BLUE, "1900": GREEN, "1980": ORANGE}
+_DIRECT = Pen(ORANGE.colour, DASHED)
+
+
+class State(Value):
+    eras: tuple[Era, ...] = Field(("-10000", "0", "1700", "1900", "1980"), max_length=len(ERAS))
+    start: int = Field(1800, ge=FIRST, le=STARTS[-1])
+    view: Literal["-10000", "0", "1700", "1900"] = "1700"
+    every: int = Field(100, ge=1, le=1000)
+
+
+@dataclass(frozen=True)
+class Growth:
+    """people = exp(log_a + b·year), fitted to some rows."""
+
+    years: Array
+    people: Array
+    log_a: float
+    b: float
+
+    @classmethod
+    def of(cls, result: Result) -> "Growth":
+        b = result.params["b"]
+        return cls(result.sample.x, result.sample.y, math.log(result.predict(LAST)) - b * LAST, b)
+
+    def at(self, years: Any) -> Any:
+        return np.exp(self.log_a + self.b * years)
+
+    @property
+    def doubling(self) -> float:
+        return math.log(2) / self.b
+
+    @property
+    def error(self) -> float:
+        return p_mean(self.people - self.at(self.years), 2)
+
+    @property
+    def log_error(self) -> float:
+        return p_mean(np.log(self.people) - self.log_a - self.b * self.years, 2)
+
+
+def year_text(year: float) -> str:
+    return f"{-year:,.0f} BCE" if year < 0 else f"{year:.0f}"
+
+
+# This cache makes a room that arrives together wait for one computation, where functools' would start many.
+@lru_cache(maxsize=1)
+def every_start() -> dict[int, tuple[Growth, Growth]]:
+    """The linearised and the direct fit from each year on. Each direct fit starts from the one before."""
+    found, follow = {}, None
+    for first, start in enumerate(STARTS):
+        x, y = YEARS[first:], PEOPLE[first:]
+        direct = fit(x, y, "exponential", follow=follow)
+        found[start], follow = (Growth.of(fit(x, y, "exponential", linearize=True)), Growth.of(direct)), direct.params
+    return found
+
+
+def fits_from(start: int) -> tuple[Growth, Growth]:
+    return every_start()[STARTS[np.searchsorted(STARTS, start)]]
+
+
+@lru_cache(maxsize=16)
+def thinned(every: int) -> Growth:
+    """The linearised fit of the first row in each stretch of so many years."""
+    _, rows = np.unique((YEARS - FIRST) // every, return_index=True)
+    return Growth.of(fit(YEARS[rows], PEOPLE[rows], "exponential", linearize=True))
+
+
+def show(state: State, theme: Theme) -> Shown:
+    yours, direct = fits_from(state.start)
+    eras = [
+        ("All years" if int(era) == FIRST else f"From {era}", pen, fits_from(int(era))[0])
+        for era, pen in ERAS.items()
+        if era in state.eras
+    ]
+    lines, both = [*eras, ("Your start", YOURS, yours)], [("Linearised", YOURS, yours), ("Direct", _DIRECT, direct)]
+    first = int(yours.years[0])
+    figures = {
+        "linear": _population(lines, int(state.view), False, theme),
+        "logarithmic": _population(lines, int(state.view), True, theme),
+        "straightened": _straightened(yours, theme),
+        "both_linear": _population(both, first, False, theme),
+        "both_logarithmic": _population(both, first, True, theme),
+        "sampled": _sampled(state.every, theme),
+        **_by_start(first, theme),
+    }
+    return figures, {
+        "lines": lines,
+        "both": both,
+        "yours": yours,
+        "whole": thinned(1),
+        "thinned": thinned(state.every),
+        "recent": int(np.sum(YEARS >= 1950)),
+        "forecasts": _forecast_range(),
+        "horizon": HORIZON,
+        "year": year_text,
+        "log": math.log,
+        "credit_line": EXAMPLES[EXAMPLE].credit,
+    }
+
+
+def _years(first: float, theme: Theme) -> dict[str, Any]:
+    margin = (LAST - first) * 0.03
+    return span("Year", theme, first - margin, LAST + margin, tickformat="d", nticks=6, tickangle=0)
+
+
+def _population(lines: list[tuple[str, Pen, Growth]], first: int, log: bool, theme: Theme) -> Figure:
+    seen = first <= YEARS
+    traces = [markers(YEARS[seen], short(PEOPLE[seen] / BILLION), theme.muted, theme, size=6)]
+    for name, pen, growth in lines:
+        # A curve starts where it reaches one person. On the logarithmic axis it is straight: two points draw it.
+        years = np.linspace(max(first, growth.years[0], -growth.log_a / growth.b), LAST, 2 if log else 60)
+        heights = short(growth.at(years) / BILLION)
+        traces.append(curve(short(years), heights, pen, theme, name, 3.5 if pen == YOURS else 2))
+    low, high = PEOPLE[seen].min() / BILLION, PEOPLE.max() / BILLION
+    if log:
+        ticks = [0.001, 0.01, 0.1, 1, 10] if low < 0.1 else [0.1, 0.2, 0.5, 1, 2, 5, 10] if low < 3 else None
+        up = span("People (billions)", theme, low * (low / high) ** 0.2, high * (high / low) ** 0.1, log=True)
+        up |= {"tickvals": ticks} if ticks else {}
+    else:
+        up = span("People (billions)", theme, max(0, 1.3 * low - 0.3 * high), 1.1 * high - 0.1 * low)
+    words = caption("Logarithmic axis" if log else "Linear axis", theme)
+    return chart(traces, theme, _years(first, theme), up, annotations=[words])
+
+
+def _log_line(growth: Growth, pen: Pen, theme: Theme, name: str = "") -> Trace:
+    ends = np.array([growth.years[0], LAST])
+    return curve(ends, growth.log_a + growth.b * ends, pen, theme, name)
+
+
+def _straightened(growth: Growth, theme: Theme) -> Figure:
+    logs = np.log(growth.people)
+    traces = [markers(growth.years, short(logs), theme.muted, theme, size=6), _log_line(growth, YOURS, theme)]
+    up = span("Y = ln(people)", theme, logs.min() - np.ptp(logs) * 0.2, logs.max() + np.ptp(logs) * 0.1)
+    return chart(traces, theme, _years(growth.years[0], theme), up)
+
+
+@lru_cache(maxsize=32)
+def _sampled(every: int, theme: Theme) -> Figure:
+    some = thinned(every)
+    traces = [
+        markers(YEARS, short(np.log(PEOPLE)), theme.muted, theme, size=5),
+        markers(some.years, short(np.log(some.people)), BLUE.colour, theme, "Rows kept", 11, "circle-open"),
+        _log_line(thinned(1), Pen(BROWN.colour, DASHED), theme, "Fit of every row"),
+        _log_line(some, BLUE, theme, "Fit of the rows kept"),
+    ]
+    return chart(traces, theme, _years(FIRST, theme), span("ln(people)", theme, 13, 23.5))
+
+
+@lru_cache(maxsize=1)
+def _rates_and_forecasts() -> tuple[Array, Array]:
+    """Each has a row for the linearised fits and one for the direct ones."""
+    pairs = every_start().values()
+    rates = [[100 * growth.b for growth in pair] for pair in pairs]
+    forecasts = [[growth.at(HORIZON) / BILLION for growth in pair] for pair in pairs]
+    return short(rates).T.copy(), short(forecasts).T.copy()
+
+
+def _forecast_range() -> tuple[float, float]:
+    linearised = _rates_and_forecasts()[1][0]
+    return float(linearised.min()), float(linearised.max())
+
+
+def _by_start(start: int, theme: Theme) -> dict[str, Figure]:
+    """The start years are placed by the logarithm of their age, or the last century would be a sliver."""
+    ages, ticks = LAST - np.array(STARTS), np.array([FIRST, 0, 1700, 1950, 2000, 2020])
+    labels = {"tickvals": LAST - ticks, "ticktext": [str(tick).replace("-", "−") for tick in ticks], "tickangle": 0}
+    across = span("Start year", theme, ages.max() * 1.4, ages.min() / 1.4, log=True, **labels)
+    clickable: dict[str, Any] = {
+        "customdata": STARTS,
+        "hoverinfo": None,
+        "hovertemplate": "From %{customdata}: %{y:.3g}<extra></extra>",
+    }
+    figures = {}
+    titles = {"rates": "Growth rate (% a year)", "forecasts": f"Forecast for {HORIZON} (billions)"}
+    for (name, title), values in zip(titles.items(), _rates_and_forecasts(), strict=True):
+        traces = [
+            curve(ages, values[0], YOURS, theme, "Linearised", **clickable),
+            curve(ages, values[1], _DIRECT, theme, "Direct", **clickable),
+        ]
+        up = span(title, theme, 0, 1.1 * values.max())
+        figures[name] = chart(traces, theme, across, up, shapes=[upright(LAST - start, theme)])
+    return figures
+
+
+def study(state: State) -> Study:
+    starts = [state.start, *sorted({int(era) for era in state.eras} - {state.start})]
+    fits = [Fit(model="exponential", linearize=True, window=(start, None), tint=k) for k, start in enumerate(starts)]
+    fits.append(Fit(model="exponential", window=(state.start, None), tint=len(fits)))
+    margin = (LAST - int(state.view)) * 0.05
+    view = View(log_y=True, zoom_x=(int(state.view) - margin, LAST + margin), at_x=HORIZON)
+    return example_study(EXAMPLE).replace(fits=fits, view=view)
+
+
+_START = Stops("start", "Your start year", STARTS, year_text)
+
+LESSON = Lesson(
+    name="growth",
+    title="How fast does the world grow?",
+    summary="A logarithm turns an exponential into a line. Which line you get rests on choices that are easy to miss.",
+    opening=State(),
+    steps=(
+        Step(
+            "eras",
+            "One model, many answers",
+            formulas=(
+                Formula(r"y = a\,e^{b t}", "y = a·exp(b·t)"),
+                Formula(r"T_{\text{double}} = \frac{\ln 2}{b}", "doubling time = ln 2 / b"),
+            ),
+            plots=(
+                plot("linear", "World population and the fits, on a linear axis"),
+                plot("logarithmic", "World population and the fits, on a logarithmic axis"),
+            ),
+            inputs=(
+                _START,
+                OneOf("view", "Show the years from", {"-10000": "All", "0": "0", "1700": "1700", "1900": "1900"}),
+                AnyOf("eras", "Fits from", {era: "All years" if int(era) == FIRST else era for era in ERAS}),
+            ),
+        ),
+        Step(
+            "steps",
+            "Straighten it with a logarithm",
+            formulas=(Formula(r"\underbrace{\ln y}_{Y} = \underbrace{\ln a}_{A} + b\,t", "ln y = ln a + b·t"),),
+            plots=(plot("straightened", "The logarithm of the population, with its line", className="low"),),
+            inputs=(_START,),
+        ),
+        Step(
+            "direct",
+            "The logarithm changes the question",
+            formulas=(
+                Formula(
+                    r"\text{linearised: } \min \sum_k \big(\ln y_k - \ln a - b\,t_k\big)^2",
+                    "linearised: min Σ (ln y − ln a − b·t)²",
+                ),
+                Formula(
+                    r"\text{direct: } \min \sum_k \big(y_k - a\,e^{b t_k}\big)^2", "direct: min Σ (y − a·exp(b·t))²"
+                ),
+            ),
+            plots=(
+                plot("both_linear", "The linearised and the direct fit, on a linear axis"),
+                plot("both_logarithmic", "The linearised and the direct fit, on a logarithmic axis"),
+            ),
+            inputs=(_START,),
+        ),
+        Step(
+            "sampling",
+            "Every row has one vote",
+            plots=(plot("sampled", "The fit of every row, and of rows that are more evenly spaced"),),
+            inputs=(
+                Stops(
+                    "every",
+                    "Keep at most one row in",
+                    (1, 10, 20, 50, 100, 200, 500, 1000),
+                    lambda years: count(years, "year"),
+                ),
+            ),
+        ),
+        Step(
+            "forecast",
+            f"So how many in {HORIZON}?",
+            plots=(
+                plot("rates", "The growth rate against the start year", "pick"),
+                plot("forecasts", f"The forecast for {HORIZON} against the start year", "pick"),
+            ),
+            inputs=(_START,),
+        ),
+    ),
+    show=show,
+    study=study,
+    cover="linear",
+    edits=dict.fromkeys(("rates-pick", "forecasts-pick"), lambda state, start: state.replace(start=start)),
+)

@@ -1,0 +1,169 @@
+"""Least squares by hand, by the normal equations, and by five library calls."""
+
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from leastwise.components.controls import plot
+from leastwise.components.figures.parts import Trace, curve
+from leastwise.components.lessons.dragging import Draggable, Dragged
+from leastwise.components.lessons.drawing import BLUE, ORANGE, YOURS, bounded, caption, chart, short, span
+from leastwise.components.lessons.inputs import OneOf, Slider
+from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step
+from leastwise.components.protocol import Figure
+from leastwise.components.theme import Theme
+from leastwise.data.examples import EXAMPLES
+from leastwise.fitting.fit import fit
+from leastwise.fitting.sample import Array
+from leastwise.study.model import Fit, Study
+
+EXAMPLE = "gas-turbine"
+_ACROSS, _UP = np.array([0.0, 10.0]), (-1, 20)
+
+
+class State(Draggable):
+    slope: float = Field(1.1, ge=-500, le=500)
+    intercept: float = Field(4.5, ge=-5000, le=5000)
+    magnify: Literal["1", "5", "25"] = "1"
+    degree: int = Field(8, ge=1, le=9)
+
+
+@lru_cache(maxsize=256)
+def five_routes(xs: tuple[float, ...], ys: tuple[float, ...]) -> dict[str, Array]:
+    """Slope and intercept, by the code that gave them."""
+    from scipy.optimize import curve_fit
+
+    x, y = np.array(xs), np.array(ys)
+    A = np.vander(x, 2)
+    return {
+        "inv(A.T @ A) @ A.T @ y": np.linalg.inv(A.T @ A) @ A.T @ y,
+        "pinv(A) @ y": np.linalg.pinv(A) @ y,
+        "lstsq(A, y)": np.linalg.lstsq(A, y)[0],
+        "polyfit(x, y, 1)": np.polyfit(x, y, 1),
+        "curve_fit(line, x, y)": curve_fit(lambda x, slope, intercept: slope * x + intercept, x, y)[0],
+    }
+
+
+def show(state: State, theme: Theme) -> Shown:
+    points = state.points(EXAMPLE)
+    x, y = points.x, points.y
+    best, design = fit(x, y), np.vander(x, 2)
+    line = curve(_ACROSS, best.predict(_ACROSS), BLUE, theme, "Least-squares line")
+
+    degree = _degree(state)
+    polynomial, fine = fit(x, y, f"poly{degree}"), np.linspace(x[0], x[-1], 161)
+    joined, smooth = polynomial.predict(x), polynomial.predict(fine)
+    hidden = np.abs(smooth - np.interp(fine, x, joined))
+    figures = {
+        "squares": _squares(state, points, theme),
+        "solved": _with_points([line], points, theme),
+        "coarse": _with_points([curve(x, joined, ORANGE, theme)], points, theme, "Drawn at the data’s x"),
+        "fine": _with_points(
+            [curve(short(fine), bounded(smooth, *_UP), ORANGE, theme)], points, theme, "On a fine grid"
+        ),
+    }
+    return figures, {
+        "area": np.sum((y - state.slope * x - state.intercept) ** 2),
+        "best": best,
+        "design": design,
+        "y": y,
+        "gram": design.T @ design,
+        "moments": design.T @ y,
+        "routes": five_routes(tuple(x), tuple(y)),
+        "degree": degree,
+        "polynomial": polynomial,
+        "hump": (fine[hidden.argmax()], hidden.max()),
+        "credit_line": EXAMPLES[EXAMPLE].credit,
+    }
+
+
+def _degree(state: State) -> int:
+    return min(state.degree, len(state.points(EXAMPLE).x) - 1)
+
+
+def _with_points(traces: list[Trace], points: Dragged, theme: Theme, words: str = "") -> Figure:
+    axes = span("Fuel flow rate", theme, *_ACROSS), span("Power generated", theme, *_UP)
+    notes = [caption(words, theme)] if words else []
+    return chart([*traces, *points.traces(theme)], theme, *axes, annotations=notes)
+
+
+def _squares(state: State, points: Dragged, theme: Theme) -> Figure:
+    """The axes are locked to one ratio, so that the squares are square on any screen."""
+    ratio = 0.4 if theme.narrow else 0.2
+    x, fitted = points.x, state.slope * points.x + state.intercept
+    side = (points.y - fitted) * int(state.magnify)
+    # Each square lies on the side of its residual where the line does not cross it.
+    far, gap = x - side * ratio * (1 if state.slope >= 0 else -1), np.full(len(x), np.nan)
+    corners_x = np.column_stack([x, x, far, far, x, gap]).ravel()
+    corners_y = np.column_stack([fitted, fitted + side, fitted + side, fitted, fitted, gap]).ravel()
+    squares = curve(short(corners_x), short(corners_y), YOURS, theme, width=1, uid="squares")
+    ends = np.array([-20.0, 30.0])
+    line = curve(ends, state.slope * ends + state.intercept, YOURS, theme, "Your line")
+    drawn = _with_points([squares | {"fill": "toself", "fillcolor": YOURS.tint(0.2)}, line], points, theme)
+    drawn["layout"]["yaxis"].update(scaleanchor="x", scaleratio=ratio)
+    return drawn
+
+
+def study(state: State) -> Study:
+    fits = [Fit(model=f"poly{degree}", tint=tint) for tint, degree in enumerate(sorted({1, _degree(state)}))]
+    return state.marked_study(EXAMPLE).replace(fits=fits)
+
+
+def _go_to_best(state: State, _: Any) -> State:
+    points = state.points(EXAMPLE)
+    intercept, slope = fit(points.x, points.y).params.values()
+    return state.replace(slope=slope, intercept=intercept)
+
+
+LESSON = Lesson(
+    name="least-squares",
+    title="Least squares, step by step",
+    summary="From squares that you can see to two equations that you can solve, and five ways to have them solved.",
+    opening=State(),
+    steps=(
+        Step(
+            "area",
+            "Make the squares small",
+            formulas=(Formula(r"S(a, b) = \sum_k \big(y_k - a x_k - b\big)^2", "S(a, b) = Σ (y − a·x − b)²"),),
+            plots=(plot("squares", "The points and your line, with a square on each residual", "points"),),
+            inputs=(
+                Slider("slope", "Slope a", 0, 3, 0.01),
+                Slider("intercept", "Intercept b", -3, 6, 0.02),
+                OneOf("magnify", "Magnify the squares", {"1": "×1", "5": "×5", "25": "×25"}),
+            ),
+        ),
+        Step(
+            "normal",
+            "Solve for the minimum",
+            formulas=(
+                Formula(
+                    r"\underbrace{\begin{bmatrix} \sum x_k^2 & \sum x_k \\ \sum x_k & n \end{bmatrix}}_{A^\mathsf{T} A}"
+                    r"\begin{bmatrix} a \\ b \end{bmatrix} = "
+                    r"\underbrace{\begin{bmatrix} \sum x_k y_k \\ \sum y_k \end{bmatrix}}_{A^\mathsf{T} y}",
+                    "AᵀA·(a, b) = Aᵀy",
+                ),
+            ),
+            plots=(plot("solved", "The points and their least-squares line", "points", "low"),),
+        ),
+        Step(
+            "routes",
+            "Five routes to the same line",
+            formulas=(Formula(r"A^+ = (A^\mathsf{T} A)^{-1} A^\mathsf{T}", "A⁺ = (AᵀA)⁻¹Aᵀ"),),
+        ),
+        Step(
+            "grid",
+            "Look between the points",
+            plots=(
+                plot("coarse", "The polynomial, drawn only at the data’s x", "points"),
+                plot("fine", "The same polynomial, drawn on a fine grid", "points"),
+            ),
+            inputs=(Slider("degree", "Degree", 1, 9),),
+        ),
+    ),
+    show=show,
+    study=study,
+    cover="squares",
+    edits={"move": lambda state, gesture: state.moved(gesture, 0, 19), "toggle": State.toggled, "best": _go_to_best},
+)
