@@ -25,7 +25,9 @@ class Law:
     derived: Callable[..., float]
 
 
-LINE = Law("poly1", {"c0": 2, "c1": 0.5}, lambda x, c0, c1: c0 + c1 * x, (1, 10), 0.4, "-c0/c1", lambda c0, c1: -c0 / c1)
+LINE = Law(
+    "poly1", {"c0": 2, "c1": 0.5}, lambda x, c0, c1: c0 + c1 * x, (1, 10), 0.4, "-c0/c1", lambda c0, c1: -c0 / c1
+)
 PARABOLA = Law(
     "poly2",
     {"c0": 1, "c1": 2, "c2": 0.5},
@@ -36,7 +38,13 @@ PARABOLA = Law(
     lambda c0, c1, c2: -c1 / (2 * c2),
 )
 GROWTH = Law(
-    "a*exp(b*x)", {"a": 3, "b": 0.3}, lambda x, a, b: a * np.exp(b * x), (0, 8), 0.2, "ln(2)/b", lambda a, b: math.log(2) / b
+    "a*exp(b*x)",
+    {"a": 3, "b": 0.3},
+    lambda x, a, b: a * np.exp(b * x),
+    (0, 8),
+    0.2,
+    "ln(2)/b",
+    lambda a, b: math.log(2) / b,
 )
 YEARS = Law(
     "a*exp(b*x)",
@@ -73,23 +81,26 @@ class Case:
     method: str = "auto"
     bars: str | None = None
     """Error bars: `y`, `y×3` (three times too large) or `xy`."""
+    crowded: bool = False
+    """Most x lie at the low end, as in a dilution series."""
 
 
 def coverage(case: Case, sets: int, level: float = 0.95) -> tuple[float, dict[str, list[float]]]:
-    """The share of sets that get intervals, and the share of those in which each interval holds the truth."""
+    """The share of sets that get a band, and the share of each interval, where offered, that holds."""
     random = np.random.default_rng(zlib.crc32(f"{case.name} {case.n} {case.noise}".encode()))
     held = defaultdict(list)
     for _ in range(sets):
         for kind, outcome in _trial(case, random, level).items():
             held[kind].append(outcome)
-    shares = {kind: np.atleast_1d(np.mean(outcomes, axis=0)).tolist() for kind, outcomes in held.items()}
-    return len(held["Parameters"]) / sets, shares
+    shares = {kind: np.atleast_1d(np.nanmean(outcomes, axis=0)).tolist() for kind, outcomes in held.items()}
+    return len(held["Band, end"]) / sets, shares
 
 
 def _trial(case: Case, random: np.random.Generator, level: float) -> dict[str, Any]:
     law, options = case.law, dict(case.options)
     low, high = law.span
-    x = np.linspace(low, high, case.n)
+    steps = np.linspace(0, 1, case.n)
+    x = low + (high - low) * ((30**steps - 1) / 29 if case.crowded else steps)
     middle = low + 0.45 * (high - low)
     noise = NOISES[case.noise]
     centre = noise.ppf(options["quantile"]) if "quantile" in options else 0
@@ -99,7 +110,7 @@ def _trial(case: Case, random: np.random.Generator, level: float) -> dict[str, A
 
     def measure(x: Any) -> Any:
         y, errors = law.curve(x, **law.truth), sigma(x) * (noise.rvs(size=np.shape(x), random_state=random) - centre)
-        return y * np.exp(errors) if options.get("linearize") else y + errors
+        return y * np.exp(errors) if options.get("linearize") and not case.bars else y + errors
 
     y, stated = measure(x), None
     if case.bars:
@@ -118,19 +129,21 @@ def _trial(case: Case, random: np.random.Generator, level: float) -> dict[str, A
     true_y = law.curve(middle, **law.truth)
     outcomes = {
         "Parameters": [_holds(found.params[name], value) for name, value in law.truth.items()],
-        "Band, middle": _holds(inside, true_y),
-        "Band, end": _holds(at_end, law.curve(high, **law.truth)),
-        "x at y": any(_holds(crossing, middle) for crossing in found.x_at(true_y)),
         "Derived": _holds(found.derived(law.expression), law.derived(**law.truth)),
     }
+    if not found.band_reason:
+        outcomes["Band, middle"] = _holds(inside, true_y)
+        outcomes["Band, end"] = _holds(at_end, law.curve(high, **law.truth))
+        outcomes["x at y"] = any(_holds(crossing, middle) for crossing in found.x_at(true_y))
     if inside.prediction_low is not None:
         outcomes["Prediction"] = inside.prediction_low <= measure(middle) <= inside.prediction_high
     return outcomes
 
 
-def _holds(estimate: Any, truth: float) -> bool:
+def _holds(estimate: Any, truth: float) -> float:
+    """NaN where the product says that there is no interval."""
     if estimate.stderr is None:
-        return False
+        return math.nan
     return (estimate.low is None or estimate.low <= truth) and (estimate.high is None or truth <= estimate.high)
 
 
@@ -142,6 +155,7 @@ LEAST_SQUARES = [
     *(Case("exponential, linearized", GROWTH, n, {"linearize": True}) for n in (8, 100)),
     *(Case("decay", DECAY, n) for n in (10, 100)),
     Case("decay, absolute sigma", DECAY, 15, bars="y"),
+    Case("exponential, linearized, absolute sigma", GROWTH, 12, {"linearize": True}, bars="y"),
     Case("saturation", SATURATION, 8),
     Case("exponential in calendar years", YEARS, 15),
     *(Case("saturation, profile", SATURATION, n, method="profile") for n in (8, 50)),
@@ -151,6 +165,7 @@ LEAST_SQUARES = [
 OTHER_NORMS = [
     *(Case("line, norm 1", LINE, n, {"norm": 1}) for n in (10, 15, 30, 200, 3000)),
     *(Case("line, norm 1", LINE, 20, {"norm": 1}, noise) for noise in ("Laplace", "fanning")),
+    Case("line, norm 1, crowded x", LINE, 20, {"norm": 1}, crowded=True),
     Case("parabola, norm 1", PARABOLA, 25, {"norm": 1}),
     Case("decay, norm 1", DECAY, 30, {"norm": 1}),
     *(Case("line, norm 1.5", LINE, n, {"norm": 1.5}) for n in (10, 100, 3000)),
@@ -160,4 +175,6 @@ OTHER_NORMS = [
     Case("line, norm 4", LINE, 30, {"norm": 4}, "uniform"),
     Case("line, quantile 0.25", LINE, 32, {"quantile": 0.25}),
     *(Case("line, quantile 0.9", LINE, n, {"quantile": 0.9}, "fanning") for n in (100, 3000)),
+    Case("line, norm 1", LINE, 8, {"norm": 1}),
+    Case("line, norm ∞", LINE, 30, {"norm": math.inf}),
 ]

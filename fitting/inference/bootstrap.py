@@ -6,7 +6,8 @@ least squares, to a few percent of a standard error. The exact solvers would tak
 - Norm 1, quantiles and norms near 1 give each row a random exponential weight. Unlike drawing rows, that
   never leaves too few distinct x, and an outlier counts by its sign alone.
 - Other norms flip the signs of the leave-one-out residuals (the wild bootstrap).
-- Many rows need no resampling: the covariance is the sandwich H⁻¹ M H⁻¹, where ψ is the slope of the loss,
+- Many rows of little leverage need no resampling:
+  the covariance is the sandwich H⁻¹ M H⁻¹, where ψ is the slope of the loss,
   M = Σ ψ² q qᵀ and H = Σ ψ′ q qᵀ. A central difference for ψ′ is Powell's kernel estimate in norm 1.
 """
 
@@ -23,13 +24,14 @@ from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Objective
 
 REPLICATES = 400
-MOST_RESAMPLED = 2000
-"""Rows. With more, and enough of them for each parameter, the sandwich is as good."""
-MOST_WORK = 3e7
-"""Rows × parameters² of one replicate."""
-NEAR_ONE = 1.25
+MANY_ROWS = 2000
+"""With more, the sandwich is as good as resampling, unless some rows have much leverage."""
+MOST_WORK = 1.6e6
+QUICK_WORK = 6000
+NEAR_ONE = 1.1
 HIGHEST_NORM = 4
 HIGHEST_LEVERAGE = 0.6
+UNSTEADY = "A few points outweigh all others in part of the curve, so there is no interval; check those points."
 
 
 def rows_needed(size: int, objective: Objective) -> int:
@@ -38,15 +40,9 @@ def rows_needed(size: int, objective: Objective) -> int:
     return math.ceil(max(size, 2) * (5.5 - 6 * tail) / tail - 1e-6)
 
 
-def is_resampled(result: Result) -> bool:
-    size = len(result.curve.coordinates)
-    return result.n <= max(MOST_RESAMPLED, 20 * rows_needed(size, result.objective))
-
-
-def work(result: Result) -> int:
-    """Roughly, the multiplications in one pass over all replicates."""
-    size = len(result.curve.coordinates)
-    return result.n * (size * size + 50) * (REPLICATES if is_resampled(result) else 1)
+def work(result: Result) -> float:
+    """Roughly, what one pass over one replicate costs."""
+    return result.n * (50 + len(result.curve.coordinates) ** 2 / 5)
 
 
 def obstacle(result: Result) -> str | None:
@@ -66,8 +62,6 @@ def obstacle(result: Result) -> str | None:
             f"A reliable bootstrap interval for {count(size, 'parameter')} in {aim} needs {needed:,} rows; "
             "add rows, or use the ordinary intervals of norm 2."
         )
-    if is_resampled(result) and result.n * size * size > MOST_WORK:
-        return f"Resampling {count(size, 'parameter')} on this many rows takes too long; fit fewer of them."
     return None
 
 
@@ -94,19 +88,43 @@ def resample(result: Result) -> Spread | str:
             "Too many points lie exactly on the curve for resampling to tell its error, as happens when y "
             "is coarsely rounded; use the ordinary intervals of norm 2."
         )
+    resampled = result.n <= MANY_ROWS or leverage.max() > (0.02 * _tail(objective) if by_signs else 0.04)
+    if resampled and work(result) > MOST_WORK:
+        return (
+            "Few of the rows carry part of this fit, and there are too many in all to resample; "
+            "fit a narrower window or fewer parameters, or use norm 2."
+        )
     scale = float(np.median(missed))
-    errors, whitening, dof = errors / scale, whitening * scale, result.n - size
-    allowance = _allowance(whitening, basis, leverage, objective)
-    if not is_resampled(result):
-        return Spread(whitening @ _sandwich(basis, errors, objective), dof, allowance)
-    random, shape = np.random.default_rng(SEED), (REPLICATES, result.n)
-    if by_signs:
-        draws = solve_batch(basis, errors, random.standard_exponential(shape), objective)
-    else:
-        left_out = (errors - basis @ (errors @ basis)) / (1 - leverage)
-        draws = solve_batch(basis, left_out * random.choice([-1.0, 1.0], shape), np.ones(shape), objective)
-    factor = triangle(draws).T / math.sqrt(REPLICATES)
-    return Spread(whitening @ factor, dof, allowance, whitening @ draws.T if by_signs else None)
+    try:
+        factor, draws = _spread(basis, errors / scale, leverage, objective, resampled)
+    except np.linalg.LinAlgError:
+        return UNSTEADY
+    if not np.isfinite(factor).all():
+        return UNSTEADY
+    allowance, whitening = _allowance(whitening, basis, leverage, objective), whitening * scale
+    method = "bootstrap" if resampled else "large-sample sandwich"
+    draws = None if draws is None else whitening @ draws.T
+    return Spread(method, whitening @ factor, result.n - size, allowance, draws)
+
+
+def _spread(
+    basis: Array, errors: Array, leverage: Array, objective: Objective, resampled: bool
+) -> tuple[Array, Array | None]:
+    """A factor of the covariance in the orthonormal basis, and the draws if they are a better measure."""
+    if not resampled:
+        return _sandwich(basis, errors, objective), None
+    random, by_signs = np.random.default_rng(SEED), objective.norm < NEAR_ONE
+    left_out = (errors - basis @ (errors @ basis)) / (1 - leverage)
+
+    def draw(replicates: int) -> Array:
+        shape = (replicates, len(errors))
+        if by_signs:
+            return solve_batch(basis, errors, random.standard_exponential(shape), objective)
+        return solve_batch(basis, left_out * random.choice([-1.0, 1.0], shape), np.ones(shape), objective)
+
+    batch = REPLICATES if len(errors) <= 200 else REPLICATES // 10
+    draws = np.vstack([draw(batch) for _ in range(REPLICATES // batch)])
+    return triangle(draws).T / math.sqrt(REPLICATES), draws if by_signs else None
 
 
 def _allowance(whitening: Array, basis: Array, leverage: Array, objective: Objective) -> Allowance:
@@ -158,6 +176,8 @@ def _sandwich(basis: Array, errors: Array, objective: Objective) -> Array:
     near = (1.96**2 * 1.5 * math.exp(-z * z) / (2 * math.pi) / (2 * z * z + 1) / len(errors)) ** (1 / 3)
     width = float(np.quantile(np.abs(errors[errors != 0]), 2 * near))
     curvature = (slope(errors + width) - slope(errors - width)) / (2 * width)
+    # A fit in norm 1 passes through some points by its nature, so those say nothing of the density.
+    curvature[np.abs(errors) < (1e-6 if p == 1 else 0)] = 0
     scores = basis * slope(errors)[:, None]
     values, vectors = np.linalg.eigh(scores.T @ scores)
     return np.asarray(np.linalg.solve((basis.T * curvature) @ basis, vectors * np.sqrt(values.clip(0))), float)

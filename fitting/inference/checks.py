@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from leastwise.errors import name_rows
+from leastwise.fitting.equation import number
 from leastwise.fitting.inference.outliers import find_outliers
 from leastwise.fitting.inference.patterns import ALPHA, Patterns, extend, find_patterns
-from leastwise.fitting.inference.tangent import SEED, Tangent, refit, require_result, sigma_is_known
+from leastwise.fitting.inference.tangent import SEED, Tangent, refit, require_result, sigma_is_known, thinned
 from leastwise.fitting.metrics import p_mean
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
@@ -21,7 +23,7 @@ from leastwise.fitting.sample import Array
 MOST_TESTED = 20_000
 """Rows. They show any pattern that is large enough for a remark."""
 MOST_PLOTTED = 300
-ALONE = 0.98
+ALONE = 0.995
 """The leverage at which the curve passes through a point wherever that lies."""
 
 
@@ -185,32 +187,28 @@ def _pattern_remarks(result: Result, patterns: Patterns) -> list[Remark]:
 
 
 def _influence(result: Result, tangent: Tangent, basis: Array, outside: NDArray[np.bool_]) -> list[Remark]:
-    """A point that alone sets part of the curve, or an outlier without which the curve moves a long way."""
+    """A point that alone sets part of the curve, or outliers without which the curve moves a long way."""
     n, size = basis.shape
     leverage = np.einsum("ij,ij->i", basis, basis)
     if leverage.max() > max(ALONE, 3 * size / n):
         row = int(result.sample.rows[leverage.argmax()])
-        text = f"Row {row} alone sets part of the curve, and no other point can confirm it; measure more near it."
+        text = f"Row {row} alone sets part of the curve, and no other confirms it; measure more near it."
         return [Remark("influence", text, (row,))]
     if not outside.any():
         return []
-    residuals = tangent.errors - basis @ (tangent.errors @ basis)
-    pull = np.where(outside, np.abs(residuals) * np.sqrt(leverage) / (1 - leverage), 0)
-    worst = int(pull.argmax())
-    others, moved = np.arange(n) != worst, float(pull[worst])
-    if result.objective.norm != 2 and n <= MOST_TESTED:
-        without = refit(result.curve, result.sample.take(others), result.objective) or result.curve
-        moved = math.sqrt(n) * p_mean(Tangent(without, result.sample).errors - tangent.errors, 2)
-    elif result.objective.norm < 2:
+    rest = thinned(result.sample.take(~outside), MOST_TESTED)
+    if (without := refit(result.curve, rest, result.objective)) is None:
         return []
-    scatter = p_mean((residuals + basis @ basis[worst] * residuals[worst] / (1 - leverage[worst]))[others], 2)
-    # Cook's distance against the scatter of the other points: 1 is the edge of the 50% confidence region.
-    if moved < 1.5 * scatter * math.sqrt(size) or moved < 0.1 * scatter * math.sqrt(n):
+    errors = Tangent(without, rest).errors
+    moved = p_mean(errors - Tangent(result.curve, rest).errors, 2)
+    # Like Cook's distance, but against the scatter of the other points, which outliers cannot inflate.
+    if moved <= max(p_mean(errors, 2) * max(1.5 * math.sqrt(size / len(errors)), 0.25), 10 * tangent.rounding):
         return []
-    row = int(result.sample.rows[worst])
-    advice = "check it, and leave it out" + (" or use norm 1" if result.objective.norm > 1 else "")
-    text = f"Row {row} lies far from the rest and steers the fit; {advice} if it is a mistake."
-    return [Remark("influence", text, (row,))]
+    rows = tuple(result.sample.rows[outside].tolist())
+    verbs, them = (("lies", "steers"), "it") if len(rows) == 1 else (("lie", "steer"), "them")
+    advice = f"check {them}, and leave out any mistake" + (" or use norm 1" if result.objective.norm > 1 else "")
+    text = f"{name_rows(rows).capitalize()} {verbs[0]} far from the rest and {verbs[1]} the fit; {advice}."
+    return [Remark("influence", text, rows)]
 
 
 def _error_bars(basis: Array, errors: Array, trimmed: bool) -> list[Remark]:
@@ -221,11 +219,7 @@ def _error_bars(basis: Array, errors: Array, trimmed: bool) -> list[Remark]:
     ratio = p_mean(errors - fitted, 2) * math.sqrt(len(errors) / dof)
     if 1 / 1.2 < ratio < 1.2 or ALPHA / 2 < chdtr(dof, dof * ratio * ratio) < 1 - ALPHA / 2:
         return []
-    text = (
-        f"The points scatter {ratio:.2g} times as much as their error bars say"
-        if ratio > 1
-        else f"The points scatter only {ratio:.2g} times as much as their error bars say"
-    )
+    text = f"The points scatter {'only ' * (ratio < 1)}{number(ratio, 2)} times as much as their error bars say"
     advice = "check that the bars are standard deviations, or treat them as relative"
     return [Remark("error_bars", f"{text}; {advice}.")]
 

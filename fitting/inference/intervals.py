@@ -30,6 +30,8 @@ class Uncertainty:
     correlation: Correlation | None = None
     reason: str | None = None
     """Why there are no intervals, if there are none."""
+    band_reason: str | None = None
+    """Why there is no band, and no interval for y at an x or x at a y, if there is none."""
     prediction_reason: str | None = None
     """Why there is no prediction interval, if there is none."""
     spread: Spread | None = None
@@ -108,11 +110,13 @@ class Uncertainty:
 
     def _stderr(self, predictors: Predictors) -> Array:
         gradients = gradient(self.result.curve, predictors)
-        return np.full(len(gradients), np.nan) if self.spread is None else self.spread.stderr(gradients)
+        if self.spread is None or self.band_reason:
+            return np.full(len(gradients), np.nan)
+        return self.spread.stderr(gradients)
 
     def _band(self, predictors: Predictors, sigma: Any) -> Band:
         logarithmic, fitted = self.result.curve.linearized, self.result.curve.evaluate(predictors)
-        if self.spread is None:
+        if self.band_reason:
             return Band(fitted)
 
         def limits(error: Array) -> tuple[Array, Array]:

@@ -6,12 +6,11 @@ Near the optimum this is a weighted fit at x + δ with the variance sigma² + (s
 the covariance. With several predictors, the errors are on the first.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
+from leastwise.fitting.equation import number
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
 STEP = 1e-3
@@ -24,8 +23,24 @@ def fit_orthogonal(solution: Solution, sample: Sample, objective: Objective) -> 
     if sample.sigma is None:
         raise InputError("Errors on x are weighed against errors on y; give sigma too, or leave out x_sigma.")
     curve, converged = refit_orthogonal(solution.curve, sample)
-    notes = solution.notes if converged else (*solution.notes, UNSETTLED)
-    return replace(solution, curve=curve, notes=notes, alternatives=(), converged=converged)
+    before, after = _at_bounds(solution.curve), _at_bounds(curve)
+    notes = [note for note in solution.notes if not note.startswith(tuple(f"{n} stopped at" for n in before))]
+    notes += [f"{name} stopped at its {side} bound, {number(curve.params[name])}." for name, side in after.items()]
+    return Solution(
+        curve,
+        (*notes, *([] if converged else [UNSETTLED])),
+        undetermined=solution.undetermined.difference(before).union(after),
+        converged=converged,
+    )
+
+
+def _at_bounds(curve: Curve) -> dict[str, str]:
+    return {
+        name: side
+        for name, pair in getattr(curve, "bounds", {}).items()
+        for side, bound in zip(("lower", "upper"), pair, strict=True)
+        if curve.params[name] == bound
+    }
 
 
 def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
@@ -67,7 +82,9 @@ def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
             sstol=1e-14,
             maxit=200,
         )
-    return curve.at(start + units * found.beta), found.info % 10 < 4
+    # Rounding must not leave a parameter a hair inside the bound that stopped it.
+    beta = np.select([found.beta <= low + 1e-9, found.beta >= high - 1e-9], [-np.inf, np.inf], found.beta)
+    return curve.at(start + units * beta), found.info % 10 < 4
 
 
 def linearisation(curve: Curve, sample: Sample) -> tuple[Predictors, Array, float]:

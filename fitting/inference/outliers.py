@@ -18,7 +18,7 @@ from leastwise.fitting.sample import Array
 ALPHA = 0.006
 MOST_SEARCHED = 300
 STARTS = 40
-GAP = 3.0
+GAP = 4.5
 RIDGE = 1e-12
 
 

@@ -9,50 +9,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from leastwise.errors import InputError
 from leastwise.fitting.inference.estimates import finite
-from leastwise.fitting.inference.spread import Spread
-from leastwise.fitting.inference.tangent import Tangent, bounds_of, refit, sigma_is_known, thinned
+from leastwise.fitting.inference.tangent import Tangent, bounds_of, refit, sigma_is_known
 from leastwise.fitting.metrics import p_mean
 from leastwise.fitting.result import Result
 
 MOST_REFITS = 25
 """For one end of one interval."""
 MOST_WORK = 2e7
-BENT = 0.35
-"""Standard errors by which the ends of a 95% interval may be off before it loses a point of coverage."""
+QUICK_WORK = 2e4
 
 
 def work(result: Result) -> int:
     """Rows × parameters², counting a refit's fixed cost as rows too."""
     rows = (result.n + 2000) * (1 if result.sample.x_sigma is None else 20)
     return rows * len(result.curve.coordinates) ** 2
-
-
-def is_bent(result: Result, spread: Spread) -> bool:
-    """Whether the model is so far from linear in some parameter that value ± t · stderr would mislead.
-
-    Along a parameter's step, the curve's second difference, regressed on the design, is how far the
-    parameter has to move again to make up for it.
-    """
-    curve = result.curve
-    if curve.linear:
-        return False
-    tangent = Tangent(curve, thinned(result.sample, 2000))
-    if (whitening := tangent.whitening(bool(result.solution.undetermined))) is None:
-        return False
-    fitted, sigma = curve.evaluate(tangent.predictors), 1.0 if tangent.sigma is None else tangent.sigma
-    for error, gradient in zip(result.stderr.values(), curve.params_jacobian(), strict=True):
-        step = 0.05 * spread.step(gradient)
-        if not error or np.abs(tangent.design @ step).max() < 1e4 * tangent.rounding:
-            continue
-        up, down = (curve.at(curve.coordinates + s).evaluate(tangent.predictors) for s in (step, -step))
-        bend = ((up + down) / 2 - fitted) / sigma * (1.96 / 0.05) ** 2
-        if not abs(gradient @ whitening @ (bend @ tangent.design @ whitening)) <= BENT * error:
-            return True
-    return False
 
 
 def profile_interval(result: Result, name: str, reach: float) -> tuple[float | None, float | None]:
@@ -72,9 +44,13 @@ def profile_interval(result: Result, name: str, reach: float) -> tuple[float | N
                 return value * math.exp(math.copysign(distance, sign * value))
             return value + sign * distance
 
-        guess = min(half / abs(value), 1) if logarithmic else half
-        limit = min(max(14, 4 * half / abs(value)), 300) if logarithmic else 1e6 * half
-        distance = _solve(lambda d: walk.tau(sign * min(sign * place(d), sign * bound)), reach, guess, limit)
+        def tau(distance: float) -> float:
+            return walk.tau(sign * min(sign * place(distance), sign * bound))
+
+        if logarithmic:
+            distance = _solve(tau, reach, min(half / abs(value), 1), stride=4, limit=300)
+        else:
+            distance = _solve(tau, reach, half, stride=math.inf, limit=1e6 * half)
         return finite(bound) if distance is None else sign * min(sign * place(distance), sign * bound)
 
     # A factor such as a in a·exp(b·x) can be unsure by many decades and yet certainly not 0.
@@ -113,7 +89,7 @@ class _Walk:
         return tau
 
 
-def _solve(tau: Callable[[float], float], reach: float, guess: float, limit: float) -> float | None:
+def _solve(tau: Callable[[float], float], reach: float, guess: float, *, stride: float, limit: float) -> float | None:
     """Where τ, which starts at 0 and is nearly straight, gets to `reach`: by secants, kept in a bracket."""
     near, far, last, last_tau, distance = 0.0, math.inf, 0.0, 0.0, guess
     for _ in range(MOST_REFITS):
@@ -123,12 +99,14 @@ def _solve(tau: Callable[[float], float], reach: float, guess: float, limit: flo
         secant = distance + (reach - found) / slope if 0 < slope < math.inf else math.inf
         if abs(found - reach) < 1e-3 * reach and near <= secant <= far:
             return secant
-        if far - near < 1e-5 * near or near >= limit:
+        # Once τ has levelled off, going further would only find where the arithmetic breaks down.
+        level = far == math.inf and distance > 5 * guess and abs(found - last_tau) < 3e-3 * (reach - found)
+        if level or far - near < 1e-5 * near or near >= limit:
             break
         if math.isfinite(found):
             last, last_tau = distance, found
         if far == math.inf:
-            distance = min(secant, 3 * distance, limit)
+            distance = min(secant if secant < 3 * distance else min(3 * distance, distance + stride), limit)
         else:
             distance = secant if near < secant < far else (near + far) / 2
     return None if far == math.inf else (near + far) / 2

@@ -5,7 +5,7 @@ two curves at the ends of its interval. For a ratio of linear parameters that gi
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Interval: TypeAlias = tuple[float | None, float | None]
 
 SHARES = np.linspace(0, 1, 257)
+RUNAWAY = 1e4
+"""An end this many times further out than its standard error says is no limit at all."""
 
 
 @dataclass(frozen=True)
@@ -119,25 +121,46 @@ def _along(quantity: Quantity, centre: Array, end: Array) -> Array:
 
 def _extreme(result: Result, spread: Spread, quantity: Quantity, reach: float) -> Curve | None:
     """The curve, `reach` standard errors from the fit, on which the quantity is furthest out."""
+    if not result.curve.linear:
+        return _bent_extreme(result, spread, quantity, reach)
     curve = moved = result.curve
     step = np.zeros_like(curve.coordinates)
-    for _ in range(12 if curve.linear else 1):
+    for _ in range(12):
         turned = reach * spread.step(quantity.gradient(_values(moved)) @ moved.params_jacobian())
         if not np.isfinite(turned).all() or np.allclose(turned, step, rtol=1e-4, atol=0):
             break
         step, moved = turned, curve.at(curve.coordinates + turned)
-        if curve.linear and not np.isfinite(_along(quantity, _values(curve), _values(moved))).all():
+        if not np.isfinite(_along(quantity, _values(curve), _values(moved))).all():
             break
-    return moved if curve.linear else _follow(result, step)
+    return moved
 
 
-def _follow(result: Result, step: Array) -> Curve | None:
-    """The curve that does what a step promises to first order, however the parameters bend to do it."""
-    curve, tangent = result.curve, Tangent(result.curve, thinned(result.sample, 2000))
-    target = curve.evaluate(tangent.predictors) + curve.jacobian(tangent.predictors) @ step
-    if not np.isfinite(target).all():
-        return None
-    return refit(curve, Sample(tangent.predictors, target, tangent.sigma), Objective())
+def _bent_extreme(result: Result, spread: Spread, quantity: Quantity, reach: float) -> Curve | None:
+    """Each step is taken by fitting the curve that it promises, however the parameters bend to get there."""
+    curve = moved = result.curve
+    tangent = Tangent(curve, thinned(result.sample, 2000))
+    places = Sample(tangent.predictors, curve.evaluate(tangent.predictors), tangent.sigma)
+    jacobian, value = curve.jacobian(tangent.predictors), float(quantity.evaluate(_values(curve)))
+    gradient, furthest = quantity.gradient(_values(curve)) @ curve.params_jacobian(), 0.0
+    for _ in range(4):
+        there = Tangent(moved, places)
+        if (whitening := there.whitening(bool(result.solution.undetermined))) is None:
+            break
+        slopes = quantity.gradient(_values(moved)) @ moved.params_jacobian() @ whitening
+        step = reach * spread.step(there.design @ (whitening @ slopes) @ tangent.design)
+        target = replace(places, y=places.y + jacobian @ step)
+        if not np.isfinite(target.y).all() or (trial := refit(moved, target, Objective())) is None:
+            return None
+        distance = (quantity.evaluate(_values(trial)) - value) * math.copysign(1, reach)
+        if not np.isfinite(_along(quantity, _values(curve), _values(trial))).all() or distance < 0:
+            return trial
+        if distance > RUNAWAY * abs(reach) * spread.stderr(gradient[None])[0]:
+            return None
+        gain = distance - furthest
+        moved, furthest = (trial, distance) if gain > 0 else (moved, furthest)
+        if gain <= 0.01 * furthest:
+            break
+    return moved
 
 
 def _values(curve: Curve) -> Array:

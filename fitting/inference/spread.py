@@ -26,7 +26,7 @@ class Allowance:
     """A resampled error rests on the rows that carry the quantity, and is less sure where those are few.
 
     With a the weights of the rows in the quantity, they number ν = (Σa²)² / Σa⁴, as in Satterthwaite's
-    degrees of freedom. The error is multiplied by exp(strength / ν - offset).
+    degrees of freedom. The error is multiplied by exp(strength / max(ν, 3) - offset).
     """
 
     whitening: Array
@@ -39,11 +39,12 @@ class Allowance:
         whitened = gradients @ self.whitening
         weights = (whitened / np.maximum(lengths(whitened), 1e-300)[:, None]) @ self.rows.T
         weights *= weights
-        return np.exp(self.strength * np.einsum("ij,ij->i", weights, weights) - self.offset)
+        return np.exp(self.strength * np.einsum("ij,ij->i", weights, weights).clip(max=1 / 3) - self.offset)
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
+    method: str
     factor: Array
     """F such that F @ F.T is the covariance of the coordinates."""
     dof: float

@@ -1,6 +1,7 @@
 """Intervals for a fit's parameters, its curve and whatever follows from them."""
 
 import math
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -12,6 +13,7 @@ from leastwise.fitting.inference.intervals import Uncertainty
 from leastwise.fitting.inference.propagation import Parameter, propagate
 from leastwise.fitting.inference.spread import Spread, critical, lengths
 from leastwise.fitting.inference.tangent import Tangent, bounds_of, require_result, sigma_is_known
+from leastwise.fitting.inference.validity import bending, bias_reason
 from leastwise.fitting.metrics import p_mean
 from leastwise.fitting.result import Result
 
@@ -27,6 +29,9 @@ __all__ = [
 ]
 
 METHODS = ("auto", "profile", "bootstrap")
+TOO_LOOSE = "The data fix this curve's shape too loosely for a reliable band; add points or fix a parameter."
+NOT_PREDICTED = "A prediction band needs a fit in norm 2 with t or profile intervals."
+UNEQUAL_BARS = "The error bars differ from row to row, so a new point's scatter is not known."
 
 
 def uncertainty(result: Result, level: float = 0.95, method: str = "auto") -> Uncertainty:
@@ -44,16 +49,18 @@ def uncertainty(result: Result, level: float = 0.95, method: str = "auto") -> Un
         spread = _obstacle(result, method) or (bootstrap.resample if resampled else _least_squares)(result)
         if isinstance(spread, str):
             values = {name: Estimate(value) for name, value in result.params.items()}
-            return Uncertainty(result, float(level), "none", values, None, spread, spread)
+            return Uncertainty(result, float(level), "none", values, None, spread, spread, spread)
         profiled = not resampled and _is_profiled(result, spread, method)
-        if resampled:
-            label = "bootstrap" if bootstrap.is_resampled(result) else "large-sample sandwich"
-        else:
-            label = "profile" if profiled else "normal" if spread.dof == math.inf else "Student's t"
+        label = "profile" if profiled else spread.method
         params = _parameters(result, spread, critical(float(level), spread.dof), resampled, profiled)
-        noise, sigma, no_prediction = _noise(result, resampled)
-        correlation = _correlation(result, spread, params)
-    return Uncertainty(result, float(level), label, params, correlation, None, no_prediction, spread, noise, sigma)
+        found = Uncertainty(result, float(level), label, params, _correlation(result, spread, params))
+        if bending(result, spread).curve:
+            return replace(found, spread=spread, band_reason=TOO_LOOSE, prediction_reason=TOO_LOOSE)
+        if resampled:
+            return replace(found, spread=spread, prediction_reason=NOT_PREDICTED)
+        sigma = _shared_sigma(result)
+        reason = UNEQUAL_BARS if sigma is None else None
+        return replace(found, spread=spread, noise=_noise(result), sigma=sigma, prediction_reason=reason)
 
 
 def is_quick(result: Result, method: str = "auto") -> bool:
@@ -62,7 +69,9 @@ def is_quick(result: Result, method: str = "auto") -> bool:
     if _obstacle(result, method):
         return True
     if _is_bootstrap(result, method):
-        return bool(bootstrap.obstacle(result)) or bootstrap.work(result) < 1e6
+        return bool(bootstrap.obstacle(result)) or bootstrap.work(result) < bootstrap.QUICK_WORK
+    if profile.work(result) < profile.QUICK_WORK:
+        return True
     with np.errstate(all="ignore"):
         spread = _least_squares(result)
         return isinstance(spread, str) or not _is_profiled(result, spread, method)
@@ -98,7 +107,7 @@ def _is_profiled(result: Result, spread: Spread, method: str) -> bool:
     """A linear model's profile intervals are its t intervals, and on very many rows any model's nearly are."""
     if result.curve.linear or profile.work(result) > profile.MOST_WORK:
         return False
-    return method == "profile" or profile.is_bent(result, spread)
+    return method == "profile" or bending(result, spread).parameters
 
 
 def _obstacle(result: Result, method: str) -> str | None:
@@ -113,7 +122,9 @@ def _obstacle(result: Result, method: str) -> str | None:
 
 def _least_squares(result: Result) -> Spread | str:
     if result.covariance_factor is not None:
-        return Spread(result.covariance_factor, math.inf if sigma_is_known(result) else result.dof)
+        method, dof = ("normal", math.inf) if sigma_is_known(result) else ("Student's t", result.dof)
+        biased = result.sample.sigma is not None and bias_reason(result, _noise(result))
+        return biased or Spread(method, result.covariance_factor, dof)
     if result.dof < 1:
         return "No row is left over to show the scatter, so there is no interval; add rows or error bars."
     return "The curve has no usable derivative at some of the points, so there is no interval."
@@ -151,13 +162,16 @@ def _correlation(result: Result, spread: Spread, params: dict[str, Estimate]) ->
     return Correlation(tuple(name for name, found in params.items() if found.stderr), matrix)
 
 
-def _noise(result: Result, resampled: bool) -> tuple[float | None, float | None, str | None]:
-    """The errors' standard deviation, the sigma of a new row, and the reason if either is unknown."""
-    if resampled:
-        return None, None, "A prediction band needs a fit in norm 2 with t or profile intervals."
-    sample, tangent = result.sample, Tangent(result.curve, result.sample)
-    noise = 1.0 if sigma_is_known(result) else p_mean(tangent.errors, 2) * math.sqrt(result.n / result.dof)
-    sigma = tangent.sigma if sample.x_sigma is None else sample.sigma
-    if sigma is None or np.ptp(sigma) <= 1e-6 * sigma[0]:
-        return noise, 1.0 if sigma is None else float(sigma[0]), None
-    return noise, None, "The error bars differ from row to row, so a new point's scatter is not known."
+def _noise(result: Result) -> float:
+    """The standard deviation of an error divided by its sigma."""
+    if sigma_is_known(result):
+        return 1.0
+    return p_mean(Tangent(result.curve, result.sample).errors, 2) * math.sqrt(result.n / result.dof)
+
+
+def _shared_sigma(result: Result) -> float | None:
+    sample = result.sample
+    sigma = Tangent(result.curve, sample).sigma if sample.x_sigma is None else sample.sigma
+    if sigma is None:
+        return 1.0
+    return float(sigma[0]) if np.ptp(sigma) <= 1e-6 * sigma[0] else None
