@@ -33,10 +33,8 @@ def split_predictors(x: Any) -> dict[str, Any]:
 
 def time_zone(values: Any) -> str | None:
     """The zone of a column of dates, if it has one."""
-    zone = getattr(getattr(values, "dtype", None), "tz", None)
-    if zone is None and getattr(values, "dtype", object) == np.dtype(object):
-        cells = np.ravel(np.asarray(values, dtype=object))
-        zone = next((cell.tzinfo for cell in cells if not _is_missing(cell) and _is_time(cell, True)), None)
+    cells = values if getattr(values, "ndim", 1) == 1 else np.ravel(values)
+    zone = getattr(next((cell for cell in cells if not _is_missing(cell)), None), "tzinfo", None)
     return None if zone is None else str(zone)
 
 
@@ -74,7 +72,7 @@ def _unwrap(values: Any) -> Column:
     """A plain array from a masked one or from pandas."""
     if isinstance(values, np.ma.MaskedArray):
         if values.dtype.kind in "fiub":
-            return np.asarray(values.astype(float).filled(np.nan))
+            return np.ma.filled(values.astype(float), np.nan)
         return np.where(np.ma.getmaskarray(values), None, values.data.astype(object))  # type: ignore[call-overload]
     dtype = getattr(values, "dtype", None)
     if getattr(dtype, "tz", None) is not None:
@@ -98,8 +96,8 @@ def _is_missing(cell: Any) -> bool:
     return isinstance(cell, float) and cell != cell
 
 
-def _is_time(cell: Any, with_clock: bool = False) -> bool:
-    return isinstance(cell, datetime.datetime if with_clock else (datetime.date, np.datetime64))
+def _is_time(cell: Any) -> bool:
+    return isinstance(cell, datetime.date | np.datetime64)
 
 
 def _read_cells(cells: list[Any], name: str, rows: NDArray[np.int64] | None) -> Column:

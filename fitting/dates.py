@@ -1,20 +1,18 @@
 """Dates as numbers: so many days (or other units) since an origin."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array
 
-Times: TypeAlias = NDArray[np.datetime64] | NDArray[np.timedelta64]
-
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800, "year": 31557600}
 """The length of each time unit. A year is 365.25 days."""
 
 
-def in_units(durations: Times, unit: str) -> Array:
+def in_units(durations: NDArray[Any], unit: str) -> Array:
     return np.asarray(durations / np.timedelta64(SECONDS[unit], "s"), dtype=float)
 
 
@@ -26,13 +24,16 @@ class Calendar:
     unit: str = "day"
     zone: str | None = None
 
-    def numbers(self, dates: Times) -> Array:
-        return in_units(dates - self.origin, self.unit)
+    def numbers(self, dates: NDArray[np.datetime64]) -> Array:
+        # Whole seconds apart from fractions, since nanoseconds overflow unnoticed after 292 years.
+        seconds, start = dates.astype("datetime64[s]"), self.origin.astype("datetime64[s]")
+        fractions = (dates - seconds) - (self.origin - start)
+        return in_units(seconds - start, self.unit) + in_units(fractions, self.unit)
 
     def date(self, number: float) -> np.datetime64:
         if not number:
             return self.origin
-        return self.origin + np.timedelta64(round(number * SECONDS[self.unit] * 1e6), "us")
+        return self.origin.astype("datetime64[us]") + np.timedelta64(round(number * SECONDS[self.unit] * 1e6), "us")
 
     def iso(self, number: float = 0.0) -> str:
         """The date at `number`, with no more of the time of day than it has."""

@@ -62,6 +62,12 @@ def fit(
     for name, option in options.items():
         if option is not None and not isinstance(option, Mapping):
             raise InputError(f"{name} must be a dict by parameter name, not {option!r:.40}.")
+    if model.strip().lower() == "auto":
+        from leastwise.fitting.nonlinear.ranking import best_model
+
+        weights = {"sigma": sigma, "absolute_sigma": absolute_sigma, "x_sigma": x_sigma}
+        options |= {"linearize": linearize, "follow": None, "time_unit": time_unit, "rows": rows}
+        return best_model(x, y, norm=norm, quantile=quantile, **weights, **options)
     objective = read_objective(norm, quantile, absolute_sigma)
     if x_sigma is not None and (objective.norm != 2 or linearize):
         raise InputError("Errors on x need a direct fit in norm 2; choose that, or leave out x_sigma.")
@@ -90,15 +96,17 @@ def _law(model: str) -> str:
 
 def _solve(sample: Sample, model: str, objective: Objective, **options: Any) -> Solution:
     constrained = options["fixed"] or options["bounds"]
-    degree = _degree(model, sample)
+    degree, design = _degree(model, sample), model.strip().lower() == "design"
     if degree is not None and len(sample.predictors) == 1:
         if not constrained:
             return fit_polynomial(sample, degree, objective)
         model = power_formula(degree)
-    elif degree is not None or model.strip().lower() == "design":
+    elif degree is not None or design:
         if not constrained:
             return fit_regression(sample, degree is not None, objective)
         model = regression_formula(list(sample.predictors), degree is not None)
+    if (degree is not None or design) and (taken := [n for n in sample.predictors if re.fullmatch(r"c\d+", n)]):
+        raise InputError(f"The column {taken[0]} is named like a parameter; rename it to fix or bound any.")
 
     from leastwise.fitting.nonlinear.solve import fit_formula
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from numbers import Real
 from typing import Any
 
@@ -68,8 +69,6 @@ def _is_single(value: Any) -> bool:
 
 
 def _parse_dates(texts: Any, name: str) -> list[Any]:
-    from datetime import datetime
-
     try:
         return [datetime.fromisoformat(text) for text in texts]
     except (TypeError, ValueError):
@@ -148,9 +147,7 @@ def _check_shapes(labels: list[str], columns: list[Column], predictors: int, num
     size = len(columns[predictors])
     for position, (label, column) in enumerate(zip(labels, columns, strict=True)):
         if len(column) != size:
-            raise InputError(
-                f"{label} has {count(len(column), 'value')} but y has {size:,}; they must match."
-            )
+            raise InputError(f"{label} has {count(len(column), 'value')} but y has {size:,}; they must match.")
         if position >= predictors and column.dtype.kind == "M":
             raise InputError(f"{label} holds dates, and only x may; choose a column of numbers.")
     if numbers is not None and len(numbers) != size:
@@ -161,7 +158,9 @@ def _check_shapes(labels: list[str], columns: list[Column], predictors: int, num
 
 def _is_plain(column: Column) -> bool:
     """One quick pass: a sum of squares is in range only if every value is."""
-    return not np.isnat(column).any() if column.dtype.kind == "M" else np.vdot(column, column) < LARGEST**2
+    if column.dtype.kind == "M":
+        return not np.isnat(column).any()
+    return float(np.vdot(column, column)) < LARGEST**2
 
 
 def _complete_rows(

@@ -152,9 +152,7 @@ class Result:
         lines = [f"{self.model} in {aim}, on {count(self.n, 'row')}", self.equation]
         for (name, value), error in zip(self.params.items(), self.stderr.values(), strict=True):
             lines.append(f"{name} = {value:.8g}" + ("" if error is None else f" ± {error:.3g}"))
-        lines.append(
-            ", ".join(f"{name} {value:.6g}" for name, value in self.metrics.items() if value is not None)
-        )
+        lines.append(", ".join(f"{name} {value:.6g}" for name, value in self.metrics.items() if value is not None))
         return "\n  ".join([*lines, *self.notes])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -244,6 +242,8 @@ class Result:
 
     def _quality_notes(self) -> list[str]:
         notes = []
+        if lost := [name for name, value in self.params.items() if not math.isfinite(value)]:
+            notes.append(f"In these units no number can hold {join(lost)}; use the equation, or another unit for x.")
         r2 = self.metrics["r2"]
         if r2 is None and np.ptp(self.sample.y) == 0:
             notes.append("R² is undefined because y does not vary.")
@@ -253,10 +253,10 @@ class Result:
                 "in squared error this fit is worse than a constant."
             )
         if self.dof < 1:
-            lost = self.objective.norm == 2 and self.covariance_factor is None
+            no_errors = self.objective.norm == 2 and self.covariance_factor is None
             notes.append(
                 "There are as many parameters as rows, so no degrees of freedom are left to judge the fit"
-                + (" or to give standard errors." if lost else ".")
+                + (" or to give standard errors." if no_errors else ".")
             )
         return notes
 

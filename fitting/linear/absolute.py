@@ -176,9 +176,11 @@ def _zeros(problem: Problem, coefficients: Array, residuals: Array, basis: Rows,
 def _certified(
     problem: Problem, coefficients: Array, vertex: Vertex, zeros: Rows, tilt: float
 ) -> LinearSolution | None:
-    columns, basis, tolerance = problem.orthonormal, vertex.basis, problem.dual_tolerance
-    dual = np.linalg.solve(columns[:, basis], -(columns @ (vertex.signs + tilt if tilt else vertex.signs)))
-    if not np.abs(dual).max() <= 1 + 10 * tolerance:
+    columns, basis, tolerance = problem.orthonormal, vertex.basis, 30 * problem.dual_tolerance
+    # numpy sums pairwise. In a dot product, the rounding of many equal terms would all go one way.
+    pulls = [(columns[:, part] * (vertex.signs[part] + tilt)).sum(axis=1) for part in blocks(len(problem.y))]
+    dual = np.linalg.solve(columns[:, basis], -sum(pulls))
+    if not np.abs(dual).max() <= 1 + tolerance:
         return None
     inside = np.abs(dual) < 1 - tolerance
     unique = bool(inside.all())

@@ -62,7 +62,7 @@ def approach(problem: Problem, p: float, tilt: float = 0.0, patience: int = 3) -
 
 
 def _descent(problem: Problem, point: Array, p: float, tilt: float) -> Array:
-    total = 0.0
+    total = np.zeros(len(point))
     for part in blocks(len(problem.y)):
         columns = problem.columns[:, part]
         residuals = point @ columns
@@ -74,7 +74,7 @@ def _descent(problem: Problem, point: Array, p: float, tilt: float) -> Array:
 
 
 def _pulls(residuals: Array, p: float) -> Array:
-    """sign(r)·|r|^(p-1), in place of the residuals where that is quicker."""
+    """sign(r)·|r|^(p-1). The residuals may be written over."""
     if p == 1:
         return np.sign(residuals)
     sizes = np.abs(residuals)

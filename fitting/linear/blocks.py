@@ -1,6 +1,9 @@
 """Long columns, a block at a time: a chain of passes over a block in cache costs less than one over memory."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array
 
@@ -21,6 +24,6 @@ def gram(columns: Array, others: Array | None = None) -> Array:
     return np.vecdot(columns[:, None], others) if len(columns) <= 5 else columns @ others.T
 
 
-def thin(values: Array, most: int) -> Array:
+def thin(values: NDArray[Any], most: int) -> NDArray[Any]:
     """At most `most` evenly spaced entries along the last axis."""
     return values[..., :: (values.shape[-1] - 1) // most + 1]

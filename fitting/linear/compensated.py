@@ -60,7 +60,7 @@ def refine(
 ) -> tuple[Array, Array]:
     """The high and low parts of the coefficients. `squares` is the plain solution with the same weights."""
     high, low = squares.coefficients, np.zeros(len(columns))
-    sizes = np.abs(columns).max(axis=1)
+    sizes = np.abs(columns if weights is None else columns * weights).max(axis=1)
     gain = min(EPSILON * squares.condition**2, 1.0)
     last = np.inf
     for _ in range(6):
@@ -80,4 +80,6 @@ def refine(
         high, low = two_sum(high, low + step)
         if gain * np.abs(step * sizes).max() <= RESOLUTION / 10 * np.abs(high * sizes).max():
             break
-    return high, low
+    # What is left of a term that exact data do not have is 0, not 1e-31.
+    dust = np.abs(high * sizes) < RESOLUTION * np.abs(high * sizes).max()
+    return np.where(dust, 0, high), np.where(dust, 0, low)

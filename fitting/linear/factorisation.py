@@ -21,7 +21,7 @@ class Factorisation:
         self.basis, self.level = basis, _level(y)
         self._x, self._y, self._weights, self._keep = x, y, weights, keep
         self.table = np.empty((len(basis.nodes) + 2, len(x) if keep else min(len(x), BLOCK)))
-        self._filled = 0
+        self._filled = 0  # The end of the last block that was written to the table.
         self.squares = least_squares(self._block, len(x))
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:

@@ -95,10 +95,17 @@ def polynomial_equation(curve: "Polynomial", digits: int | None) -> str:
 
 def _forms(curve: "Polynomial", low: float, high: float) -> Iterator[tuple[Powers | Nested, int]]:
     """Each form, with the most digits at which it is still better than the next."""
-    yield Powers(curve.powers()), READABLE_DIGITS
+    yield _powers(curve, 0.0, 1.0, max(-low, high)), READABLE_DIGITS
     size = math.log10(high - low) if high > low else 0
     unit = float(f"1e{round(size)}") if abs(size) * len(curve.basis.nodes) > 100 else 1.0
     centre = round_centre(low, high)
-    yield Powers(curve.powers(centre, unit), centre, unit), 12
+    yield _powers(curve, centre, unit, max(centre - low, high - centre)), 12
     factors = np.cumprod([1, *(scale * unit for scale in curve.basis.scales)])
     yield Nested((curve.coefficients * factors).tolist(), curve.basis.nodes, unit), ALL_DIGITS
+
+
+def _powers(curve: "Polynomial", centre: float, unit: float, reach: float) -> Powers:
+    """Without the terms that stay under the curve's rounding error as far as `reach` from the centre."""
+    values = np.array(curve.powers(centre, unit))
+    terms = np.abs(values) * (reach / unit) ** np.arange(len(values))
+    return Powers(np.where(terms < 1e-14 * np.abs(curve.coefficients).max(), 0, values).tolist(), centre, unit)

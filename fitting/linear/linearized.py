@@ -37,7 +37,7 @@ class Linearized(Curve):
         return self.line.coordinates
 
     @lazy
-    def origin(self) -> float:  # type: ignore[override]
+    def origin(self) -> float:
         if self.law == "power":
             return 0.0
         low, high = float(self.line.x.min()), float(self.line.x.max())

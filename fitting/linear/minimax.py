@@ -27,7 +27,7 @@ def least_maximum(problem: Problem) -> LinearSolution | None:
     columns, start = problem.orthonormal, problem.squares.coefficients
     size, count = columns.shape
     residuals = problem.residuals(start)
-    worst = np.abs(residuals).argmax(keepdims=True)
+    worst = np.abs(residuals).argmax(axis=0, keepdims=True)
     if count == size or abs(residuals[worst]) <= 4 * size * problem.rounding(start, worst):
         return LinearSolution(start)
     scale = abs(residuals[worst[0]])
@@ -53,7 +53,7 @@ def _worst(rows: Rows, sizes: Array, most: int) -> Rows:
         return rows
     limit = np.sort(thin(sizes, 1000))
     worst = rows[sizes >= limit[-1 - len(limit) * most // (2 * len(rows))]]
-    return np.concatenate([thin(worst, 2 * most), thin(rows, most // 2)])  # type: ignore[arg-type]
+    return np.concatenate([thin(worst, 2 * most), thin(rows, most // 2)])
 
 
 def _working_set(columns: Array, residuals: Array) -> Rows:
@@ -81,7 +81,7 @@ class _Reference:
 
     def __init__(self, columns: Array, y: Array, rows: Rows) -> None:
         self.columns, self.y = columns, y
-        rows = thin(rows, 700)  # type: ignore[arg-type, assignment]
+        rows = thin(rows, 700)
         first = _independent(columns.take(rows, 1), np.abs(y[rows]) + 0.01)
         first = _independent(columns, np.abs(y) + 0.01) if first is None else rows[first]
         assert first is not None, "orthonormal columns have independent rows"

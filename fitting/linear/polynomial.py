@@ -80,7 +80,6 @@ class Polynomial(Curve):
         if self.tail is None:
             return self.basis.powers(values, origin, unit)
         powers = self.basis.exact_powers([values, self.tail.tolist()], origin, unit)
-        # What is left of a term that exact data do not have is 0, not 1e-31.
         dust = self.basis.power_errors(RESOLUTION * max(map(abs, values)), origin, unit)
         return [0.0 if abs(v) < error < math.inf else v for v, error in zip(powers, dust, strict=True)]
 
@@ -89,7 +88,8 @@ class Polynomial(Curve):
         powers = self.powers()
         if math.isnan(sum(powers)):
             centre = round_centre(self.x.min(), self.x.max())
-            return centre, self.powers(centre)
+            if not math.isnan(sum(shifted := self.powers(centre))):
+                return centre, shifted
         return 0.0, powers
 
 
@@ -142,6 +142,6 @@ def _too_few(distinct: int, degree: int) -> str:
         return f"The x values or weights are too uneven to determine degree {degree}; choose a lower one."
     model = "a line" if degree == 1 else f"a polynomial of degree {degree}"
     return (
-        f"There {'is' if distinct == 1 else 'are'} only {count(distinct, 'distinct x value')}, and {model} "
-        f"needs {degree + 1}; use more points or a lower degree."
+        f"There {'is' if distinct == 1 else 'are'} only {count(distinct, 'distinct x value')}; {model} "
+        f"needs {degree + 1}, so use more points or a lower degree."
     )

@@ -2,6 +2,8 @@
 
 With t = |r|^(p-2), the gradient of Σ|r|^p / p is -Aᵀ(t·r) and its Hessian (p - 1)·AᵀtA.
 
+Long tables are first tried with gradients alone, which is usually enough.
+
 Above 2, a step on that sum shrinks a dominant residual by only 1/p, so the step is that for the squared norm:
 the same direction, longer. Large p is reached in stages, each the start of the next.
 
@@ -113,7 +115,7 @@ def _steep_model(columns: Array, y: Array, p: float, point: Array) -> tuple[floa
     residuals = point @ columns
     np.subtract(y, residuals, out=residuals)
     largest = max(residuals.max(), -residuals.min())
-    value, descent, hessian = 0.0, 0.0, 0.0
+    value, descent, hessian = 0.0, np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
     for part in blocks(len(y)):
         block, scaled = columns[:, part], residuals[part] * (1 / largest)
         weights = np.abs(scaled)
@@ -146,9 +148,11 @@ def _below_two(problem: Problem, p: float, point: Array, scale: float) -> Array 
         size = typical_size(thin(state[0], 100))
         small = max(CLOSE * (p - 1) ** 2 * size, noise)
         # The nearer p is to 1, the flatter the error can be, and the further rounding moves its minimum.
-        if moved <= max(small, 10 * EPSILON * size / (p - 1)) and margin <= 10 * small:
+        if moved <= 10 * EPSILON * size / (p - 1):
+            moved = 0
+        if moved <= small and margin <= small:
             return point + step
-        margin = max(min(margin / 2, moved / 10), margin / 1000, small / 10)
+        margin = max(min(margin, moved / 10), margin / 1000, small / 10)
         slope = model.descent.dot(direction)
         for _ in range(30):
             new_model, new_state = model_at(point + step, margin, state)
@@ -165,7 +169,7 @@ def _rounded_model(
     columns: Array, residuals: Array, p: float, margin: float, last: tuple[Array, ...] | None
 ) -> tuple[Model, tuple[Array, ...]]:
     """The model of Σ(r² + margin²)^(p/2), and the line in r along which it expects each λ to move."""
-    value, descent, hessian = 0.0, 0.0, 0.0
+    value, descent, hessian = 0.0, np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
     offsets, slopes = np.empty_like(residuals), np.empty_like(residuals)
     for part in blocks(len(residuals)):
         block, r = columns[:, part], residuals[part]

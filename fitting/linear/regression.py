@@ -8,6 +8,7 @@ import numpy as np
 from leastwise.errors import InputError, count, join
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.equation import rounded, same_curve, shortest, signed_sum
+from leastwise.fitting.formula.tokens import quote
 from leastwise.fitting.linear.solve import DependentColumns, solve_linear
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
@@ -18,7 +19,8 @@ def regression_formula(names: list[str], intercept: bool) -> str:
 
 
 def _variables(names: list[str]) -> list[str]:
-    return names
+    """The columns as a formula writes them. A bare `x` would be the first, whichever is named so."""
+    return ["`x`" if name == "x" and place else quote(name) for place, name in enumerate(names)]
 
 
 @dataclass(frozen=True, eq=False)

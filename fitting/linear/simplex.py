@@ -8,9 +8,10 @@ freeing a row with |u| > 1 leads downhill at slope 1 - |u|; each residual that c
 The search starts at c = 0 with the coordinates themselves as a stand-in basis, so any good guess is a warm start.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.fitting.linear.problem import Rows
 from leastwise.fitting.sample import Array
@@ -31,7 +32,8 @@ def descend(columns: Array, residuals: Array, pull: Array, tolerance: float) -> 
     """The optimal vertex, or None if these rows do not bound the problem. `residuals` is used up."""
     size = len(columns)
     signs = np.copysign(1.0, residuals)
-    basis, inverse, step = np.full(size, STAND_IN), np.eye(size), np.zeros(size)
+    basis, step = np.full(size, STAND_IN), np.zeros(size)
+    inverse: NDArray[Any] = np.eye(size)
     for pivots in range(60 * size + 300):
         dual = inverse.dot(columns.dot(signs) + pull)
         lengths = np.sqrt(np.vecdot(inverse, inverse))

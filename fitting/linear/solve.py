@@ -17,8 +17,8 @@ from leastwise.fitting.sample import Array, Objective
 
 __all__ = ["DependentColumns", "LinearSolution", "solve_linear"]
 
-NEAR = 1e-11
-"""A p within this of 1, or a 1/p within this of 0, gives the same error as that end to nine digits."""
+NEAR, FAR = 1e-7, 1e11
+"""A p within NEAR of 1, or beyond FAR, is solved as norm 1 or ∞: rounding would hide the difference."""
 
 
 def solve_linear(
@@ -56,7 +56,7 @@ def solve_other_norm(table: Array, squares: Squares, objective: Objective) -> Li
     problem = Problem(table[:-1], table[-1], squares)
     p, solution = objective.norm, None
     quantile = (objective.quantile or 0.5) if p < 1 + NEAR else None
-    polyhedral = quantile is not None or p > 1 / NEAR
+    polyhedral = quantile is not None or p > FAR
     with suppress(np.linalg.LinAlgError):
         if not polyhedral:
             solution = least_power(problem, p)
@@ -66,7 +66,7 @@ def solve_other_norm(table: Array, squares: Squares, objective: Objective) -> Li
         solution = solve_programme(problem, quantile)
     if solution is None:
         raise InputError(
-            f"No fit in norm {'∞' if p == math.inf else f'{p:g}'} could be proved best on these data; "
+            f"No fit in norm {'∞' if p == math.inf else f'{p:.10g}'} could be proved best on these data; "
             "try fewer parameters or another norm."
         )
-    return solution
+    return solution if p in (1, math.inf) else LinearSolution(solution.coefficients)

@@ -75,7 +75,8 @@ def _gradient(block: Array, coefficients: Array) -> Array:
 def _by_qr(table: Table, parts: list[slice]) -> Squares:
     stacked = np.vstack([np.linalg.qr(table(part).T, mode="r") for part in parts])
     size = stacked.shape[1] - 1
-    upper = np.linalg.qr(np.vstack([stacked, np.zeros((size, size + 1))]), mode="r")
+    # Rows of zeros make the triangle square even if there are fewer rows than columns.
+    upper = np.asarray(np.linalg.qr(np.vstack([stacked, np.zeros((size, size + 1))]), mode="r"))
     if not np.isfinite(upper).all():
         raise InputError("Some terms of the model are too large to hold; use other units for x, y or sigma.")
     lengths = np.hypot.reduce(upper, axis=0, initial=0.0)
