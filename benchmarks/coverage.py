@@ -9,8 +9,8 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.coverage_cases import KINDS, LEAST_SQUARES, OTHER_NORMS, Case, coverage
-from benchmarks.coverage_checks import FAULTY, SOUND, alarms
+from benchmarks.coverage_cases import CASES, KINDS, coverage
+from benchmarks.coverage_checks import FAULTY, SOUND, Setting, alarms
 from benchmarks.measure import print_table, verdict
 
 SETS = 1000
@@ -22,38 +22,41 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
-def coverage_row(case: Case, offered: float, shares: dict[str, list[float]]) -> list[object]:
-    cells = [", ".join(map(percent, shares.get(kind, []))) or "not offered" for kind in KINDS]
+def coverage_row(position: int, sets: int) -> list[object]:
+    """A case goes to a worker by its position, as it holds functions that cannot be pickled."""
+    case = CASES[position]
+    offered, shares = coverage(case, sets)
+    cells = [", ".join(map(percent, shares.get(kind, []))) or "none" for kind in KINDS]
     met = all(GOAL[0] <= round(share, 9) <= GOAL[1] for column in shares.values() for share in column)
     return [case.name, case.noise, f"{case.n:,}", percent(offered), *cells, verdict(met)]
 
 
+def sound_row(setting: Setting, sets: int) -> list[object]:
+    _, remarks, outliers = alarms(setting, sets)
+    return [setting.name, f"{setting.n:,}", percent(remarks), percent(outliers), verdict(remarks <= MOST_ALARMS)]
+
+
+def faulty_row(setting: Setting, sets: int) -> list[object]:
+    found, other, _ = alarms(setting, sets)
+    return [setting.name, f"{setting.n:,}", percent(found), percent(other)]
+
+
 def main(sets: int = SETS) -> None:
     with ProcessPoolExecutor(2, initializer=threadpool_limits, initargs=(1,)) as pool:
-        for title, cases in (("Least squares", LEAST_SQUARES), ("Bootstrap and sandwich", OTHER_NORMS)):
-            found = pool.map(partial(coverage, sets=sets), cases)
-            print_table(
-                f"{title}: % of {sets:,} sets in which a 95% interval holds the truth",
-                ["Fit", "Noise", "Rows", "Offered", *KINDS, "Goal: 93 to 97"],
-                (coverage_row(case, *outcome) for case, outcome in zip(cases, found, strict=True)),
-            )
+        print_table(
+            f"Coverage: % of {sets:,} sets in which a 95% interval holds the truth",
+            ["Fit", "Noise", "Rows", "Offered", *KINDS, "Goal: 93 to 97"],
+            pool.map(partial(coverage_row, sets=sets), range(len(CASES))),
+        )
         print_table(
             f"Checks on sound data: % of {sets:,} sets",
             ["Fit", "Rows", "Any remark", "Outliers suggested", "Goal: remarks in at most 5"],
-            (
-                [setting.name, f"{setting.n:,}", percent(remarks), percent(outliers), verdict(remarks <= MOST_ALARMS)]
-                for setting, (_, remarks, outliers) in zip(
-                    SOUND, pool.map(partial(alarms, sets=sets), SOUND), strict=True
-                )
-            ),
+            pool.map(partial(sound_row, sets=sets), SOUND),
         )
         print_table(
             f"Checks on a line with a fault: % of {sets:,} sets",
             ["Fault", "Rows", "Found", "Another remark"],
-            (
-                [setting.name, f"{setting.n:,}", percent(found), percent(other)]
-                for setting, (found, other, _) in zip(FAULTY, pool.map(partial(alarms, sets=sets), FAULTY), strict=True)
-            ),
+            pool.map(partial(faulty_row, sets=sets), FAULTY),
         )
 
 

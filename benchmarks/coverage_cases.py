@@ -147,7 +147,7 @@ def _holds(estimate: Any, truth: float) -> float:
     return (estimate.low is None or estimate.low <= truth) and (estimate.high is None or truth <= estimate.high)
 
 
-LEAST_SQUARES = [
+CASES = [
     *(Case("line", LINE, n) for n in (4, 10, 1000)),
     Case("parabola", PARABOLA, 12),
     Case("line, absolute sigma", LINE, 6, bars="y"),
@@ -161,8 +161,6 @@ LEAST_SQUARES = [
     *(Case("saturation, profile", SATURATION, n, method="profile") for n in (8, 50)),
     *(Case("line, errors on x", LINE, n, bars="xy") for n in (10, 100)),
     Case("growth, errors on x", GROWTH, 20, bars="xy"),
-]
-OTHER_NORMS = [
     *(Case("line, norm 1", LINE, n, {"norm": 1}) for n in (10, 15, 30, 200, 3000)),
     *(Case("line, norm 1", LINE, 20, {"norm": 1}, noise) for noise in ("Laplace", "fanning")),
     Case("line, norm 1, crowded x", LINE, 20, {"norm": 1}, crowded=True),

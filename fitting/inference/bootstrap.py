@@ -155,7 +155,7 @@ def solve_batch(basis: Array, errors: Array, weights: Array, objective: Objectiv
         damped = weights * (1 + np.abs(errors)) ** (p - 2)
         steps = newton(damped, damped * errors)
     tilt = 0.0 if objective.quantile is None else (2 * objective.quantile - 1) * weights
-    for sweep in range(0 if p == 2 else 16 if p < NEAR_ONE else 8):
+    for sweep in range(0 if p == 2 else 16 if p < 1.4 else 8):
         residuals = errors - steps @ basis.T
         curvature = weights * (np.abs(residuals) + max(0.7**sweep if p < 2 else 0, 1e-3)) ** (p - 2)
         # Below norm 2 these weights overstate the curvature, so the step can safely be longer.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from leastwise.errors import name_rows
 from leastwise.fitting.equation import number
-from leastwise.fitting.inference.outliers import find_outliers
+from leastwise.fitting.inference.outliers import find_outliers, without_ramps
 from leastwise.fitting.inference.patterns import ALPHA, Patterns, extend, find_patterns
 from leastwise.fitting.inference.tangent import SEED, Tangent, refit, require_result, sigma_is_known, thinned
 from leastwise.fitting.metrics import p_mean
@@ -100,28 +100,27 @@ def _patterns(
     tangent: Tangent, basis: Array, errors: Array, outside: NDArray[np.bool_], rounding: float
 ) -> tuple[Patterns, NDArray[np.bool_]]:
     """The patterns among the other points, and the outliers that those patterns do not explain."""
-    order = _in_order(next(iter(tangent.predictors.values())))
+    order = _in_order(next(iter(tangent.predictors.values())), outside)
     bends, ranks = _shapes(tangent, order, basis.shape[1])
-    design, errors, kept = basis[order], errors[order], ~outside[order]
-    if outside.any():
-        left = errors[kept] - design[kept] @ np.linalg.lstsq(design[kept], errors[kept])[0]
-        if np.abs(left).max() <= rounding:
+    design, errors, far = basis[order], errors[order], outside[order]
+    if far.any():
+        left = errors - design @ np.linalg.lstsq(design[~far], errors[~far])[0]
+        far = without_ramps(left, far)
+        if np.abs(left[~far]).max() <= rounding:
             return Patterns(), outside
-    found = find_patterns(design[kept], bends[kept], errors[kept], {k: v[kept] for k, v in ranks.items()})
-    if kept.all() or not (found.curved or found.scatter is not None or (found.correlation or 0) > 0.7):
-        return found, outside
-    scatter = np.ones(len(order))
-    if found.scatter is not None and found.fan:
-        rank = ranks[found.fan[0]]
-        scatter = np.exp(np.polyval(np.polyfit(rank[kept], np.log(found.scatter), 1), rank))
-    wider = extend(design / scatter[:, None], bends / scatter[:, None])[0]
-    still = np.zeros_like(outside)
-    still[order] = find_outliers(wider, errors / scatter, rounding)
-    return found, outside & still
+    found = find_patterns(design[~far], bends[~far], errors[~far], {k: v[~far] for k, v in ranks.items()})
+    if far.any() and (found.curved or found.fan or (found.correlation or 0) > 0.7):
+        scatter = np.exp(found.fan.growth * ranks[found.fan.along]) if found.fan else np.ones(len(order))
+        wider = extend(design / scatter[:, None], bends / scatter[:, None])[0]
+        far &= find_outliers(wider, errors / scatter, rounding)
+    # Of very many outliers only some were looked at again, and those speak for the rest.
+    outside = outside & (far.sum() > outside[order].sum() / 2)
+    outside[order] = far
+    return found, outside
 
 
-def _in_order(x: Array) -> NDArray[np.intp]:
-    """Positions by x; of very many, evenly spaced runs of neighbours."""
+def _in_order(x: Array, outside: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Positions by x; of very many, evenly spaced runs of neighbours, and the outliers if they are few."""
     if (x[1:] > x[:-1]).all():
         order = np.arange(len(x))
     else:
@@ -130,8 +129,10 @@ def _in_order(x: Array) -> NDArray[np.intp]:
         order = shuffled[np.argsort(x[shuffled])]
     if len(x) <= MOST_TESTED:
         return order
-    starts = np.linspace(0, len(x) - 50, MOST_TESTED // 50).astype(np.intp)
-    return order[(starts[:, None] + np.arange(50)).ravel()]
+    chosen = outside[order] if 0 < outside.sum() <= MOST_TESTED / 10 else np.zeros_like(outside)
+    chosen |= np.roll(chosen, 1) | np.roll(chosen, -1)
+    chosen[np.linspace(0, len(x) - 50, MOST_TESTED // 50).astype(np.intp)[:, None] + np.arange(50)] = True
+    return order[chosen]
 
 
 def _shapes(tangent: Tangent, order: NDArray[np.intp], size: int) -> tuple[Array, dict[str, Array]]:
@@ -168,9 +169,9 @@ def _pattern_remarks(result: Result, patterns: Patterns) -> list[Remark]:
         text = "The residuals curve, so the model misses part of the shape and its intervals do not hold"
         remarks.append(Remark("curvature", f"{text}; try a higher degree or another model."))
     # Scatter that changes is what quantile fits are for, and their intervals allow for it.
-    if patterns.fan and result.objective.quantile is None:
-        along, grows = patterns.fan
-        text = f"The scatter {'grows' if grows else 'shrinks'} with {along}, so the noisiest points count too much"
+    if (fan := patterns.fan) and result.objective.quantile is None:
+        change = "grows" if fan.growth > 0 else "shrinks"
+        text = f"The scatter {change} with {fan.along}, so the noisiest points count too much"
         advice = "give error bars" if result.sample.sigma is None else "check the error bars"
         if result.curve.linearized:
             advice += ", or fit y directly"
@@ -179,8 +180,8 @@ def _pattern_remarks(result: Result, patterns: Patterns) -> list[Remark]:
         remarks.append(Remark("fanning", f"{text}; {advice}."))
     if patterns.correlation:
         text = (
-            f"Neighbouring residuals move together (correlation {min(patterns.correlation, 0.99):.2f}), so the "
-            "intervals are too narrow; add a term for any cycle or drift, or fit averages of neighbouring points."
+            f"Neighbouring residuals move together (correlation {min(patterns.correlation, 0.99):.2f}), "
+            "so the intervals are too narrow; add a term for any cycle or drift, or average neighbours."
         )
         remarks.append(Remark("serial", text))
     return remarks
@@ -219,7 +220,8 @@ def _error_bars(basis: Array, errors: Array, trimmed: bool) -> list[Remark]:
     ratio = p_mean(errors - fitted, 2) * math.sqrt(len(errors) / dof)
     if 1 / 1.2 < ratio < 1.2 or ALPHA / 2 < chdtr(dof, dof * ratio * ratio) < 1 - ALPHA / 2:
         return []
-    text = f"The points scatter {'only ' * (ratio < 1)}{number(ratio, 2)} times as much as their error bars say"
+    times = f"{'only ' * (ratio < 1)}{number(ratio, 2)} times"
+    text = f"The points scatter {times} as much as their error bars say"
     advice = "check that the bars are standard deviations, or treat them as relative"
     return [Remark("error_bars", f"{text}; {advice}.")]
 

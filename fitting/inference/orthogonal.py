@@ -6,12 +6,17 @@ Near the optimum this is a weighted fit at x + δ with the variance sigma² + (s
 the covariance. With several predictors, the errors are on the first.
 """
 
+from typing import TypeAlias
+
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.equation import number
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
+
+Mask: TypeAlias = NDArray[np.bool_]
 
 STEP = 1e-3
 """The step for the curve's slope, as a share of x_sigma."""
@@ -44,47 +49,55 @@ def _at_bounds(curve: Curve) -> dict[str, str]:
 
 
 def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
+    """The nearest optimum, and whether the search for it converged."""
+    if not len(curve.coordinates):
+        return curve, True
+    with np.errstate(all="ignore"):
+        curve, converged, stopped = _descend(curve, sample, None)
+        # ODRPACK can come to rest against a bound before the other coordinates have settled.
+        if stopped.any() and not stopped.all():
+            curve, converged, _ = _descend(curve, sample, stopped)
+    return curve, converged
+
+
+def _descend(curve: Curve, sample: Sample, held: Mask | None) -> tuple[Curve, bool, Mask]:
+    """ODRPACK sees every quantity in units of its own error, so that no offset or unit can upset it."""
     from odrpack import odr_fit
 
-    sigma, x_sigma = _sigmas(sample)
-    start = curve.coordinates
-    if not len(start):
-        return curve, True
-    # ODRPACK sees every quantity in units of its own error, so that no offset or unit can upset it.
-    with np.errstate(all="ignore"):
-        places, effective, _ = linearisation(curve, sample)
-        units = 1 / np.linalg.norm(curve.jacobian(places) / effective[:, None], axis=0)
-        units[~np.isfinite(units) | (units == 0)] = 1
+    (sigma, x_sigma), start = _sigmas(sample), curve.coordinates
+    places, effective, _ = linearisation(curve, sample)
+    units = 1 / np.hypot.reduce(curve.jacobian(places) / effective[:, None], axis=0, initial=0.0)
+    units[~np.isfinite(units) | (units == 0)] = 1
 
-        def errors(shift: Array, beta: Array) -> Array:
-            fitted = curve.at(start + units * beta).evaluate(_moved(sample, sample.x + shift * x_sigma))
-            return np.nan_to_num((fitted - sample.y) / sigma, nan=1e100, posinf=1e100, neginf=-1e100)
+    def errors(shift: Array, beta: Array) -> Array:
+        fitted = curve.at(start + units * beta).evaluate(_moved(sample, sample.x + shift * x_sigma))
+        return np.nan_to_num((fitted - sample.y) / sigma, nan=1e100, posinf=1e100, neginf=-1e100)
 
-        def by_beta(shift: Array, beta: Array) -> Array:
-            jacobian = curve.at(start + units * beta).jacobian(_moved(sample, sample.x + shift * x_sigma))
-            return np.ascontiguousarray(np.nan_to_num(jacobian * units / sigma[:, None]).T)
+    def by_beta(shift: Array, beta: Array) -> Array:
+        jacobian = curve.at(start + units * beta).jacobian(_moved(sample, sample.x + shift * x_sigma))
+        return np.ascontiguousarray(np.nan_to_num(jacobian * units / sigma[:, None]).T)
 
-        def by_shift(shift: Array, beta: Array) -> Array:
-            return _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
+    def by_shift(shift: Array, beta: Array) -> Array:
+        return _slope(curve.at(start + units * beta), sample, sample.x + shift * x_sigma) * x_sigma / sigma
 
-        # A curve stops at its bounds, which is how to ask for them in its own coordinates.
-        low, high = ((curve.at(start + far).coordinates - start) / units for far in (-np.inf, np.inf))
-        zeros = np.zeros(len(sigma))
-        found = odr_fit(
-            errors,
-            zeros,
-            zeros,
-            np.zeros(len(start)),
-            bounds=(low, high) if np.isfinite([low, high]).any() else None,
-            jac_beta=by_beta,
-            jac_x=by_shift,
-            delta0=(next(iter(places.values())) - sample.x) / x_sigma,
-            sstol=1e-14,
-            maxit=200,
-        )
+    # A curve stops at its bounds, which is how to ask for them in its own coordinates.
+    low, high = ((curve.at(start + far).coordinates - start) / units for far in (-np.inf, np.inf))
+    found = odr_fit(
+        errors,
+        np.zeros(len(sigma)),
+        np.zeros(len(sigma)),
+        np.zeros(len(start)),
+        bounds=(low, high) if np.isfinite([low, high]).any() else None,
+        fix_beta=held,
+        jac_beta=by_beta,
+        jac_x=by_shift,
+        delta0=(next(iter(places.values())) - sample.x) / x_sigma,
+        sstol=1e-14,
+        maxit=200,
+    )
     # Rounding must not leave a parameter a hair inside the bound that stopped it.
     beta = np.select([found.beta <= low + 1e-9, found.beta >= high - 1e-9], [-np.inf, np.inf], found.beta)
-    return curve.at(start + units * beta), found.info % 10 < 4
+    return curve.at(start + units * beta), found.info < 10_000 and found.info % 10 < 4, np.isinf(beta)
 
 
 def linearisation(curve: Curve, sample: Sample) -> tuple[Predictors, Array, float]:

@@ -18,6 +18,8 @@ from leastwise.fitting.sample import Array
 ALPHA = 0.006
 MOST_SEARCHED = 300
 STARTS = 40
+MOST_SLIPS = 3
+"""Where the rest lie exactly on the curve, more than this are counts or categories, not mistakes."""
 GAP = 4.5
 RIDGE = 1e-12
 
@@ -31,7 +33,7 @@ def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bo
     coefficients, scale = _trimmed_fit(basis, errors)
     sizes = np.abs(errors - basis @ coefficients)
     outside = sizes > max(scale * (2.5 if n <= MOST_SEARCHED else 4), rounding)
-    for _ in range(30):
+    for _ in range(100):
         if not (count := int(outside.sum())):
             break
         dof = n - count - size
@@ -44,8 +46,9 @@ def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bo
         scatter = max(math.sqrt(residuals @ residuals / max(dof, 1)), rounding)
         t = missed / scatter / np.sqrt(1 + ((suspects @ inverse) * suspects).sum(axis=1))
         joining = t < _cutoff(n, count, dof)
-        # Where most points lie exactly on the curve, as counts often do, the rest are no outliers for that.
-        if dof < 2 or (scatter <= rounding and count > 0.25 * n):
+        if scatter <= rounding and count > MOST_SLIPS and dof >= 2:
+            return np.zeros(n, dtype=bool)
+        if dof < 2:
             joining = t <= t.min()
         if not joining.any():
             outside[outside] = _stand_apart(missed, np.abs(residuals[~outside]))
@@ -53,9 +56,20 @@ def find_outliers(basis: Array, errors: Array, rounding: float) -> NDArray[np.bo
         # Nearest first: a cluster that is let in early would pull the fit its way.
         if (joining & (t < 3)).any():
             joining &= t < 3
-        elif count < 50:
+        elif count < 50 and n <= MOST_SEARCHED:
             joining = t <= t.min()
         outside[np.flatnonzero(outside)[joining]] = False
+    return outside
+
+
+def without_ramps(residuals: Array, outside: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The outliers, in order of x, less any run that the data glide into: there the model is what is off."""
+    turns = np.flatnonzero(np.diff(outside, prepend=False, append=False)).reshape(-1, 2)
+    jumps = np.abs(np.diff(residuals, prepend=residuals[0], append=residuals[-1]))
+    outside = outside.copy()
+    for start, end in turns[turns[:, 1] - turns[:, 0] >= 3]:
+        if max(jumps[start], jumps[end]) < 0.5 * np.median(np.abs(residuals[start:end])):
+            outside[start:end] = False
     return outside
 
 

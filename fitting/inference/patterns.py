@@ -5,7 +5,7 @@ each pattern can pass for another: a bend makes runs, and runs or a fan make a b
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +19,17 @@ LEAST_FAN = 1.5
 LEAST_CORRELATION = 0.15
 
 
-@dataclass(frozen=True, eq=False)
-class Patterns:
+class Fan(NamedTuple):
+    along: str
+    growth: float
+    """The scatter goes as exp(growth · rank)."""
+
+
+class Patterns(NamedTuple):
     curved: bool = False
     correlation: float | None = None
     """Between neighbours, if it is worth a remark."""
-    fan: tuple[str, bool] | None = None
-    """What the scatter changes with, and whether it grows."""
-    scatter: Array | None = None
-    """With a fan, each row's relative scatter."""
+    fan: Fan | None = None
 
 
 def find_patterns(design: Array, bends: Array, errors: Array, ranks: dict[str, Array]) -> Patterns:
@@ -36,20 +38,20 @@ def find_patterns(design: Array, bends: Array, errors: Array, ranks: dict[str, A
         return Patterns()
     basis, added = extend(design, bends)
     residuals = errors - basis @ (errors @ basis)
-    fan, scatter = _fan(basis, residuals, ranks)
-    if scatter is not None:
+    if fan := _fan(basis, residuals, ranks):
+        scatter = np.exp(fan.growth * ranks[fan.along])
         errors = errors / scatter
         basis, added = extend(design / scatter[:, None], bends / scatter[:, None])
         residuals = errors - basis @ (errors @ basis)
+    own, extra = basis[:, : basis.shape[1] - added], basis[:, basis.shape[1] - added :]
     correlation, surprising = _runs(basis, residuals)
-    curved = _bends(errors @ basis[:, basis.shape[1] - added :], residuals, basis, correlation * surprising)
-    if curved:
-        return Patterns(True, None, None if surprising else fan, scatter)
+    if _bends(errors @ extra, residuals, basis, correlation * surprising):
+        return Patterns(True, None, None if surprising else fan)
     if not surprising:
         # With no bend to allow for, the model's own residuals show runs better.
-        own = basis[:, : basis.shape[1] - added]
         correlation, surprising = _runs(own, errors - own @ (errors @ own))
-    return Patterns(False, correlation if surprising else None, None if correlation > 0.5 else fan, scatter)
+    # In long runs, a stretch that strays looks like a stretch that scatters.
+    return Patterns(False, correlation if surprising else None, None if correlation > 0.5 else fan)
 
 
 def extend(design: Array, bends: Array) -> tuple[Array, int]:
@@ -108,7 +110,7 @@ def _runs(basis: Array, residuals: Array) -> tuple[float, bool]:
     return correlation, bool(correlation > LEAST_CORRELATION and chance < ALPHA * 0.7)
 
 
-def _fan(basis: Array, residuals: Array, ranks: dict[str, Array]) -> tuple[tuple[str, bool] | None, Array | None]:
+def _fan(basis: Array, residuals: Array, ranks: dict[str, Array]) -> Fan | None:
     """Glejser's test: a t test of the residuals' sizes against rank, which heavy tails do not upset."""
     from scipy.special import stdtr
 
@@ -116,7 +118,7 @@ def _fan(basis: Array, residuals: Array, ranks: dict[str, Array]) -> tuple[tuple
     sizes = np.abs(residuals) / np.sqrt(np.maximum(1 - np.einsum("ij,ij->i", basis, basis), 1e-6))
     mean = float(sizes.mean())
     if n - size < 6 or not mean:
-        return None, None
+        return None
     deviations = sizes - mean
     centred = {name: rank - rank.mean() for name, rank in ranks.items()}
     scores = {name: float(rank @ deviations) / math.sqrt(rank @ rank + 1e-30) for name, rank in centred.items()}
@@ -125,9 +127,9 @@ def _fan(basis: Array, residuals: Array, ranks: dict[str, Array]) -> tuple[tuple
     t = score / math.sqrt(max(deviations @ deviations - score * score, 1e-30 * mean * mean) / (n - 2))
     # Neighbouring residuals share what the fit took out of them, which makes t vary more than it should.
     if 2 * stdtr(n - size, -abs(t) * math.sqrt(1 - size / n)) * len(ranks) >= ALPHA:
-        return None, None
+        return None
     change = abs(score) / math.sqrt(rank @ rank)
     if mean + change < LEAST_FAN * (mean - change):
-        return None, None
+        return None
     growth = float(np.log(sizes + 0.05 * np.median(sizes) + 1e-9 * mean) @ rank / (rank @ rank))
-    return (name, score > 0), np.exp(growth * rank)
+    return Fan(name, growth)

@@ -20,6 +20,9 @@ MOST_DEPARTURE = 0.8
 MOST_BLUR = 0.04
 """The share of the design's spread that may be noise in x."""
 ROWS = 2000
+STEP = 0.05
+FULL = 1.96**2 / STEP
+"""From a second difference over STEP to that at the end of the interval, in units of STEP."""
 
 
 class Bending(NamedTuple):
@@ -42,15 +45,17 @@ def bending(result: Result, spread: Spread) -> Bending:
     basis, fitted = tangent.design @ whitening, curve.evaluate(tangent.predictors)
     shifted = departs = False
     for name, slopes in zip(result.params, curve.params_jacobian(), strict=True):
-        step = 0.05 * spread.step(slopes)
+        step = STEP * spread.step(slopes)
         change = tangent.design @ step
         if name in result.solution.undetermined or not np.abs(change).max() > 1e4 * tangent.rounding:
             continue
         up, down = (curve.at(curve.coordinates + s) for s in (step, -step))
         bend = (up.evaluate(tangent.predictors) + down.evaluate(tangent.predictors)) / 2 - fitted
-        bend *= 1.96**2 / 0.05 / (1.0 if tangent.sigma is None else tangent.sigma)
+        bend *= FULL / (1.0 if tangent.sigma is None else tangent.sigma)
         within = bend @ basis
-        shifted |= not abs(slopes @ whitening @ within) <= MOST_SHIFT * (slopes @ step)
+        # A parameter may also bend against the coordinates, as a does when x is counted from the data.
+        own = FULL * ((up.params[name] + down.params[name]) / 2 - curve.params[name])
+        shifted |= not abs(own - slopes @ whitening @ within) <= MOST_SHIFT * (slopes @ step)
         departs |= bool(lengths(bend - basis @ within) > MOST_DEPARTURE * lengths(change))
     return Bending(shifted or departs, departs)
 
