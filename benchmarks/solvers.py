@@ -221,7 +221,7 @@ def cell(mine, peer, optimal, ours_error=math.nan):
         return "not optimal", 0.0
     if math.isnan(peer.error) and not math.isnan(ours_error) and not peer.stopped:
         return f"{duration(mine)}, peer failed", math.inf
-    short = peer.error > ours_error * (1 + 1e-6)
+    short = bool(peer.error > ours_error * (1 + 1e-6))
     ratio = peer.seconds / mine
     return f"{duration(mine)}, {'>' * peer.stopped}{ratio:.1f}×{'†' * short}", ratio
 

@@ -36,10 +36,11 @@ def _directions(vectors: Array) -> Array:
 
 
 def _is_blocked(limits: Array) -> bool:
-    """No d ≠ 0 has limits·d ≥ 0 if, and only if, a sum of all the limits with positive weights is 0 (Stiemke)."""
-    from scipy.optimize import nnls
+    """Whether no step in the unit cube gets away from some limit without crossing another."""
+    from scipy.optimize import linprog
 
-    # Tied data repeat the same few limits many times over.
-    fingerprints = np.round(np.sqrt(np.arange(2.0, len(limits) + 2)) @ limits, 12)
+    # Tied data repeat the same few limits many times over. Transcendental weights keep the others apart.
+    fingerprints = np.round(np.cos(np.arange(1, len(limits) + 1)) @ limits, 12)
     limits = limits[:, np.unique(fingerprints, return_index=True)[1]]
-    return bool(nnls(limits, -limits.mean(axis=1), maxiter=100 * limits.shape[1])[1] < NEGLIGIBLE)
+    answer = linprog(-limits.sum(axis=1), -limits.T, np.zeros(limits.shape[1]), bounds=(-1, 1))
+    return not answer.success or answer.fun > -1e-6

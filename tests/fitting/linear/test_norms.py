@@ -123,13 +123,19 @@ def test_uniqueness_is_told_truly(seed, aim, copies):
     check_against_enumeration(seed, aim, copies)
 
 
-@pytest.mark.parametrize("copies", [1500, 20_000])
 @pytest.mark.parametrize("repeat", [np.tile, np.repeat])
-def test_many_equal_rows_of_a_design_do_not_hide_a_flat_optimum(repeat, copies):
-    x, y = [2, 0, 2, 2, 1, 3], [3, 3, 2, 0, 1, 3]
-    assert len(optimal_vertices(x, y, 1, 1, Fraction(1, 2))) > 1
-    design = np.vander(repeat(x, copies), 2).astype(float)
-    assert not solve.solve_linear(design, repeat(y, copies).astype(float), None, Objective(1)).unique
+@pytest.mark.parametrize(
+    ("x", "y", "degree", "tau"),
+    [
+        ([2, 0, 2, 2, 1, 3], [3, 3, 2, 0, 1, 3], 1, Fraction(1, 2)),
+        ([1, 1, 0, 0, 0], [1, 3, 3, 1, 0], 1, Fraction(1, 10)),
+        ([0, 0, 3, 0, 2, 2, 3], [0, 3, 0, 2, 3, 2, 0], 2, Fraction(1, 2)),
+    ],
+)
+def test_uniqueness_among_many_equal_rows_of_a_design(repeat, x, y, degree, tau):
+    design = np.vander(repeat(x, 1500), degree + 1) * 1.0
+    solved = solve.solve_linear(design, repeat(y, 1500) * 1.0, None, Objective(1, float(tau)))
+    assert solved.unique == (len(optimal_vertices(x, y, degree, 1, tau)) == 1)
 
 
 @pytest.mark.parametrize("aim", AIMS)
