@@ -160,7 +160,7 @@ def solve_batch(basis: Array, errors: Array, weights: Array, objective: Objectiv
         curvature = weights * (np.abs(residuals) + max(0.7**sweep if p < 2 else 0, 1e-3)) ** (p - 2)
         # Below norm 2 these weights overstate the curvature, so the step can safely be longer.
         steps += newton(curvature, curvature * residuals + tilt) * min(1 / max(p - 1, 0.1), 1.7)
-    return steps
+    return np.asarray(steps, float)
 
 
 def _sandwich(basis: Array, errors: Array, objective: Objective) -> Array:

@@ -109,7 +109,11 @@ def _patterns(
         if np.abs(left[~far]).max() <= rounding:
             return Patterns(), outside
     found = find_patterns(design[~far], bends[~far], errors[~far], {k: v[~far] for k, v in ranks.items()})
-    if far.any() and (found.curved or found.fan or (found.correlation or 0) > 0.7):
+    misfit = found.curved or (found.correlation or 0) > 0.7
+    if misfit and len(tangent.predictors) == 1:
+        # A model of the wrong shape strays most at the ends, and cannot condemn the points there.
+        far &= np.logical_or.accumulate(~far) & np.logical_or.accumulate(~far[::-1])[::-1]
+    if far.any() and (misfit or found.fan):
         scatter = np.exp(found.fan.growth * ranks[found.fan.along]) if found.fan else np.ones(len(order))
         wider = extend(design / scatter[:, None], bends / scatter[:, None])[0]
         far &= find_outliers(wider, errors / scatter, rounding)
@@ -181,7 +185,7 @@ def _pattern_remarks(result: Result, patterns: Patterns) -> list[Remark]:
     if patterns.correlation:
         text = (
             f"Neighbouring residuals move together (correlation {min(patterns.correlation, 0.99):.2f}), "
-            "so the intervals are too narrow; add a term for any cycle or drift, or average neighbours."
+            "so the intervals are too narrow; try a model with any cycle or drift, or fit averages."
         )
         remarks.append(Remark("serial", text))
     return remarks

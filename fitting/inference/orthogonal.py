@@ -92,12 +92,15 @@ def _descend(curve: Curve, sample: Sample, held: Mask | None) -> tuple[Curve, bo
         jac_beta=by_beta,
         jac_x=by_shift,
         delta0=(next(iter(places.values())) - sample.x) / x_sigma,
+        # Only its own check of the derivatives uses this, and at more digits that check aborts sound fits.
+        ndigit=4,
         sstol=1e-14,
         maxit=200,
     )
     # Rounding must not leave a parameter a hair inside the bound that stopped it.
     beta = np.select([found.beta <= low + 1e-9, found.beta >= high - 1e-9], [-np.inf, np.inf], found.beta)
-    return curve.at(start + units * beta), found.info < 10_000 and found.info % 10 < 4, np.isinf(beta)
+    converged = (found.info < 10_000 and found.info % 10 < 4) or found.sum_square < 1e-12
+    return curve.at(start + units * beta), bool(converged), np.isinf(beta)
 
 
 def linearisation(curve: Curve, sample: Sample) -> tuple[Predictors, Array, float]:

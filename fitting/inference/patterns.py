@@ -79,6 +79,8 @@ def _bends(explained: Array, residuals: Array, basis: Array, correlation: float)
     if not len(explained) or gain <= LEAST_BEND * (gain + left):
         return False
     n, size = basis.shape
+    # A bend that is most of what the eye sees is called one, however slowly the rest wanders.
+    correlation *= gain < 2 * left
     correlation = min(correlation + (1 + 3 * correlation) / n * (correlation > 0), 1 - 2 / n)
     inflation = (1 + correlation) / (1 - correlation)
     ratio = gain / len(explained) / max(left / (n - size), 1e-30 * gain) / inflation

@@ -84,6 +84,21 @@ def test_outliers_of_a_formula():
     assert (found.outliers, [remark.kind for remark in found.remarks]) == ((4, 5, 6, 91), ["influence"])
 
 
+def test_a_model_that_is_off_at_sparse_early_points_gets_the_blame():
+    x = np.r_[0, 10, 20, 30, 40, np.arange(50, 124)]
+    found = check(fit(x, np.tanh((x - 75) / 40)))
+    assert ([remark.kind for remark in found.remarks], found.outliers) == (["curvature"], ())
+
+
+def test_outliers_among_many_rows_outlast_a_pattern():
+    random = np.random.default_rng(2)
+    x = random.uniform(1, 10, 60_000)
+    y = x * random.normal(size=len(x))
+    y[[10, 20_000, 55_555]] = 300
+    found = check(fit(x, y))
+    assert ([remark.kind for remark in found.remarks], found.outliers) == (["fanning"], (11, 20_001, 55_556))
+
+
 def test_one_slip_in_exact_data():
     assert check(fit(X, np.where(np.arange(120) == 7, 0, 2 * X))).outliers == (8,)
 

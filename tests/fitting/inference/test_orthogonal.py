@@ -81,6 +81,14 @@ def test_a_point_at_the_edge_of_the_domain():
     assert result.stderr["a"] < 0.02
 
 
+@pytest.mark.parametrize("size", [0, 1e-9])
+def test_exact_and_nearly_exact_data_settle(size):
+    for seed in range(8):
+        dx, dy = size * np.random.default_rng(seed).normal(size=(2, 15))
+        result = fit(TRUE_X + dx, TRUE_X**1.5 + dy, "a*x^b", sigma=size or 0.1, x_sigma=size or 0.1)
+        assert (result.params, result.notes) == (pytest.approx({"a": 1, "b": 1.5}), ())
+
+
 def test_a_backtest_refits_orthogonally():
     fold = backtest(fit(X, Y, **BARS)).folds[0]
     past = np.argsort(X)[: fold.trained]
