@@ -1,5 +1,6 @@
 """Builds the Dash app and serves it. `python app.py` is the same as `leastwise`."""
 
+import logging
 import os
 import socket
 import threading
@@ -34,7 +35,20 @@ def create_server() -> "Flask":
     # Requests already run side by side, and BLAS threads would only fight them for the cores.
     threadpool_limits(1)
     lanes.warm_up()
+    if load_settings().expiry_days is not None:
+        threading.Thread(target=_expire_hourly, daemon=True).start()
     return app.server
+
+
+def _expire_hourly() -> None:
+    from leastwise.study.tables import table_store
+
+    while True:
+        try:
+            table_store().expire()
+        except OSError:
+            logging.getLogger(__name__).exception("Old uploads could not be removed")
+        time.sleep(3600)
 
 
 def serve(open_browser: bool) -> None:

@@ -45,7 +45,8 @@ def typeset(name: str, className: str = "") -> Component:
 
 def maths(markdown: str) -> dict[str, Any]:
     """The properties that fill a `typeset`."""
-    return {"children": dcc.Markdown(markdown, mathjax=True).to_plotly_json() if markdown else None}
+    # MathJax replaces the nodes that React would update, so other text needs another component: hence the key.
+    return {"children": html.Div(dcc.Markdown(markdown, mathjax=True), key=markdown) if markdown else None}
 
 
 def slider(name: str, label: str, low: float, high: float, step: float = 1, *, ends: bool = False) -> Component:

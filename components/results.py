@@ -1,5 +1,6 @@
 """The table of results and the legend, for the workbench, the lessons and the report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leastwise.components.figures.study import line_pen
@@ -31,9 +32,10 @@ def results_table(outcome: Outcome, *, editable: bool = False) -> str:
     return render("results", rows=rows, p=p, editable=editable)
 
 
-def legend(outcome: Outcome) -> str:
+def legend(outcome: Outcome, bands: Sequence[tuple[str, str]] = ()) -> str:
+    """`bands` are the fill colour and name of each band that is drawn."""
     entries = [(line_pen(outcome, line), line.label) for line in outcome.fitted]
-    return render("legend", entries=entries, left_out=len(outcome.points.left_out))
+    return render("legend", entries=entries, left_out=len(outcome.points.left_out), bands=bands)
 
 
 def uncertainty_panel(found: Uncertainty) -> str:

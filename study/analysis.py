@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+
 from leastwise.fitting.inference.checks import Checks, check
 from leastwise.fitting.inference.comparison import Backtest, Score, compare
 from leastwise.fitting.inference.comparison import backtest as backtest_result
@@ -48,7 +50,10 @@ def checks(line: Line) -> Checks:
 
 
 def backtest(line: Line) -> Backtest:
-    return _of(line, "backtest", lambda: backtest_result(line.result))
+    """In five folds, or in as many as a short series allows."""
+    result = line.result
+    spare = len(np.unique(result.sample.x[:10_000])) - len(result.curve.coordinates) - 1
+    return _of(line, "backtest", lambda: backtest_result(result, min(max(spare, 1), 5)))
 
 
 def sweep(line: Line) -> DegreeSweep:

@@ -16,3 +16,11 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the reference data are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_store(tmp_path_factory):
+    """No test writes to the store of whoever runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEASTWISE_STORE", str(tmp_path_factory.mktemp("default-store")))
+        yield

@@ -39,7 +39,7 @@ class Process:
         self.command, self.port, self.ready, self.cwd = command, port, ready, cwd
         self.environment = {**os.environ, **(environment or {})}
         self.url = f"http://127.0.0.1:{port}"
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
 
     def start(self):
         self.process = psutil.Popen(

@@ -10,6 +10,7 @@ from leastwise.components.protocol import Figure
 from leastwise.components.theme import PALETTE, Pen, Theme
 from leastwise.fitting.inference.backtest import Backtest
 from leastwise.fitting.linear.sweep import DegreeSweep
+from leastwise.study.axis import Axis
 from leastwise.study.run import Outcome
 
 
@@ -33,7 +34,7 @@ def sweep_figure(sweep: DegreeSweep, theme: Theme) -> Figure:
     traces.append(
         markers(best, sweep.leave_one_out[best], PALETTE[1], theme, "Best", 15, "circle-open", customdata=best)
     )
-    errors = axis("E2", theme, type="log", minorloglabels="complete")
+    errors = Scale.around(Axis("E2"), True, np.append(sweep.training, sweep.leave_one_out), margin=0.1).layout(theme)
     return with_legend(figure(traces, theme, xaxis=axis("Degree", theme), yaxis=errors), theme)
 
 
@@ -50,5 +51,5 @@ def backtest_figure(outcome: Outcome, backtest: Backtest, theme: Theme) -> Figur
         ahead = across.plotted(points.x_axis.positions(fold.x[some]))
         mode = "lines+markers" if len(fold.x) < 5 else "lines"
         traces.append(curve(ahead, fold.forecast[some], pen, theme, "" if number else "Forecasts", mode=mode))
-    up = Scale.around(points.y_axis, view.log_y, np.asarray(y[shown]), margin=0.25)
+    up = Scale.around(points.y_axis, view.log_y, y[shown], margin=0.25)
     return with_legend(figure(traces, theme, xaxis=across.layout(theme), yaxis=up.layout(theme)), theme)

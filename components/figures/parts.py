@@ -21,6 +21,11 @@ def plain(text: str) -> str:
 
 
 def axis(title: str, theme: Theme, **settings: Any) -> dict[str, Any]:
+    if settings.get("type") == "log":
+        # Powers of ten are for numbers that need them: 0.5 must not become 5×10⁻¹.
+        low, high = settings.get("range", (-9, 9))
+        style = "none" if low > -4 and high < 6 else "power"
+        settings = {"minorloglabels": "complete", "exponentformat": style, **settings}
     return {
         "title": {"text": plain(title), "standoff": 8},
         "gridcolor": theme.grid,
@@ -118,4 +123,9 @@ def message_figure(message: str, theme: Theme) -> Figure:
 
 def to_json(value: Any) -> bytes:
     """A figure, or a reply that holds some. NaN becomes null, which plotly draws as a gap."""
-    return orjson.dumps(value, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(value, _as_json, orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _as_json(value: Any) -> Any:
+    """An array that is not contiguous, or a Dash component."""
+    return value.tolist() if isinstance(value, np.ndarray) else value.to_plotly_json()

@@ -74,6 +74,4 @@ class Scale:
 
     def layout(self, theme: Theme, title: str = "", **settings: Any) -> dict[str, Any]:
         kind = "date" if self.axis.dates else "log" if self.log else "linear"
-        if self.log:
-            settings["minorloglabels"] = "complete"
         return axis(title or self.axis.label, theme, type=kind, range=self.plotted([self.low, self.high]), **settings)

@@ -52,7 +52,7 @@ def study_figure(
     else:
         traces += _curve_traces(outcome, scene, theme)
         if uncertainty and outcome.focus:
-            traces += _band_traces(outcome, outcome.focus, uncertainty, scene, theme)
+            traces[:0] = _band_traces(outcome, outcome.focus, uncertainty, scene, theme)
     layout: dict[str, Any] = {
         "xaxis": scene.x.layout(theme, view.x_label),
         "yaxis": scene.y.layout(theme, view.y_label),

@@ -72,7 +72,7 @@ def _model_section() -> Component:
     for model in CATALOGUE.values():
         groups.setdefault(model.group, {})[model.name] = model.title
     models = [
-        *options({"polynomial": "Polynomial", "formula": "Your own formula"}),
+        *options({"polynomial": "Polynomial", "formula": "Own formula"}),
         *({"group": group, "items": options(titles)} for group, titles in groups.items()),
     ]
     return _section(

@@ -21,7 +21,7 @@ class Candidate(Value):
     parameters: int
     aicc: float | None
     e2: float | None
-    sketch: tuple[float, ...] = Field(max_length=200)
+    sketch: tuple[float | None, ...] = Field(max_length=200)
     """Heights of its curve in the preview."""
 
 

@@ -128,7 +128,7 @@ def _show(turn: Turn) -> None:
     sidebar.show_points(turn, outcome.points)
     show_parameters(turn, outcome)
     _show_plot(turn, outcome)
-    turn.reply.panels.update(legend=legend(outcome), results=results_table(outcome, editable=True))
+    turn.reply.panels["results"] = results_table(outcome, editable=True)
     checks = turn.checks(outcome)
     turn.reply.panels["notes"] = render(
         "notes",
@@ -145,6 +145,8 @@ def _show_plot(turn: Turn, outcome: Outcome) -> None:
     uncertainty = turn.uncertainty(outcome) if outcome.study.view.band != "none" else None
     figure = study_figure(outcome, theme, uncertainty=uncertainty)
     figure["data"] += start_trace(outcome, theme)
+    bands = [(trace["fillcolor"], trace["name"]) for trace in figure["data"] if "fill" in trace]
+    turn.reply.panels["legend"] = legend(outcome, bands)
     drawn = hashlib.blake2b(repr((study_scene(outcome).key, theme)).encode(), digest_size=12).hexdigest()
     if drawn == turn.memo.drawn:
         figure["data"] = [

@@ -13,6 +13,8 @@ import numpy as np
 from leastwise.fitting.formula.parse import parse
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.linear.polynomial import Polynomial
+from leastwise.fitting.nonlinear.curve import FormulaCurve
+from leastwise.fitting.nonlinear.linear import LinearFormula
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Objective
 from leastwise.study.export.equations import python_arguments, python_imports
@@ -75,7 +77,7 @@ def script(result: Result) -> str:
 
     Up to 2,000 rows are written into it. More are read from `points.csv`; see `script_points`.
     """
-    exact = result.curve.linear and result.sample.x_sigma is None and not _is_constrained(result)
+    exact = result.curve.linear and result.sample.x_sigma is None and not result.solution.undetermined
     body = "\n".join([_data(result), _linear(result) if exact else _nonlinear(result)])
     aim = f"quantile {result.objective.quantile:g}" if result.objective.quantile else f"norm {result.objective.norm:g}"
     ending = f"fitted = f({_arguments(result)})\nprint('root mean square error:', np.sqrt(np.mean((y - fitted) ** 2)))"
@@ -120,33 +122,33 @@ def _free(result: Result) -> list[str]:
     return [name for name, gradient in zip(result.params, gradients, strict=True) if gradient.any()]
 
 
-def _is_constrained(result: Result) -> bool:
-    return bool(result.solution.undetermined)
-
-
 def _model(result: Result) -> str:
     """`model(x, p)`, in the free parameters."""
-    arguments, free = python_arguments(result), _free(result)
-    names = {
-        name: f"p[{free.index(name)}]" if name in free else f"({value!r})" for name, value in result.params.items()
-    }
-    code = translate(parse(result.curve.formula, list(arguments)), "python", {**arguments, **names})
-    return f"\ndef model({_arguments(result)}, p):\n    return {code} + 0 * {next(iter(arguments.values()))}\n\n"
+    arguments, free, origin = python_arguments(result), _free(result), result.curve.origin
+    names = {name: f"({value!r})" for name, value in result.params.items()} | arguments
+    names |= {name: f"p[{position}]" for position, name in enumerate(free)}
+    first, x = next(iter(arguments.items()))
+    if origin:
+        names[first] = f"({x} - {origin!r})"
+    formula = parse(result.curve.formula, list(arguments))
+    code = translate(formula, "python", names) + ("" if formula.variables else f" + 0 * {x}")
+    return f"\ndef model({_arguments(result)}, p):\n    return {code}\n\n"
 
 
 def _ending(result: Result) -> str:
     arguments = _arguments(result)
-    return f"print(dict(zip({_free(result)!a}, p.tolist())))\n\n\ndef f({arguments}):\n    return model({arguments}, p)\n\n"
+    printed = f"print(dict(zip({_free(result)!a}, p.tolist())))"
+    return f"{printed}\n\n\ndef f({arguments}):\n    return model({arguments}, p)\n\n"
 
 
 def _linear(result: Result) -> str:
     curve, arguments = result.curve, _arguments(result)
     solve = _SCALED + _correction(result.objective) + "p = np.linalg.solve(R, c)\n"
-    if isinstance(curve, Polynomial):
+    if isinstance(curve, Polynomial) or (isinstance(curve, LinearFormula) and curve.is_plain_polynomial):
         return (
             "# Powers of x lose digits, and Chebyshev polynomials on [-1, 1] do not.\n"
             "domain = [x.min(), x.max() if np.ptp(x) else x.min() + 1]\n"
-            f"design = np.polynomial.chebyshev.chebvander(np.interp(x, domain, [-1, 1]), {len(curve.params) - 1})\n"
+            f"design = np.polynomial.chebyshev.chebvander(np.interp(x, domain, [-1, 1]), {len(curve.coordinates) - 1})\n"
             f"target = y\n{solve}f = np.polynomial.Chebyshev(p, domain)\n"
             "print('coefficients, lowest power first:', f.convert(kind=np.polynomial.Polynomial).coef)"
         )
@@ -186,7 +188,8 @@ def _nonlinear(result: Result) -> str:
         if objective.quantile:
             loss = f"(r := misses(q * unit)) @ ({objective.quantile!r} - (r < 0))"
         solver = f'scipy.optimize.minimize(\n    lambda q: {loss}, start / unit, method="Nelder-Mead", bounds=bounds\n)'
-    bounds = [result.curve.bounds.get(name, (-math.inf, math.inf)) for name in free]
+    given = result.curve.bounds if isinstance(result.curve, FormulaCurve) else {}
+    bounds = [given.get(name, (-math.inf, math.inf)) for name in free]
     low, high = (f"np.array([{', '.join(_number(pair[end]) for pair in bounds)}])" for end in (0, 1))
     misses = _MISSES.format(arguments=_arguments(result)) if result.sample.x_sigma is None else _ORTHOGONAL_MISSES
     start = [result.params[name] for name in free]

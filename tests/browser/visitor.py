@@ -59,7 +59,7 @@ class Visitor:
             quiet,
         )
 
-    def _edits(self, act):
+    def acts(self, act):
         """Do something that reaches the server, and wait for all that follows from it."""
         with self.page.expect_response(
             lambda reply: "/api/page/" in reply.url and '"edits":[[' in reply.request.post_data
@@ -72,19 +72,19 @@ class Visitor:
 
     def choose(self, label, option):
         self.field(label).click()
-        self._edits(self.page.get_by_role("option", name=option, exact=True).click)
+        self.acts(self.page.get_by_role("option", name=option, exact=True).click)
 
     def type(self, label, text):
         field = self.field(label)
-        self._edits(lambda: (field.fill(str(text)), field.blur()))
+        self.acts(lambda: (field.fill(str(text)), field.blur()))
 
     def toggle(self, label):
         """A switch, a chip or a segment, by its text."""
         target = self.page.locator("label").filter(has=self.page.get_by_text(label, exact=True), visible=True)
-        self._edits(target.last.click)
+        self.acts(target.last.click)
 
     def press(self, name, role="button", exact=True):
-        self._edits(self.page.get_by_role(role, name=name, exact=exact).first.click)
+        self.acts(self.page.get_by_role(role, name=name, exact=exact).first.click)
 
     def click(self, name):
         """A button that need not reach the server."""
@@ -100,10 +100,10 @@ class Visitor:
     def step(self, slider, steps):
         """Move a slider with the arrow keys."""
         thumb = self.page.get_by_role("slider", name=slider, exact=True)
-        self._edits(lambda: [thumb.press("ArrowRight" if steps > 0 else "ArrowLeft") for _ in range(abs(steps))])
+        self.acts(lambda: [thumb.press("ArrowRight" if steps > 0 else "ArrowLeft") for _ in range(abs(steps))])
 
     def upload(self, path):
-        self._edits(lambda: self.page.locator("#file").set_input_files(path))
+        self.acts(lambda: self.page.locator("#file").set_input_files(path))
 
     def download(self, name, folder):
         with self.page.expect_download() as started:
@@ -119,7 +119,7 @@ class Visitor:
     def click_point(self, x, y, plot="plot"):
         at = self.pixel(x, y, plot)
         self.page.mouse.move(*at, steps=2)
-        self._edits(lambda: self.page.mouse.click(*at, delay=60))
+        self.acts(lambda: self.page.mouse.click(*at, delay=60))
 
     def drag(self, *path, plot="plot"):
         """Press at the first point, move through the others, and let go."""
@@ -132,7 +132,7 @@ class Visitor:
                 mouse.move(*at, steps=6)
             mouse.up()
 
-        self._edits(gesture)
+        self.acts(gesture)
 
     def text(self, element):
         return self.page.locator(f"#{element}").inner_text()

@@ -104,4 +104,5 @@ _GRID = dash_ag_grid.AgGrid(
         "enterNavigatesVerticallyAfterEdit": True,
     },
     style={"height": "21rem"},
+    className="grid",
 ).to_plotly_json()

@@ -83,7 +83,7 @@ def show(turn: Turn, outcome: Outcome) -> None:
 
 def _pixels(scale: Scale, values: Array, size: int) -> Array:
     share = (scale.screen(values) - scale.low) / (scale.high - scale.low)
-    return (np.nan_to_num(share, nan=-1).clip(-1, 2) * size).round(1)
+    return (share.clip(-1, 2) * size).round(1)
 
 
 def _candidate(result: Result, heights: Array) -> Candidate:
@@ -92,5 +92,5 @@ def _candidate(result: Result, heights: Array) -> Candidate:
         parameters=len(result.params),
         aicc=aicc(result),
         e2=result.metrics["e2"],
-        sketch=tuple(heights.round(1).tolist()),
+        sketch=tuple(None if np.isnan(height) else height for height in heights.round(1).tolist()),
     )

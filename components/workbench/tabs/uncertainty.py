@@ -8,7 +8,7 @@ from leastwise.components.results import uncertainty_panel
 from leastwise.components.workbench.turn import Turn
 from leastwise.study.run import Outcome
 
-_BANDS = {"none": "None", "confidence": "Confidence", "prediction": "Confidence and prediction"}
+_BANDS = {"none": "None", "confidence": "Confidence", "prediction": "Prediction too"}
 
 
 def layout() -> list[Component]:

@@ -1,0 +1,156 @@
+"""The ways in: typing, pasting, dropping, odd files, Our World in Data, and a large table."""
+
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx  # noqa: PT013
+
+from leastwise.data.examples import EXAMPLES
+from tests.server import Process, free_port, leastwise_server
+
+
+def cell(me, row, column):
+    return me.page.locator(f'.ag-row[row-id="{row}"] [col-id="{column}"]')
+
+
+def type_cell(me, row, column, text):
+    cell(me, row, column).dblclick()
+    me.page.keyboard.press("Control+a")
+    me.page.keyboard.type(str(text))
+    me.acts(lambda: me.page.keyboard.press("Enter"))
+
+
+def test_the_grid_and_the_plot_stay_in_step(visit):
+    me = visit()
+    me.click("Open…")
+    me.press("Type in a new table")
+    for row, point in enumerate([(1, 3), (2, 5), (4, "9,0")], 1):
+        for column, value in enumerate(point):
+            type_cell(me, row, column, value)
+    assert (me.result()["c0"], me.result()["c1"]) == approx((1, 2))
+    type_cell(me, 3, 1, "nine")
+    assert "“nine” is not a number" in me.text("problem")
+    assert cell(me, 3, 1).inner_text() == "9"
+    me.drag((2, 5), (2, 7))
+    assert float(cell(me, 2, 1).inner_text()) == approx(7, abs=0.1)
+    me.acts(cell(me, 2, "use").locator("input").click)
+    assert me.trace("left-out")["customdata"] == [2]
+    assert visit(url=me.page.url).result()["c1"] == approx(2)
+
+
+def test_cells_are_pasted_and_a_file_is_dropped(visit):
+    me = visit()
+    me.page.evaluate("navigator.clipboard.writeText('t\\tU\\n1\\t2,5\\n2\\t4,5\\n3\\t6,5')")
+    me.acts(lambda: me.page.keyboard.press("Control+v"))
+    assert (me.result()["c0"], me.result()["c1"]) == approx((0.5, 2))
+
+    me.click("Open…")
+    me.page.locator("#pasted").fill("0 1\n1 4\n2 7")
+    me.press("Use pasted cells")
+    assert me.result()["c1"] == approx(3)
+
+    files = me.page.evaluate_handle(
+        """() => {
+            const files = new DataTransfer();
+            files.items.add(new File(['[{"a": 1, "b": 9}, {"a": 2, "b": 5}, {"a": 3, "b": 1}]'], "points.json"));
+            return files;
+        }"""
+    )
+    me.acts(lambda: me.page.dispatch_event("#plot", "drop", {"dataTransfer": files}))
+    assert me.result()["c1"] == approx(-4)
+
+
+def test_an_ambiguous_file_asks_and_any_guess_can_be_overridden(visit, tmp_path):
+    path = tmp_path / "days.csv"
+    path.write_text("Gauge 4\nday,level\n01/02/2024,1\n02/02/2024,3\n03/02/2024,5\n04/02/2024,70\n")
+    me = visit()
+    me.upload(path)
+    assert len(me.trace("points")["x"]) == 10
+    me.acts(me.page.locator("#opening .choice").first.click)
+    assert me.layout()["xaxis"]["type"] == "date"
+    assert me.trace("points")["x"][1].startswith("2024-02-02")
+    me.press("See how the file was read")
+    assert "1\tskipped\tGauge 4" in me.text("reading")
+    me.type("Last line of data", 5)
+    me.choose("Rates per", "week")
+    assert me.result()["c1"] == approx(14)
+    me.acts(lambda: me.page.locator("#reading").get_by_label("Dates").select_option("mdy"))
+    assert me.trace("points")["x"][1].startswith("2024-02-02")
+    assert me.trace("points")["x"][2].startswith("2024-03-02")
+
+
+def test_markup_in_names_stays_text(visit, tmp_path):
+    names = ["<a href='x'>t</a> $x^2$", "<img src=x onerror=alert(1)>"]
+    path = tmp_path / "<i>odd.csv"
+    pd.DataFrame({names[0]: [1, 2, 3, 4], names[1]: [2, 4, 7, 9], "k": ["<b>a</b>"] * 4}).to_csv(path, index=False)
+    me = visit()
+    me.upload(path)
+    me.choose("Model", "Own formula")
+    me.unfold("Error bars")
+    me.choose("One fit for each", "k")
+    me.tab("Data")
+    me.page.locator(".ag-header-cell-text").get_by_text(names[1]).wait_for()
+    assert me.page.locator("#plot .xtitle, #plot .ytitle").all_text_contents() == names
+    assert list(me.results()) == ["<b>a</b>"]
+    assert me.page.locator("main :is(img, i, a)").count() == 0
+
+
+@pytest.fixture
+def owid_site(tmp_path):
+    """A stand-in for the site, with one chart of made-up numbers."""
+    pytest.importorskip("owid.catalog")
+    (charts := tmp_path / "site" / "grapher").mkdir(parents=True)
+    about = {"shortName": "people", "titleShort": "Population", "citationShort": "HYDE", "citationLong": "HYDE"}
+    rates = {"France": 0.002, "World": 0.01}
+    rows = [f"{name},X,{year},{np.exp(rate * year)}" for name, rate in rates.items() for year in range(1700, 2021, 10)]
+    (charts / "population.metadata.json").write_text(json.dumps({"columns": {"Population": about}}))
+    (charts / "population.config.json").write_text(json.dumps({"title": "Population"}))
+    (charts / "population.csv").write_text("\n".join(["entity,code,year,people", *rows]))
+    port = free_port()
+    command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", str(port)]
+    with Process(command, port, "/", cwd=charts.parent) as site:
+        yield site
+
+
+def test_a_chart_from_our_world_in_data(visit, owid_site, tmp_path):
+    with leastwise_server(tmp_path, owid_url=owid_site.url) as server:
+        me = visit(url=server.url)
+        me.choose("Table", EXAMPLES["world-population"].title)
+        assert "grapher" not in owid_site.output()
+        me.click("Open…")
+        me.press("Latest population")
+        assert me.results()["from 1900"]["b"] == approx(0.01)
+        assert "HYDE" in me.text("source")
+        me.choose("Entity", "France")
+        assert me.results()["from 1900"]["b"] == approx(0.002)
+        me.click("Open…")
+        me.page.locator("#chart").fill("https://ourworldindata.org/grapher/nothing-such?tab=map")
+        me.press("Fetch")
+        assert "nothing-such" in me.text("problem")
+        assert me.results()["from 1900"]["b"] == approx(0.002)
+
+
+def test_a_bad_stretch_of_half_a_million_timestamped_rows_is_lassoed_away(visit, tmp_path):
+    seconds = np.arange(500_000)
+    level = (20 + 0.5 * seconds / 86400 + np.random.default_rng(4).normal(0, 0.1, len(seconds))).round(4)
+    bad = (seconds >= 300_000) & (seconds < 330_000)
+    level[bad] += 10
+    times = np.datetime64("2024-05-01") + seconds.astype("timedelta64[s]")
+    pd.DataFrame({"time": times, "level": level}).to_csv(tmp_path / "logger.csv", index=False)
+    me = visit(timezone_id="Pacific/Auckland")
+    me.upload(tmp_path / "logger.csv")
+    assert me.result()["n"] == 500_000
+    assert "thinned" in me.text("notes")
+    assert max(me.trace("points")["y"]) == level.max()
+
+    me.drag(("2024-05-04", 34), ("2024-05-05 12:00", 19.5))
+    assert min(me.trace("points")["x"]) > "2024-05-03T23"
+    me.click("Lasso")
+    left, right = "2024-05-04 06:00", "2024-05-05 06:00"
+    me.drag((left, 28), (left, 33.5), (right, 33.5), (right, 28), (left, 28.1))
+    assert me.result()["n"] == 470_000
+    assert (me.result()["c1"], me.result()["c0"]) == approx(np.polyfit(seconds[~bad] / 86400, level[~bad], 1))
+    assert len(me.page.url) < 900

@@ -1,0 +1,161 @@
+import csv
+import io
+import math
+import re
+import runpy
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pytest import approx  # noqa: PT013
+
+import leastwise as lw
+from leastwise.components.exports import export
+from leastwise.study.model import Change, Fit, Study
+from leastwise.study.tables import describe
+
+RNG = np.random.default_rng(5)
+X = np.linspace(1, 9, 30)
+Y = 6 * np.exp(-X / 3) + 1 + RNG.normal(0, 0.08, 30)
+SIGMA = RNG.uniform(0.05, 0.2, 30)
+DATES = np.datetime64("2024-03-01T06:00") + (X * 86400).astype("timedelta64[s]")
+DECAY = "A*exp(-x/lambda) + c"
+
+FITS = {
+    **{f"cubic in norm {p}": (X, "poly3", {"norm": p}) for p in (1, 1.5, 2, 4, math.inf)},
+    **{f"decay in norm {p}": (X, DECAY, {"norm": p}) for p in (1, 2, 3, math.inf)},
+    "constant": (X, "poly0", {}),
+    "quantile": (X, "poly2", {"quantile": 0.8, "sigma": SIGMA}),
+    "curved quantile": (X, DECAY, {"quantile": 0.3}),
+    "seconds": (X * 10 + 1.75e9, "poly4", {}),
+    "typed polynomial": (X + 2000, "a + b*x - c*x^2/2", {}),
+    "exponential in seconds": (X * 100 + 1.75e9, "exponential", {}),
+    "dates": (DATES, DECAY, {"time_unit": "hour"}),
+    "ln y": (X + 1990, "exponential", {"linearize": True, "sigma": SIGMA}),
+    "power": (X, "power", {"linearize": True, "norm": 1}),
+    "linear formula": (X, "a - x^2/100 + β*ln(x)", {"norm": 1}),
+    "fixed and bounded": (X, DECAY, {"fixed": {"c": -0.5}, "bounds": {"lambda": (1, 4)}}),
+    "errors on x": (X, DECAY, {"sigma": SIGMA, "x_sigma": 0.3}),
+    "line with errors on x": (X, "poly1", {"sigma": SIGMA, "x_sigma": 0.5}),
+    "erf": (X, "a + b*erf(x/w)", {}),
+    "two predictors": ({"'); quit() #\n": X, "b c": np.cos(X)}, "poly1", {}),
+}
+
+
+@pytest.fixture(params=FITS, scope="module")
+def fitted(request):
+    x, model, options = FITS[request.param]
+    result = lw.fit(x, Y, model, **options)
+    return x, result, list(result.sample.predictors.values())
+
+
+def run_script(path):
+    return runpy.run_path(str(path))
+
+
+def test_the_script_makes_the_same_curve(fitted, tmp_path):
+    x, result, columns = fitted
+    (tmp_path / "fit.py").write_text(text := lw.script(result))
+    assert set(re.findall(r"^(?:import|from) (\w+)", text, re.M)) <= {"numpy", "scipy"}
+    assert run_script(tmp_path / "fit.py")["f"](*columns) == approx(result.predict(x), abs=2e-4)
+
+
+def test_the_python_function_draws_the_curve(fitted, tmp_path):
+    x, result, columns = fitted
+    (tmp_path / "f.py").write_text(lw.equation_as(result, "python"))
+    assert run_script(tmp_path / "f.py")["f"](*columns) == approx(result.predict(x), rel=1e-8)
+
+
+def spreadsheet_value(formula, cells):
+    """As a spreadsheet reads it: a leading minus binds tighter than ^, which goes from left to right."""
+    tokens = re.findall(r"[A-Z]+\d*|[\d.]+(?:[eE][+-]?\d+)?|\S", formula[1:])[::-1]
+    functions = {"EXP": math.exp, "LN": math.log, "ERF": math.erf, "": float}
+    levels = [{"+": float.__add__, "-": float.__sub__}, {"*": float.__mul__, "/": float.__truediv__}, {"^": pow}]
+
+    def read(level=0):
+        if level < len(levels):
+            value = read(level + 1)
+            while tokens and tokens[-1] in levels[level]:
+                value = levels[level][tokens.pop()](value, read(level + 1))
+            return value
+        token = tokens.pop()
+        if token == "-":
+            return -read(level)
+        if token == "(" or (token in functions and tokens.pop()):
+            value, _ = read(), tokens.pop()
+            return functions[token.strip("(")](value)
+        return float(cells.get(token, token))
+
+    return read()
+
+
+def test_the_spreadsheet_formula_draws_the_curve(fitted):
+    x, result, columns = fitted
+    if x is DATES:
+        columns = [(DATES - np.datetime64("1899-12-30")) / np.timedelta64(1, "D")]
+    formula = lw.equation_as(result, "spreadsheet")
+    values = [spreadsheet_value(formula, dict(zip(["A2", "B2"], row, strict=False))) for row in zip(*columns, strict=True)]
+    assert values == approx(result.predict(x), rel=1e-8)
+
+
+def test_latex():
+    assert lw.equation_as(lw.fit(X, 2 + 3 / X, "a + b/x"), "latex") == r"y = 2 + \frac{3}{x}"
+
+
+@pytest.fixture
+def hostile():
+    """A table whose names and cells are spreadsheet formulas and markup."""
+    frame = pd.DataFrame({"=1+1": X, "<img src=x onerror=alert(1)>": Y, "@kind": pd.Categorical(["=A1", "-b"] * 15)})
+    table = lw.Table(frame, name="</script><b>odd.csv")
+    x, y, group = frame
+    study = Study(
+        source=describe(table),
+        x=(x,),
+        y=y,
+        group=group,
+        excluded=(3,),
+        changes=(Change(row=6, column=y, value=2.5),),
+        fits=(Fit(model="poly2"),),
+    )
+    return study.with_view(title="</title><script>alert(1)</script>"), table
+
+
+def test_csv_has_the_numbers_and_no_formula(hostile):
+    header, *rows = csv.reader(io.StringIO(export(*hostile, "data")[1].decode("utf-8-sig")))
+    assert header == ["row", "'=1+1", hostile[0].y, "'@kind", "fitted", "residual", "used"]
+    used = np.setdiff1d(np.arange(0, 30, 2), [2])
+    assert [float(row[4]) for row in rows[::2]] == approx(np.polyval(np.polyfit(X[used], Y[used], 2), X[::2]))
+    assert (rows[0][3], rows[2][6], rows[5][2]) == ("'=A1", "false", "2.5")
+    parameters = pd.read_csv(io.BytesIO(export(*hostile, "parameters")[1]))
+    assert set(parameters["fit"]) == {"'=A1", "'-b"}
+    _, covariance = np.polyfit(X[used], Y[used], 2, cov=True)
+    assert parameters["standard error"][:3].tolist() == approx(np.sqrt(np.diag(covariance))[::-1])
+
+
+def test_a_workbook_keeps_text_as_text(hostile):
+    book = openpyxl.load_workbook(io.BytesIO(export(*hostile, "workbook")[1]))
+    assert [cell.value for cell in book["Data"][1]][1] == "=1+1"
+    assert [cell.value for cell in book["Data"]["B"][1:]] == approx(X)
+    assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
+
+
+def test_the_report_lists_what_was_done_by_hand_and_holds_no_markup(hostile):
+    name, content = export(*hostile, "report")
+    text = content.decode()
+    assert name == "script-b-odd-report.html"
+    assert "<img src=x" not in text
+    assert "<script>alert" not in text
+    assert f"<td>3</td><td>{X[2]:.15g}</td>" in text
+    assert f"<td>{Y[5]}</td><td>2.5</td>" in text
+
+
+def test_a_long_table_goes_beside_its_script(tmp_path, monkeypatch):
+    x = np.linspace(0, 1, 5000)
+    table = lw.Table(pd.DataFrame({"x": x, "y": np.sin(9 * x)}))
+    name, content = export(Study(source=describe(table), x=("x",), y="y"), table, "script")
+    assert name.endswith(".zip")
+    zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert run_script("fit.py")["fitted"] == approx(np.polyval(np.polyfit(x, np.sin(9 * x), 1), x))

@@ -1,0 +1,115 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx  # noqa: PT013
+from scipy.spatial import ConvexHull, Delaunay
+
+import leastwise as lw
+from leastwise.study import marks
+from leastwise.study.axis import Axis, parse_number
+from leastwise.study.link import encode
+from leastwise.study.model import Fit, Region, Study
+from leastwise.study.presets import example_study, table_study, typed_study
+from leastwise.study.regions import inside
+from leastwise.study.run import run
+from leastwise.study.summary import best_errors, errors
+from leastwise.study.tables import describe
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def study_of(**columns):
+    table = lw.Table(pd.DataFrame(columns))
+    return Study(source=describe(table), x=("x",), y="y"), table
+
+
+@given(seeds, st.booleans(), st.booleans())
+def test_the_fit_is_of_the_rows_that_filter_window_and_marks_leave(seed, ascending, marked):
+    rng = np.random.default_rng(seed)
+    x, y, kind = rng.integers(0, 40, 80).astype(float), rng.normal(size=80), rng.integers(0, 2, 80).astype(float)
+    x = np.sort(x) if ascending else x
+    y[rng.integers(0, 80, 3)] = np.nan
+    out = rng.integers(1, 81, 5 * marked).tolist()
+    study, table = study_of(x=x, y=y, kind=kind)
+    study = study.replace(where=[("kind", "1")], excluded=out).with_fit(window=(5, 33))
+    used = (kind == 1) & (x >= 5) & (x <= 33) & ~np.isnan(y) & ~np.isin(np.arange(1, 81), out)
+    result = run(study, table).lines[0].result
+    assert result.sample.rows.tolist() == (np.flatnonzero(used) + 1).tolist()
+    assert list(result.params.values()) == approx(np.polyfit(x[used], y[used], 1)[::-1])
+
+
+@given(seeds, st.booleans())
+def test_a_lasso_holds_what_a_triangulation_says(seed, log):
+    rng = np.random.default_rng(seed)
+    cloud, points = rng.normal(size=(12, 2)), rng.normal(size=(300, 2))
+    shown = np.exp if log else np.asarray
+    corners = shown(cloud[ConvexHull(cloud).vertices]).tolist()
+    region = Region(x="x", y="y", corners=corners, log=(log, log))
+    assert (inside(region, *shown(points).T) == (Delaunay(cloud).find_simplex(points) >= 0)).all()
+
+
+def test_a_large_lasso_keeps_the_link_short_and_single_rows_come_back():
+    x = np.arange(100_000.0)
+    study, table = study_of(x=x, y=x % 7)
+    box = Region(x="x", y="y", corners=[(99.5, -1), (60_099.5, -1), (60_099.5, 9), (99.5, 9)])
+    study = marks.toggle_region(study, run(study, table).points, box)
+    assert run(study, table).lines[0].result.n == 40_000
+    assert len(encode(study)) < 300
+    study = marks.toggle_row(study, run(study, table).points, 500)
+    assert run(study, table).lines[0].result.n == 40_001
+    for expected in (40_000, 100_000):
+        study = marks.toggle_region(study, run(study, table).points, box)
+        assert run(study, table).lines[0].result.n == expected
+
+
+def test_changes_add_rows_and_leave_the_table_alone():
+    study, table = study_of(x=[1.0, 2, 3], y=[2.0, 4, 99])
+    study = marks.set_cells(marks.set_cells(study, 3, {"y": 6}), 5, {"x": 5, "y": 10})
+    outcome = run(study, table)
+    assert outcome.lines[0].result.params == approx({"c0": 0, "c1": 2})
+    assert "row 4" in outcome.points.notes[0]
+    assert table.frame["y"].tolist() == [2, 4, 99]
+
+
+def test_reset_keeps_a_typed_table():
+    study = marks.reset_points(marks.mark_rows(typed_study({"x": [1, 2, 3], "y": [3, 5, 7]}), [2], leave_out=True))
+    assert run(study).lines[0].result.n == 3
+
+
+def test_following_a_minimum_never_changes_the_final_answer():
+    study = example_study("aliased-sine").with_fit(window=(1.5, None))
+    (moving,) = run(study, follow={"0:2": {"a": 2, "b": 9.2, "c": 1, "d": 1}}).lines
+    assert moving.provisional
+    assert moving.result.params["b"] == approx(3 + 2 * np.pi)
+    assert run(study).lines[0].result.params["b"] == approx(3)
+
+
+def test_errors_compete_only_on_the_same_rows():
+    study = example_study().replace(fits=[Fit(), Fit(model="poly3", tint=1), Fit(window=(7, 9), tint=2)])
+    lines = run(study).lines
+    best = best_errors({line: errors(line, 3) for line in lines})
+    assert ["e2" in best[line] for line in lines] == [False, True, False]
+
+
+def test_the_setup_outlives_its_table_but_marks_need_the_same_rows():
+    study, table = study_of(x=[1.0, 2, 3], y=[2.0, 4, 7])
+    study = study.replace(excluded=(2,)).with_fit(norms=("1",))
+    assert table_study(table, describe(table), study) == study
+    _, other = study_of(x=[1.0, 2, 3], y=[5.0, 4, 7])
+    carried = table_study(other, describe(other), study)
+    assert (carried.fits, carried.excluded) == (study.fits, ())
+
+
+@given(st.integers(-(10**13), 10**14))
+def test_a_date_reads_back_as_it_is_written(moment):
+    axis = Axis("", dates=True)
+    assert axis.parse(axis.text(moment)) == approx(moment, abs=0.1, rel=0)
+
+
+def test_typed_numbers():
+    assert [parse_number(text) for text in ("1,5", " −2e3 ", "", "0,125")] == [1.5, -2000, None, 0.125]
+    for text in ("1,234", "nan", "1e999", "two"):
+        with pytest.raises(lw.InputError):
+            parse_number(text)

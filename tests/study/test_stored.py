@@ -1,0 +1,87 @@
+"""What people have kept must open in every later release. Never regenerate the files in released/."""
+
+import base64
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+from leastwise import InputError
+from leastwise.study.link import decode, encode
+from leastwise.study.model import Study
+from leastwise.study.presets import example_study
+from leastwise.study.run import run
+from leastwise.study.saved import read_study_file, write_study_file
+from leastwise.study.tables import adopt, load_source, store_source
+
+RELEASED = Path(__file__).with_name("released")
+
+
+def test_a_link_of_format_1():
+    study = decode((RELEASED / "format1.link").read_text().strip(), Study)
+    first, _, cubic = run(study).lines
+    x = np.array([1, 2, 3, 5, 6, 7, 8, 9, 10])
+    y = np.array([0.2, 0.5, 0.3, 1.0, 1.5, 1.8, 2.0, 2.3, 2.6])
+    assert list(cubic.result.params.values()) == approx(np.polyfit(x[1:], y[1:], 3)[::-1])
+    assert (first.norm, first.result.n, study.view.title) == ("1", 9, "Sample")
+
+
+def test_a_file_of_format_1():
+    study, table = read_study_file(RELEASED / "format1.leastwise")
+    assert study.model_dump(mode="json") == _stored_fields()
+    (line,) = run(adopt(study, table)).lines
+    days, level = np.array([0, 3, 7, 14]), np.array([10.1, 11.4, 13.6, 17.1])
+    assert list(line.result.params.values()) == approx(np.polyfit(days, level, 1, w=[10, 10, 5, 5])[::-1])
+    assert table.unreadable == {"level": {5: "<0.01"}}
+
+
+def _stored_fields():
+    """The file spells out every field, so this also fails if one is renamed or dropped."""
+    return json.loads(zipfile.ZipFile(RELEASED / "format1.leastwise").read("study.json"))
+
+
+def test_the_defaults_that_links_leave_out_are_those_of_format_1():
+    assert decode(link('{"source": {}, "x": ["x"], "y": "y"}'), Study).model_dump_json(indent=2) == (
+        (RELEASED / "format1-defaults.json").read_text().strip()
+    )
+
+
+def test_a_saved_file_does_not_give_away_the_servers_keys():
+    study = example_study()
+    table = load_source(study.source)
+    source = store_source(table).replace(upload="a" * 32)
+    saved, _ = read_study_file(io.BytesIO(write_study_file(study.replace(source=source), table)))
+    assert (saved.source.key, saved.source.upload) == ("", "")
+
+
+def link(text):
+    return "1." + base64.urlsafe_b64encode(zlib.compress(text.encode())).decode()
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (encode(example_study())[:-6], "cut short"),
+        ("2" + encode(example_study())[1:], "newer Leastwise"),
+        ("section-3", "does not hold"),
+        (link(" " * 50_000_000 + "{}"), "damaged"),
+        (link('{"source": {}, "x": ["x"], "y": "y", "fits": [{"p": 0}]}'), "fits 0 p"),
+        (link('{"source": {}, "x": ["x"], "y": "y", "view": {"active": 3}}'), "active fit"),
+    ],
+    ids=["short", "newer", "foreign", "bomb", "range", "dangling"],
+)
+def test_bad_links_are_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        decode(given, Study)
+
+
+def test_a_damaged_file_is_refused():
+    whole = (RELEASED / "format1.leastwise").read_bytes()
+    for content in (b"", whole[:-30], whole[:100] + bytes(50) + whole[150:]):
+        with pytest.raises(InputError):
+            read_study_file(io.BytesIO(content))

@@ -1,0 +1,174 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+import leastwise as lw
+from leastwise.cli import main
+from tests.oracles import MUST_SAY, TRAPS, trap_file
+
+
+@pytest.fixture
+def fit(capsys):
+    def run(*words):
+        main(["fit", *map(str, words), "--json"])
+        return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+
+    return run
+
+
+@pytest.fixture
+def refusal(capsys):
+    def run(*words):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, words)))
+        printed = capsys.readouterr()
+        assert (stop.value.code, printed.out, printed.err.count("\n")) == (2, "", 1)
+        return printed.err
+
+    return run
+
+
+def test_json_has_the_documented_keys_and_the_numbers_of_python(fit):
+    found = fit("example:gas-turbine")
+    assert list(found) == ["n", "model", "params", "stderr", "origin", "metrics", "equation", "notes", "alternatives"]
+    assert found["params"] == approx({"c0": 0.07854918, "c1": 1.85932397})
+    frame = lw.read_table("example:gas-turbine").frame
+    assert found == lw.fit(frame.iloc[:, 0], frame.iloc[:, 1]).to_dict()
+
+
+@pytest.mark.parametrize(("norm", "line"), [("1", (-0.06, 0.26)), ("2", (0.38, 23 / 110)), ("inf", (0.95, 19 / 70))])
+def test_norms(fit, norm, line):
+    assert tuple(fit("example:brunton-kutz-outlier", "--norm", norm)["params"].values()) == approx(line)
+
+
+@pytest.mark.parametrize(("year", "rows", "doubling"), [("-1e4", 126, 1026.34), (1700, 99, 80.61), (1980, 44, 49.99)])
+def test_windows_and_derived_values(fit, year, rows, doubling):
+    found = fit("example:world-population", "--model=exponential", "--linearize", "--from", year, "--derive=ln(2)/b")
+    assert (found["n"], math.log(2) / found["params"]["b"]) == approx((rows, doubling), abs=0.005)
+    (estimate,) = found["derived"]["estimates"]
+    assert estimate["low"] < estimate["value"] == approx(doubling, abs=0.005)
+
+
+@pytest.mark.parametrize("case", TRAPS.values(), ids=TRAPS)
+def test_traps(fit, refusal, case, tmp_path):
+    words = [trap_file(case, tmp_path), "--x", 1, "--y", 2, "--model", case["formula"], "--norm", case["norm"][1]]
+    words += ["--sigma", "sigma"] * ("sigma" in case)
+    expect = case["expect"]
+    if "refusal" in expect:
+        assert MUST_SAY[case["id"]] in refusal("fit", *words)
+        return
+    found = fit(*words)
+    for part in ("params", "stderr"):
+        for name, value in expect.get(part, {}).items():
+            assert found[part][name] == approx(value, rel=1e-6, abs=1e-25)
+    for name in {"rss", "r2", "chi2"} & set(expect):
+        assert found["metrics"][name] == approx(expect[name])
+    assert MUST_SAY.get(case["id"], "") in " ".join(found["notes"])
+
+
+def test_published_nonlinear_fits(fit, reference):
+    for case in json.loads((reference / "classic" / "published.json").read_text()):
+        if "formula" in case:
+            where = case["subset"].replace(" == ", "=").replace('"', "")
+            file = reference / "classic" / case["file"]
+            found = fit(file, "--x", case["x"][0], "--y", case["y"], "--where", where, "--model", case["formula"])
+            assert [found["params"][name] for name in case["parameters"]] == approx(case["published"], rel=3e-4)
+            assert [found["stderr"][name] for name in case["parameters"]] == approx(case["published_std"], rel=2e-3)
+
+
+def test_files_as_people_have_them(fit, reference):
+    for case in json.loads((reference / "files" / "expected.json").read_text()):
+        columns = [word for axis in "xy" for word in (f"--{axis}", (case[axis]["position"] or 0) + 1)]
+        found = fit(reference / "files" / case["file"], *(["--where", "Country Name=World"] if "layout" in case else columns))
+        assert found["n"] == case["usable_rows"]
+        assert found["params"] == approx({"c0": case["intercept"], "c1": case["slope"]})
+
+
+def test_aliases_and_own_starts(fit):
+    sine = "example:aliased-sine", "--model", "a*sin(b*x) + c*x + d"
+    found = fit(*sine)
+    assert found["params"]["b"] == approx(3)
+    assert [other["params"]["b"] for other in found["alternatives"][:2]] == approx([2 * math.pi - 3, 2 * math.pi + 3])
+    assert fit(*sine, "--no-search")["metrics"]["rss"] == approx(15.0454, abs=1e-4)
+    assert fit(*sine, "--bound", "b=8:10", "--fix", "d=1")["params"]["b"] == approx(2 * math.pi + 3)
+
+
+def test_auto_ranks_models(fit):
+    found = fit("example:noisy-parabola", "--model", "auto")
+    assert found["model"] == "poly2"
+    assert len({other["model"] for other in found["alternatives"]}) == 5
+
+
+@pytest.fixture
+def plants(tmp_path):
+    path = tmp_path / "plants.csv"
+    rows = [f"{kind},{day},{day**2},{slope * day + day % 2}" for kind, slope in [("a", 2), ("b", 5)] for day in range(8)]
+    path.write_text("\n".join(["kind,day,square,height", *rows, "a,9,81,<0.01"]))
+    return path
+
+
+def test_groups_filters_and_several_predictors(fit, plants):
+    day = np.arange(8)
+    found = fit(plants, "--x", "day", "--y", "height", "--group", "kind")
+    assert [(each["group"], each["params"]["c1"]) for each in found["fits"]] == [
+        (kind, approx(np.polyfit(day, slope * day + day % 2, 1)[0])) for kind, slope in [("a", 2), ("b", 5)]
+    ]
+    assert any("row 17" in note and "<0.01" in note for note in found["notes"])
+    both = fit(plants, "--x", "day", "--x", 3, "--y", 4, "--where", "kind=B", "--model", "p + q*day + r*square")
+    assert list(both["params"].values()) == approx(np.polyfit(day, 5 * day + day % 2, 2)[::-1])
+
+
+def test_every_question_is_answered_in_text(capsys, plants):
+    questions = "--intervals --at 9 --solve 20 --derive c0/c1 --check --compare --backtest --equation latex"
+    setup = "--x day --y height --where kind=b --sigma-value 0.5 --model poly1 --model poly2"
+    main(["fit", str(plants), *setup.split(), *questions.split()])
+    text = capsys.readouterr().out
+    day = np.arange(8)
+    assert f"y at x = 9: {np.polyval(np.polyfit(day, 5 * day + day % 2, 1), 9):.10g} ±" in text
+    for words in ("x at y = 20", "χ² has 6 degrees", "Correlation of c1", "The best AICc", "Backtest", "x^{2}"):
+        assert words in text
+
+
+def test_a_saved_study_gives_the_same_fit(fit, plants, tmp_path):
+    saved = tmp_path / "kept.leastwise"
+    first = fit(plants, "--x", 2, "--y", 4, "--leave-out", 2, "--to", 6, "--quantile", 0.3, "--save-study", saved)
+    plants.unlink()
+    assert fit(saved) == first
+    assert first["n"] == 13
+
+
+def test_a_lone_column_is_fitted_against_the_row_number(fit, tmp_path):
+    (tmp_path / "lone.txt").write_text("level\n3\n5\n7\n9\n")
+    assert fit(tmp_path / "lone.txt")["params"] == approx({"c0": 1, "c1": 2})
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--y kind", "“kind” holds text"),
+        ("--y weight", "no column 'weight'"),
+        ("--from 50", "No points to fit lie in the window"),
+        ("--model poly9", "distinct x"),
+        ("--model exponential --linearize --y day --x square", "rows 1 and 9"),
+        ("--model a*x+", "character"),
+        ("--norm 0.5", "at least 1"),
+        ("--where kind=c", "a, b"),
+        ("--where kind", "NAME=VALUE"),
+        ("--leave-out 99", "no row 99"),
+        ("--colour red", "unrecognized"),
+        ("--save-data {}", "the file that was read"),
+    ],
+)
+def test_refusals_are_one_line_that_names_the_cause(refusal, plants, words, cause):
+    assert cause in refusal("fit", plants, *words.format(plants).split())
+
+
+def test_an_ambiguous_file_is_refused_with_the_flag_that_settles_it(fit, refusal, tmp_path):
+    path = tmp_path / "days.csv"
+    path.write_text("day,level\n01/02/2024,1\n02/02/2024,3\n03/02/2024,5\n")
+    assert "--date-order dmy" in refusal("fit", path)
+    found = fit(path, "--date-order", "dmy", "--time-unit", "week", "--from", "2024-02-02")
+    assert (found["params"]["c1"], found["origin"]) == (approx(14), "2024-02-02")
