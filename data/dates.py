@@ -188,12 +188,20 @@ def _possible(cells: Cells, ways: Mapping[str, np.ndarray]) -> list[str]:
     marks = {cells.meanings[index].words.get("mark") for index in cells.present(DATE)}
     if marks <= {".", None} and {"dmy", "mdy"} <= set(orders) and best != "mdy":
         orders.remove("mdy")  # no country writes the month first with dots
+    if len(orders) > 1:
+        orders = [order for order in orders if _evenly_spaced(ways[order][valid[order]])] or orders
     if "ymd" in orders and len(orders) > 1:
         # Nearly any 31/01/24 could be year first. It is in question only if that brings the dates closer.
         spans = {order: np.ptp(ways[order][valid[order]].view(int)) for order in orders if valid[order].any()}
         if "ymd" not in spans or spans.pop("ymd") >= min(spans.values(), default=np.inf):
             orders.remove("ymd")
     return orders
+
+
+def _evenly_spaced(dates: np.ndarray) -> bool:
+    """More than a year of months, say, which in the wrong order are twelve days of each January."""
+    steps = np.diff(np.sort(pd.unique(dates.view(int) // _DAY)))
+    return bool(len(steps) > 12 and steps.max() < 1.2 * steps.min())
 
 
 def _question(name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: Mask, lines: Indices) -> AmbiguousError:

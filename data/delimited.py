@@ -155,7 +155,8 @@ def _excerpt(text: bytes, reading: Reading, parts: int = 6, size: int = 2048) ->
 
 class _Trial(NamedTuple):
     score: float  # lines that split into several cells with values
-    pure: int  # lines of the usual length with no text in them
+    even: int  # lines with values that have the usual number of cells
+    pure: int  # such lines with no text in them
 
 
 def _choose_separator(text: bytes, reading: Reading) -> str:
@@ -165,7 +166,9 @@ def _choose_separator(text: bytes, reading: Reading) -> str:
     best = max(trial.score for trial in trials.values())
     alone = _try(text, "\n").pure
     chosen = next(mark for mark, trial in trials.items() if trial.score >= 0.6 * best)
-    if trials[" "].pure > trials[chosen].pure and trials[" "].pure >= 0.6 * best:
+    rival, blanks = trials[chosen], trials[" "]
+    # Blanks win where the commas are decimal, or where tabs only help to line columns up.
+    if blanks.pure > max(rival.pure, 0.6 * best) or (chosen == "\t" and blanks.even > max(rival.even, 0.6 * best)):
         return "space"
     if chosen == "," and alone >= best > 0:
         return _settle_commas(text, reading)
@@ -176,7 +179,7 @@ def _try(text: bytes, separator: str) -> _Trial:
     grid = _split(text, separator)
     rows = grid.sample(range(len(grid)))
     if not len(rows):
-        return _Trial(0, 0)
+        return _Trial(0, 0, 0)
     widths = grid.widths[rows]
     shapes, ids = find_shapes(grid.block(rows, min(int(widths.max()), 100)))
     kinds = np.array([interpret(shape).kind for shape in shapes])
@@ -187,14 +190,14 @@ def _try(text: bytes, separator: str) -> _Trial:
     comment = np.array([shape.startswith("#") for shape in shapes])[ids[:: kinds.shape[1]]]
     values = (kinds >= NUMBER).sum(axis=1) * ~comment
     texts = (kinds == TEXT).sum(axis=1)
-    pure = widths[(values > 0) & (texts == 0)]
     if separator == " ":
         # Blanks also lie between a date and its time, and around the numbers in a sentence.
         values -= ((kinds[:, :-1] == DATE) & (kinds[:, 1:] == TIME)).sum(axis=1)
-        pure = widths[(values > 1) & (texts == 0)]
         values[(values > 1) & (texts > values)] = 1
     score = (values > 1).sum() + 0.1 * ((values == 1) & (widths > 1)).sum()
-    return _Trial(score, int(np.bincount(pure).max(initial=0)))
+    valued = values > (separator == " ")
+    even, pure = (int(np.bincount(widths[rows]).max(initial=0)) for rows in (valued, valued & (texts == 0)))
+    return _Trial(score, even, pure)
 
 
 def _settle_commas(text: bytes, reading: Reading) -> str:

@@ -50,7 +50,7 @@ def labels(grid: Grid, row: int, outline: Outline) -> list[str]:
         cells[0] = re.sub(rf"^{COMMENT}+\s*", "", cells[0])
         if not cells[0] and (grid.separator == " " or len(cells) > outline.width):
             del cells[0]
-    ways = [cells]
+    ways = [cells, cells[1:]] if cells and cells[0].endswith(":") else [cells]  # Data: y x
     if grid.separator == " " or (grid.separator and len(cells) == 1 and _is_comment(grid, row)):
         text = re.sub(rf"^\s*{COMMENT}+", "", grid.text(row, 10_000)).strip()
         gaps = [r"\s+(?![\s(\[/])(?<!/ )", r"\s{2,}|\t", r"\s*[,;]\s*"]

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from leastwise.data.cells import Cells, kinds_of
+from leastwise.data.cells import Cells
 from leastwise.data.grid import Grid, Indices, Mask, check_size
 from leastwise.data.header import Header, are_units, are_years, choose_header, labels, strip_units
 from leastwise.data.shapes import EMPTY, MISSING, NUMBER, TEXT
@@ -50,7 +50,9 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     check_extent(grid, width, settings)
     columns = survey.columns + [Cells.of(grid, at, NUMBER) for at in range(len(survey.columns), width)]
     data = _data_rows(survey, header, range(first, last + 1))
-    shifted = _shifted_rows(survey, columns, data)
+    shifted = survey.shifted(columns, data)
+    if grid.separator == "," and len(shifted) > max(1, 0.1 * np.count_nonzero(data)):
+        raise _too_many_commas(grid, int(shifted[0]), width)
     data[shifted] = False
     rows = np.flatnonzero(data)
     if not len(rows):
@@ -137,7 +139,9 @@ def _top(survey: Survey, block: range, sound: int, reading: Reading) -> tuple[He
     elif reading.header == 0:
         header = Header()
     else:
-        header = choose_header(grid, above[wordy][-4:].tolist(), outline)
+        # Over text columns and an index, the header has no word where a value belongs.
+        candidates = above[wordy] if wordy.any() else above[survey.values[above] == 0][:1]
+        header = choose_header(grid, candidates[-4:].tolist(), outline)
         names = [header.names[at] for at in outline.core if at < len(header.names)]
         if len(set(names) - {""}) < len(outline.core):
             header = _numeric_header(survey, above[~wordy], None if reading.first_line else sound) or header
@@ -162,7 +166,9 @@ def _numeric_header(survey: Survey, above: Indices, sound: int | None) -> Header
     above = above[survey.core_values[above] > 0]
     for row in [*above[-1:].tolist(), *([] if sound is None else [sound])]:
         names = grid.row(row)
-        if len(names) <= core[-1] or survey.comment[row]:
+        apart = sound is not None and sound - row > 2
+        uneven = len(names) <= core[-1] or (grid.separator == " " and len(names) != survey.outline.width)
+        if apart or uneven or survey.comment[row]:
             continue
         below = survey.lead.kinds[row + 1 : row + 1000][survey.values[row + 1 : row + 1000] > 0]
         corner = survey.lead.kinds[row]
@@ -182,7 +188,7 @@ def _bottom(survey: Survey, rows: range) -> int:
     lead, values = survey.lead.kinds[window], survey.values[window]
     follows = np.r_[True, ~survey.blank[window][:-1]] | (values > 1)
     full = survey.grid.widths[window] > survey.outline.core[-1]
-    gap = (survey.core_values[window] > 0) & (survey.words[window] == 0)
+    gap = (values > 0) & (survey.words[window] == 0)
     partial = ((lead >= NUMBER) | (lead == MISSING) | gap) & follows & full & ~survey.comment[window]
     data = np.zeros(rows.stop, bool)
     data[window] = survey.sound[window] | partial
@@ -236,22 +242,6 @@ def _repeats(survey: Survey, row: int, among: Mask) -> Indices:
         if len(rows):
             rows = rows[np.asarray(pc.equal(survey.grid.column(position, rows), cell))]
     return rows
-
-
-def _shifted_rows(survey: Survey, columns: list[Cells], data: Mask) -> Indices:
-    """Rows whose values may stand in the wrong columns, as commas and blanks also occur inside cells."""
-    grid = survey.grid
-    if grid.separator not in (",", " "):
-        return np.zeros(0, np.intp)
-    last = max(at for at, cells in enumerate(columns) if at in survey.outline.core or cells.kind >= NUMBER)
-    long = np.flatnonzero(data & (grid.widths > len(columns)))
-    spilled = kinds_of(grid.column(last + 1, long)) >= NUMBER
-    shifted = long[spilled | (survey.words[long] > 0)]
-    if grid.separator == " ":
-        return np.union1d(shifted, np.flatnonzero(data & (grid.widths <= last)))
-    if len(shifted) > max(1, 0.1 * data.sum()):
-        raise _too_many_commas(grid, int(shifted[0]), len(columns))
-    return shifted
 
 
 def _check_commas(grid: Grid, header: Header, columns: list[Cells], row: int) -> None:

@@ -59,8 +59,9 @@ def _write_sheet(wanted: int | None, decimal: str, limit: int) -> None:
         output.write(json.dumps([[sheet.name for sheet in sheets], visible]).encode() + b"\n")
         if wanted is not None:
             sheet = book.get_sheet_by_name(sheets[wanted].name, load_merged_cells=False)
+            blank = spell_row([""] * sheet.width, decimal)
             for row in sheet.iter_rows(preserve_errors=True) if sheet.start else []:
-                limit -= output.write(spell_row(row, decimal))
+                limit -= output.write(blank if row.count("") == len(row) else spell_row(row, decimal))
                 if limit < 0:
                     raise MemoryError
 

@@ -152,6 +152,7 @@ class TableStore:
         except BaseException:
             with suppress(Exception):
                 file.discard()
+                self._files.rm_file(path)  # where the file system has no transactions
             raise
 
     def _room(self) -> float:

@@ -78,11 +78,10 @@ class Survey:
     @cached_property
     def comment(self) -> Mask:
         first = self.columns[0]
-        if 0 not in self.valued and self.grid.separator is None:
-            return np.zeros(len(self.grid), bool)
         if 0 not in self.valued:  # a label may well be #1 or % of total
             labels = first.strings()
-            return np.asarray(pc.or_(pc.starts_with(labels, "# "), pc.equal(labels, "#")))
+            marked = np.asarray(pc.or_(pc.starts_with(labels, "# "), pc.equal(labels, "#")))
+            return marked if self.grid.separator else marked & (self.values == 0)
         rows = np.flatnonzero((first.kinds == TEXT) | (first.kinds == MISSING))
         cells = first.strings(rows)
         marked = np.asarray(pc.match_substring_regex(cells, f"^{COMMENT}"))
@@ -96,7 +95,19 @@ class Survey:
         """Rows that are data beyond doubt."""
         enough = self.core_values >= min(2, len(self.outline.core))
         sound = enough & (self.words == 0) & ~self.comment
+        if self.grid.separator == " ":
+            sound[self.shifted(self.columns, sound)] = False
         return sound if sound.any() else (self.values > 0) & ~self.comment
+
+    def shifted(self, columns: list[Cells], among: Mask) -> Indices:
+        """Rows whose values may stand in the wrong columns, as commas and blanks also occur inside cells."""
+        grid = self.grid
+        if grid.separator not in (",", " "):
+            return np.zeros(0, np.intp)
+        last = max(at for at, cells in enumerate(columns) if at in self.outline.core or cells.kind >= NUMBER)
+        long = np.flatnonzero(among & (grid.widths > len(columns)))
+        rows = long[(kinds_of(grid.column(last + 1, long)) >= NUMBER) | (self.words[long] > 0)]
+        return np.union1d(rows, np.flatnonzero(among & (grid.widths <= last))) if grid.separator == " " else rows
 
     def _count(self, positions: list[int], lowest: int, highest: int) -> np.ndarray:
         total = np.zeros(len(self.grid), np.min_scalar_type(len(positions)))

@@ -13,14 +13,14 @@ from leastwise.settings import Settings
 
 
 def is_wide(table: Table) -> bool:
-    """Whether each row is a series: under a header of years, or as two or three long rows with none."""
+    """Whether each row is a series: under a header of years, or as a few long rows with none."""
     numeric = [name for name in table.frame if table.kind(name) == "number"]
     labels = [name for name in table.frame if table.kind(name) == "text"]
     rows = len(table.frame)
     if table.reading.header:
         return are_years(numeric) and (bool(labels) or rows == 1)
     plain = list(table.frame) == [*labels[:1], *numeric]
-    return plain and 2 <= rows <= 2 + bool(labels) and len(numeric) > rows + (not labels)
+    return plain and rows <= 2 + bool(labels) and len(numeric) > max(rows, 2) + (not labels)
 
 
 def transpose(table: Table, settings: Settings) -> Table:

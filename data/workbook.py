@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -53,7 +54,7 @@ class Workbook:
             raise InputError("The workbook takes too long to open; save its table as CSV.") from None
         if done.returncode == sheets.HAS_PASSWORD:
             raise InputError("The workbook has a password; save a copy without one.")
-        if done.returncode == sheets.TOO_LARGE or b"memory allocation" in done.stderr:
+        if done.returncode == sheets.TOO_LARGE or re.search(b"memory allocation|Cell limit", done.stderr):
             raise InputError(
                 f"Unpacked, the sheet would be larger than the limit of {megabytes:,g} MB; delete any stray cells far "
                 "from the table, save it as CSV, or raise LEASTWISE_MAX_UNPACKED_MB."

@@ -53,6 +53,8 @@ def test_what_settles_the_order():
     check(read("01.02.2024", "01.03.2024"), "2024-02-01", "2024-03-01")
     check(read("01/01/2023", "01/01/2024"), "2023-01-01", "2024-01-01")
     check(read("12/02/24", "13/02/24"), "2024-02-12", "2024-02-13")
+    months = np.arange("1985-01", "1986-06", dtype="M8[M]")
+    check(read(*(f"{month.month}/1/{month.year % 100}" for month in months.tolist())), *months)
     other = read_table(b"when,until,y\n01/02/2024,01/13/2024,1\n01/03/2024,01/14/2024,2")
     check(other, "2024-01-02", "2024-01-03")
     far = read(*["01/02/2024"] * 30_000, "13/02/2024", *["01/02/2024"] * 1000)

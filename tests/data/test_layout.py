@@ -52,6 +52,7 @@ def check(table, **columns):
         "x,y\r1,2.5\r\n2,4.5\n3,7\r\x1a",
         "x\t\ty\n1\t\t2.5\n2\t4.5\n3 \t\t7\n",
         "  x     y\n---   ---\n  1   2.5  \n  2   4.5 # checked\n  3     7\n",
+        "Start 1 Start 2\n500 250 2.5 0.1\nDegrees: 12\n\n\nData: x y\n1 2.5\n2 4.5\n3 7\n",
         "x y\n1 2,5\n2 4,5\n3 7,0\n",
         "| x | y |\n|---|---|\n| 1 | 2.5 |\n| 2 | 4.5 |\n| 3 | 7 |\n",
         "Gain, offset, 1, 2\nx;y\n1;2,5\n2;4,5\n3;7\n",
@@ -135,6 +136,19 @@ def test_text_columns():
 
 def test_total_as_an_entity_is_data():
     assert len(read("who,year,v\nA,1,2\nA,2,3\nTotal,1,4\nTotal,2,5\n").frame) == 4
+
+
+def test_a_header_over_an_index_and_text():
+    assert list(read(",kind\n0,a\n1,b\n2,c").frame) == ["Column 1", "kind"]
+
+
+def test_tabs_that_only_line_columns_up():
+    check(
+        read("state\tx y\nTexas\t\t1 2.5\nVirginia 2\t4.5\nOhio\t\t3\t7\n"),
+        state=["Texas", "Virginia", "Ohio"],
+        x=X,
+        y=Y,
+    )
 
 
 def test_row_names_as_r_writes_them():

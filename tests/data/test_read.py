@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from leastwise.data.read import read_table
@@ -31,6 +31,15 @@ def test_files_as_instruments_and_spreadsheets_saved_them(reference):
         assert (len(usable), len(points) - len(usable)) == (case["usable_rows"], case["dropped_rows"]), case
         assert usable[[0, -1]].tolist() == [case["first_point"], case["last_point"]], case
         np.testing.assert_allclose(np.polyfit(*usable.T, 1), [case["slope"], case["intercept"]], rtol=1e-9)
+
+
+def test_nist_files_as_published(reference):
+    files = sorted((reference / "nist").glob("*/*.dat"))
+    assert len(files) == 38
+    for path in files:
+        frame = read_table(path).frame
+        np.testing.assert_array_equal(frame, np.loadtxt(path, skiprows=60), err_msg=path.name)
+        assert frame.columns[0] == "y", path.name
 
 
 def test_the_traps_that_are_files():
@@ -87,7 +96,7 @@ def saved_tables(draw):
     return names, rows, as_text(lines, **draw(TEXT_FORMATS))
 
 
-@settings(max_examples=120)
+@settings(max_examples=120, phases=[Phase.generate])  # shrinking a workbook takes minutes
 @given(saved_tables())
 def test_every_way_of_saving_gives_the_same_table(saved):
     names, rows, data = saved
