@@ -5,6 +5,8 @@ X and Y are the units of x and y, and O is an offset of x. NEAR is an offset sma
 exp(NEAR/tau) to fit in a float.
 """
 
+# ruff: noqa: E501
+
 import re
 from dataclasses import dataclass
 
@@ -74,7 +76,45 @@ broken power | A*(x/xb)^a*(1 + (x/xb)^s)^(-d/s) | 0.01 100 log | A=1..5*Y; xb=0.
 three segments | a + b*x + c*abs(x - k1) + d*abs(x - k2) | 0 10 | b=-1..1*Y/X; a=0..1*Y-b*O; c=0.5..1*Y/X; k1=2..4*X+O; d=-1..-0.5*Y/X; k2=6..8*X+O
 """.strip().splitlines()
 
-HELD_OUT: list[str] = []
+# Written once the search was finished. Tuning it to these would make their rate meaningless: add new ones instead.
+HELD_OUT = """
+Einstein heat capacity | A*(T/x)^2*exp(T/x)/(exp(T/x) - 1)^2 + g*x | 10 400 | A=2..5*Y; T=100..300*X; g=0..0.002*Y/X
+Schottky anomaly | A*(D/x)^2*exp(-D/x)/(1 + g*exp(-D/x))^2 | 0.2 10 | A=1..5*Y; D=1.5..5*X; g=0.5..3
+Varshni | E0 - a*x^2/(x + b) | 5 400 | E0=1..2*Y; a=0.0003..0.0006*Y/X; b=100..400*X
+Sutherland | C*x^1.5/(x + S) | 100 1200 | C=1..2*Y/X^0.5; S=80..250*X
+Birch-Murnaghan | 1.5*K*((V/x)^(7/3) - (V/x)^(5/3))*(1 + 0.75*(Kp - 4)*((V/x)^(2/3) - 1)) | 6 10 | K=1..3*Y; V=10..11*X; Kp=3..6
+Buckingham | A*exp(-x/r) - C/x^6 | 2.8 7 | r=0.27..0.33*X; A=30000..60000*Y; C=500..900*Y*X^6
+Woods-Saxon | p*(1 + w*x^2/R^2)/(1 + exp((x - R)/a)) | 0 10 | p=1..2*Y; w=-0.2..0.4; R=3..6*X; a=0.3..0.7*X
+relativistic Breit-Wigner | k/((x^2 - M^2)^2 + M^2*G^2) + b | 60 120 | M=80..100*X; G=2..8*X; k=1..5*Y*M^2*G^2; b=0..0.5*Y
+Moyal | A*exp(-((x - m)/s + exp(-(x - m)/s))/2) | 0 10 | A=1..9*Y; m=2..4*X+O; s=0.3..0.9*X
+Drude-Lorentz | e0 + f*(w^2 - x^2)/((w^2 - x^2)^2 + g^2*x^2) | 0.2 5 | e0=1..3*Y; f=1..4*Y*X^2; w=1.5..3.5*X; g=0.15..0.6*X
+Butler-Volmer | j*(exp(a*(x - E)) - exp(-b*(x - E))) | -3 3 | j=1..5*Y; a=0.5..1.2/X; b=0.5..1.2/X; E=-0.7..0.7*X+O
+Paschen | B*x/(ln(A*x) - 1.5) | 1 100 log | B=2..5*Y/X; A=6..12/X
+falling with drag | h - v*t*ln(cosh(x/t)) | 0 10 | h=50..90*Y; v=3..7*Y/X; t=1..4*X
+rocket | v0 - u*ln(1 - x/T) - g*x | 0 10 | v0=0..1*Y; u=2..4*Y; T=10.5..14*X; g=0.05..0.15*Y/X
+Ramsey fringes | c + A*exp(-(x/T)^2)*cos(2*pi*f*x + p) | 0 10 | c=0.4..0.6*Y; A=0.3..0.5*Y; T=3..8*X; f=0.4..1.5/X; p=-1..1
+muon precession | N*exp(-x/t)*(1 + A*cos(w*x + p)) + B | 0 10 | N=5..9*Y; t=1.8..3*X; A=0.15..0.35; w=3..9/X; p=0..6; B=0..0.3*Y
+transit of a gap | F - d*(tanh((x - t1)/w) - tanh((x - t2)/w)) | 0 10 | F=9..11*Y; d=0.1..0.5*Y; t1=2.5..4*X+O; t2=6..7.5*X+O; w=0.15..0.5*X
+microlensing | F*(u^2 + ((x - t0)/tE)^2 + 2)/sqrt((u^2 + ((x - t0)/tE)^2)*(u^2 + ((x - t0)/tE)^2 + 4)) | 0 10 | F=1..5*Y; u=0.1..0.6; t0=4..6*X+O; tE=1..3*X
+Sersic | I*exp(-(x/r)^(1/n)) + s | 0.05 10 | I=5..9*Y; r=0.3..1.5*X; n=0.7..2.5; s=0..0.3*Y
+Schechter | p*(x/L)^a*exp(-x/L) | 0.05 10 log | p=1..5*Y; L=1..3*X; a=-1.2..-0.3
+Toth isotherm | q*b*x/(1 + (b*x)^t)^(1/t) | 0.01 100 log | q=2..6*Y; b=0.3..3/X; t=0.4..1
+BET isotherm | v*c*x/((p - x)*(1 + (c - 1)*x/p)) | 0.02 0.8 | v=1..5*Y; c=20..150; p=0.95..1.2*X
+van Deemter with coupling | B/x + C*x + A*x/(x + D) | 0.1 10 log | B=0.5..2*Y*X; C=0.1..0.4*Y/X; A=1..3*Y; D=0.5..2*X
+Stern-Volmer with a sphere | F/((1 + K*x)*exp(V*x)) | 0 10 | F=2..9*Y; K=0.3..2/X; V=0.03..0.15/X
+correlation spectroscopy | G*(1 + T*exp(-x/tt))/((1 + x/tD)*sqrt(1 + x/(25*tD))) + c | 0.001 1000 log | G=1..3*Y; T=0.2..0.6; tt=0.005..0.03*X; tD=0.5..5*X; c=0..1*Y
+Carreau-Yasuda | h*(1 + (l*x)^a)^((n - 1)/a) | 0.01 1000 log | h=2..9*Y; l=0.2..3/X; a=0.8..2.5; n=0.2..0.6
+van Genuchten | r + (s - r)/(1 + (a*x)^n)^(1 - 1/n) | 0.01 1000 log | r=0.03..0.1*Y; s=0.35..0.5*Y; a=0.2..3/X; n=1.3..3
+Baranyi | y0 + m*ln(1 + exp(k*(x - lag))) - m*ln(1 + exp(k*(x - end))) | 0 10 | y0=1..3*Y; m=0.3..0.8*Y; k=1.5..4/X; lag=1.5..3*X+O; end=6..8*X+O
+Briere | a*x*(x - T0)*sqrt(Tm - x) | 10 35 | a=1..5*Y/X^2.5; T0=5..9*X; Tm=35.2..38*X
+photoinhibition | P*(1 - exp(-a*x/P))*exp(-b*x/P) - R | 0 10 | P=3..8*Y; a=3..8*Y/X; b=0.1..0.5*Y/X; R=0..0.5*Y
+leaf light response | (a*x + P - sqrt((a*x + P)^2 - 4*t*a*x*P))/(2*t) - R | 0 10 | a=1.5..4*Y/X; P=3..8*Y; t=0.5..0.95; R=0..1*Y
+hormesis | c + (d - c + f*x)/(1 + (x/m)^b) | 0.01 100 log | c=0..0.5*Y; d=2..4*Y; f=1..3*Y/X; m=0.7..3*X; b=1.8..3.5
+lactation | a*x^b*exp(-c*x) | 0.1 10 | b=0.15..0.6; a=2..9*Y/X^b; c=0.1..0.4/X
+synaptic current | b + A*(exp(-max(x - t0, 0)/d) - exp(-max(x - t0, 0)/r)) | 0 10 | b=0..1*Y; A=2..6*Y; t0=1..3*X+O; d=1.5..3*X; r=0.2..0.6*X
+circadian with a harmonic | M + A*cos(2*pi*x/T - p) + B*cos(4*pi*x/T - q) | 0 10 | M=3..6*Y; A=1..2*Y; T=1.5..3.5*X; p=0..6+0*O; B=0.3..1.5*Y; q=0..6
+direction tuning | b + A*exp(k*(cos(w*x - p) - 1)) | 0 10 | b=0..1*Y; A=2..9*Y; k=1..5; w=0.8..2/X; p=0..6+0*O
+""".strip().splitlines()
 
 
 @dataclass(frozen=True)

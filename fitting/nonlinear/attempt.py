@@ -70,7 +70,7 @@ class Attempt:
             return exact
         if near := self._nearest():
             self.best = near if near.loss < math.inf else None
-            return self.best and self._solution(near)
+            return self._solution(near) if self.best else None
         if not (found := self.minima.searched(request.start)):
             return None
         self.best = found[0]

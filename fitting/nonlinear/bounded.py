@@ -29,12 +29,17 @@ def loss(residuals: Array, objective: Objective) -> float:
     return size if size < math.inf else math.inf
 
 
-def solve_bounded(design: Array, target: Array, low: Array, high: Array, objective: Objective) -> Array:
-    """The step from `low` to `high` that best makes design @ step the target. The box holds 0."""
+def solve_bounded(design: Array, target: Array, low: Array, high: Array, objective: Objective, most: int) -> Array:
+    """The step from `low` to `high` that best makes design @ step the target. The box holds 0.
+
+    After about `most` linear solves it is the best step so far.
+    """
     step = np.zeros(design.shape[1])
     loose: NDArray[np.bool_] = low < high
 
     def best(free: NDArray[np.bool_]) -> Array:
+        nonlocal most
+        most -= 1
         if free.all():
             return _solve(design, target, objective)
         goal = np.where(free, 0.0, step)
@@ -42,7 +47,7 @@ def solve_bounded(design: Array, target: Array, low: Array, high: Array, objecti
         return goal
 
     goal = best(loose)
-    for _ in range(3 * len(step)):
+    while most >= 0:
         outside = (goal < low) | (goal > high)
         if outside.any():
             walls = np.clip(goal, low, high)
@@ -55,7 +60,7 @@ def solve_bounded(design: Array, target: Array, low: Array, high: Array, objecti
         step = goal
         held = np.flatnonzero(~loose & (low < high))
         # With one held, the answer with it loose has just been seen to be outside.
-        for position in held if len(held) > 1 else ():
+        for position in held[:most] if len(held) > 1 else ():
             freed = loose.copy()
             freed[position] = True
             trial = best(freed)

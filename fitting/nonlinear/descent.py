@@ -7,6 +7,7 @@ are solved for again before it is judged, which straightens the curved valleys o
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from leastwise.fitting.sample import Array, Objective, Sample
 EPS = float(np.finfo(float).eps)
 STRIDE = 8.0
 """No step takes a coordinate further than this many times its size."""
+MOST_WORK = 1e10
 CREEP = 8
 """Steps over which to tell a flat valley from a slow approach."""
 
@@ -53,6 +55,11 @@ class _Local:
         return Minimum(self.point, self.loss, self.rounding, self.jacobian, converged, moving)
 
 
+def row_work(problem: Problem, objective: Objective) -> int:
+    """Roughly the arithmetic for one row in one step."""
+    return 3 * len(problem.model.steps) + len(problem.low) ** 2 * (1 if objective.norm == 2 else 40)
+
+
 class Descent:
     def __init__(self, problem: Problem, sample: Sample, objective: Objective, sizes: Array) -> None:
         """`sizes` are typical of the nonlinear coordinates, and matter where one is near 0."""
@@ -60,6 +67,10 @@ class Descent:
         with np.errstate(all="ignore"):
             self.height = float(np.linalg.norm(sample.y if sample.sigma is None else sample.y / sample.sigma))
         """The length of the weighted y."""
+        work = row_work(problem, objective)
+        self.steps_left = max(int(MOST_WORK / work / min(len(sample.y), 8192)), 3)
+        """For all runs together. Only very long formulas come near it."""
+        self.solves = int(np.clip(MOST_WORK / work / 2500, 8, 10 * len(problem.low) + 8))
 
     def run(self, point: Array, steps: int = 200, tolerance: float = 1e-19, settle: bool = False) -> Minimum:
         """Descend until the loss could fall by only `tolerance` of itself.
@@ -81,7 +92,8 @@ class Descent:
         split = self.problem.split
         radius = last_gain = math.inf
         trail, walled = [here], False
-        for _ in range(steps):
+        for _ in range(min(steps, self.steps_left)):
+            self.steps_left -= 1
             stride = STRIDE * np.maximum(np.abs(here.point[split:]), self.sizes)
             reach = stride if radius == math.inf else np.minimum(stride, radius / self._scales(here, stride))
             step = self._step(here, np.concatenate([np.full(split, np.inf), reach]))
@@ -132,7 +144,7 @@ class Descent:
     def _step(self, here: _Local, reach: Array) -> Array:
         low = np.maximum(self.problem.low - here.point, -reach)
         high = np.minimum(self.problem.high - here.point, reach)
-        return solve_bounded(here.jacobian, here.residuals, low, high, self.objective)
+        return solve_bounded(here.jacobian, here.residuals, low, high, self.objective, self.solves)
 
     def _moved(self, here: _Local, step: Array) -> Array:
         """A step onto a bound lands on it exactly."""
@@ -171,7 +183,7 @@ class Descent:
                 block /= sample.sigma[rows]
             # Least squares needs only the triangular factor, however many rows there are.
             blocks.append(np.linalg.qr(block.T, mode="r") if self.objective.norm == 2 else block.T)
-        matrix = blocks[0] if len(blocks) == 1 else np.vstack(blocks)
+        matrix: Any = blocks[0] if len(blocks) == 1 else np.vstack(blocks)
         if len(blocks) > 1 and self.objective.norm == 2:
             matrix = np.linalg.qr(matrix, mode="r")
         jacobian, residuals = matrix[:, :-1], matrix[:, -1]

@@ -124,7 +124,10 @@ class Minima:
         self.__dict__.setdefault("sizes", search.sizes)
         margin = self._margin(search.rows, (5 if search.picked else 2) * RIVAL) ** 2
         margin *= 1 if self.objective.norm == 2 else 3
-        close = ends[squares <= squares.min(initial=np.inf) * margin][:MOST_MINIMA]
+        if search.rows is not search.sample:
+            # A pole may hide between condensed rows, so every end is judged on the real ones.
+            margin = math.inf
+        close = ends[~(squares > squares.min(initial=np.inf) * margin)][:MOST_MINIMA]
         return [np.concatenate([np.zeros(self.problem.split), end]) for end in close]
 
     def _polished(self, points: list[Array]) -> list[Minimum]:
@@ -154,7 +157,7 @@ class Minima:
         if not self.rows.thinned or minimum.loss == math.inf:
             return minimum
         sound = minimum.converged and not minimum.adrift.any()
-        finished = self.final_descent.run(minimum.point, steps=30 if sound else 12, tolerance=1e-13)
+        finished = self.final_descent.run(minimum.point, steps=30 if sound else 6, tolerance=1e-13)
         return finished if finished.converged else replace(finished, adrift=minimum.adrift)
 
     def _equal(self, first: Minimum, second: Minimum) -> bool:

@@ -1,5 +1,7 @@
 """Counting x from somewhere other than 0, where a parameter would otherwise overflow."""
 
+from typing import Any
+
 import numpy as np
 
 from leastwise.fitting.equation import ALL_DIGITS, rounded
@@ -22,7 +24,7 @@ def is_shift_invariant(problem: Problem, sample: Sample) -> bool:
     """Whether the free parameters can make up for any shift of x: ∂f/∂x is then a mix of their derivatives."""
     formula, free = problem.model.formula, problem.model.free
     random = np.random.default_rng(0)
-    values = {name: random.uniform(0.4, 1.6) for name in formula.parameters}
+    values: dict[str, Any] = {name: random.uniform(0.4, 1.6) for name in formula.parameters}
     values |= {name: value for name, value in problem.constraints.fixed.items() if abs(value) < 4}
     values |= {name: random.uniform(0.05, 6, 20 * len(free) + 20) for name in sample.predictors}
     slopes = formula.gradient(values, [*free, next(iter(sample.predictors))])

@@ -12,10 +12,14 @@ from leastwise.fitting.catalogue import CATALOGUE
 from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.fit import fit
 from leastwise.fitting.inference.criteria import aicc
+from leastwise.fitting.intake import read_sample
 from leastwise.fitting.nonlinear.curve import FormulaCurve
 from leastwise.fitting.nonlinear.diagnosis import pole
+from leastwise.fitting.nonlinear.subsample import arrange
 from leastwise.fitting.result import Result
 
+LONG = 50_000
+SHORTLIST = 8
 RUNNERS_UP = 5
 CLOSE = 2.0
 """Models whose AICc differ by less than this are about equally good."""
@@ -28,12 +32,24 @@ class Chosen(Result):
     runners_up: tuple[Result, ...] = ()
 
     @property
-    def alternatives(self) -> tuple[Result, ...]:  # type: ignore[override]
+    def alternatives(self) -> tuple[Result, ...]:
         return self.runners_up
 
 
 def candidates() -> tuple[str, ...]:
     return ("poly0", "poly1", "poly2", "poly3", "poly4", *CATALOGUE)
+
+
+def shortlist(x: Any, y: Any, **options: Any) -> tuple[str, ...]:
+    """The candidates worth fitting to all rows: on a long table, those that do best on a sample of it."""
+    sample = read_sample(x, y, options.get("sigma"), None, options.get("time_unit", "day"), options.get("rows"))[0]
+    if len(sample.y) < LONG or len(sample.predictors) > 1:
+        return candidates()
+    some = arrange(sample).medium
+    kept = {name: options[name] for name in ("norm", "quantile", "absolute_sigma") if name in options}
+    best = [result.model for result in find_model(some.x, some.y, sigma=some.sigma, **kept)]
+    # If the sample shows nothing, there may be a wave or a peak too fine for it.
+    return candidates() if "poly0" in best[:3] else tuple(best[:SHORTLIST])
 
 
 def ranked(results: Iterable[Result]) -> tuple[Result, ...]:
@@ -68,7 +84,8 @@ def find_model(
     """
     if named := [name for name in ("start", "fixed", "bounds", "follow", "linearize") if options.get(name)]:
         raise InputError(f"{join(named)} cannot apply to every model; choose one model, or leave that out.")
-    names, results, refusals = candidates(), [], []
+    results: list[Result] = []
+    names, refusals = shortlist(x, y, **options), []
     for done, name in enumerate(names, 1):
         try:
             result = fit(x, y, name, **options)

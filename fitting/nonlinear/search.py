@@ -136,8 +136,9 @@ class Search:
         again[np.arange(draws), random.integers(self.count, size=draws)] = True
         if len(components) > 1:
             members = np.array([[j in component for j in range(self.count)] for component in components])
-            whole = random.random((draws, 1)) < 0.7
-            again = np.where(whole, members[random.integers(len(members), size=draws)], again)
+            # In runs, so that each component has lots of its own.
+            first = draws // 2
+            again[first:] = members[np.arange(draws - first) * len(members) // (draws - first)]
         # Lots are consecutive, so fresh draws compete only with each other.
         again[: draws // 3] = True
         return np.where(again, np.nan, kept)

@@ -117,7 +117,7 @@ class Starts:
         """The subject's value at the probe, and where its sign is meant too."""
         op, args, _ = self.steps[clue.site]
         if clue.beside:
-            known = sum(sign * self._part(term) for term, sign in clue.beside)
+            known = np.sum([sign * self._part(term) for term, sign in clue.beside], axis=0)
             return self._beside(known, clue.kind == Kind.LOCATION and not anchored, op in ("min", "max"))
         if clue.kind == Kind.RESPONSE:
             y, exact = self.sample.y, self._chance(0.6)

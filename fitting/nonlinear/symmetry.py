@@ -16,6 +16,8 @@ from leastwise.fitting.nonlinear.projection import Projection
 from leastwise.fitting.nonlinear.waves import Wave, read_waves
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
+LONGEST = 200
+"""Steps in a formula, beyond which trying every swap would cost more than the fit."""
 UNCHANGED = 1e-17
 """A sum of squares, with the curve of length 1."""
 
@@ -24,7 +26,7 @@ def tidied(problem: Problem, point: Array, places: Predictors, sample: Sample) -
     """The same curve with positive values where it can have them, components in order and phases near 0."""
     split = problem.split
     waves = read_waves(problem, point, sample)
-    if len(point) - split < 2 and not waves and (point[split:] >= 0).all():
+    if len(problem.model.steps) > LONGEST or (len(point) - split < 2 and not waves and (point[split:] >= 0).all()):
         return point
     drawn = problem.evaluate(point, places)
     curve = Sample(places, drawn).take(np.isfinite(drawn))
@@ -37,7 +39,7 @@ def tidied(problem: Problem, point: Array, places: Predictors, sample: Sample) -
     def twins(moves: list[Array]) -> Iterator[Array]:
         points = np.array(moves)
         allowed = ((points >= problem.low) & (points <= problem.high))[:, split:].all(axis=1)
-        for move in points[allowed & (projection.score(points[:, split:]) < UNCHANGED)]:
+        for move in points[allowed & (projection.score(points[:, split:]) < UNCHANGED)][:12]:
             yield settle.run(move, steps=0, settle=True).point
 
     def untidiness(point: Array) -> tuple[int, ...]:
