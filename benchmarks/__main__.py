@@ -1,0 +1,12 @@
+"""`python -m benchmarks` prints every table of docs/benchmarks.md; `python -m benchmarks NAME…` prints some."""
+
+import os
+import subprocess
+import sys
+
+NAMES = ("solvers", "formulas", "reading", "moves", "waits", "hall", "coverage", "fuzz")
+
+for name in sys.argv[1:] or NAMES:
+    # Each has a process of its own, and one core's worth of BLAS, like its peers.
+    one_thread = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=one_thread, check=True)

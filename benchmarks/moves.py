@@ -1,0 +1,125 @@
+"""A slider's move: the time until the plot is painted in Chromium, and the moves that one core can serve."""
+
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import orjson
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.measure import duration, print_table, verdict
+from benchmarks.tables import as_csv, series
+from tests.client import Client
+from tests.server import Process, free_port, launch_chromium, leastwise_server
+
+ROUNDS, MOVES = 5, 8
+
+# From the key press until the frame that holds the new plot is done. Reading a pixel back makes WebGL finish.
+_TIME_A_MOVE = """async (thumb) => {
+    await new Promise((resume) => setTimeout(resume, 40 + 17 * Math.random()));
+    const plots = [...document.querySelectorAll(".js-plotly-plot")];
+    const drawn = Promise.any(plots.map((plot) => new Promise((done) => plot.once("plotly_afterplot", done))));
+    const start = performance.now();
+    thumb.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true, cancelable: true }));
+    await drawn;
+    await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    for (const canvas of document.querySelectorAll(".gl-canvas-context")) {
+        const gl = canvas.getContext("webgl");
+        gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+    }
+    return (performance.now() - start) / 1000;
+}"""
+
+
+def peer(rows: int, fits: bool = True) -> Process:
+    """Under the same server as Leastwise."""
+    port = free_port()
+    variables = {"PEER_ROWS": str(rows), "PEER_FIT": "yes" if fits else "no", "OPENBLAS_NUM_THREADS": "1"}
+    loader = "lambda: __import__('benchmarks.peer_app').peer_app.server"
+    code = f"import granian; granian.Granian('peer', port={port}, interface='wsgi', blocking_threads=4)"
+    command = [sys.executable, "-c", f"{code}.serve(target_loader={loader}, wrap_loader=False)"]
+    return Process(command, port, "/", variables, cwd=Path(__file__).parents[1])
+
+
+def with_table(server: Process, rows: int) -> Client:
+    client = Client(server.port)
+    client.upload(as_csv(series(rows)))
+    return client
+
+
+def _open(browser: Browser, url: str) -> Page:
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.goto(url)
+    page.locator(".js-plotly-plot .scatterlayer .trace, .gl-canvas").first.wait_for(state="attached")
+    page.wait_for_timeout(1000)
+    return page
+
+
+def painted(browser: Browser, server: Process, rows: int, fits: bool) -> list[float]:
+    """The median time of ours and the peer's, taking turns."""
+    with peer(rows, fits) as other:
+        pages = _open(browser, f"{server.url}/#{with_table(server, rows).link}"), _open(browser, other.url)
+        thumbs = pages[0].get_by_role("slider", name="Window start"), pages[1].get_by_role("slider")
+        times: list[list[float]] = [[], []]
+        for _ in range(ROUNDS):
+            for page, thumb, taken in zip(pages, thumbs, times, strict=True):
+                thumb.focus()
+                taken += [thumb.evaluate(_TIME_A_MOVE) for _ in range(MOVES)]
+                page.wait_for_timeout(1000)  # What follows a pause must not run in the other's turn.
+        for page in pages:
+            page.close()
+    return [statistics.median(taken) for taken in times]
+
+
+def _per_cpu_second(server: Process, move: Callable[[int], object], moves: int = 90) -> float:
+    def used() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in server.family())
+
+    for step in range(1, 4):
+        move(step)
+    before = used()
+    for step in range(4, 4 + moves):
+        move(step)
+    return moves / (used() - before)
+
+
+def served(server: Process, rows: int) -> list[float]:
+    """Each move is to a new window, so no cache holds its fit."""
+    ours, last = with_table(server, rows), min(rows, 400) - 1
+    with peer(rows) as other:
+        theirs = Client(other.port)
+
+        def callback(step: int) -> object:
+            inputs = [{"id": "start", "property": "value", "value": step}]
+            asked = {"output": "plot.figure", "outputs": {"id": "plot", "property": "figure"}, "inputs": inputs}
+            return theirs.request("POST", "/_dash-update-component", orjson.dumps(asked), {"Content-Type": "application/json"})
+
+        return [
+            _per_cpu_second(server, lambda step: ours.edit(("window", [step % 60, last - step // 60]), effort=0), 300),
+            _per_cpu_second(other, callback),
+        ]
+
+
+def main() -> None:
+    cases = [(100, False, 1 / 1.3), (100, True, None), (10**4, True, 2), (10**6, True, 2)]
+    with tempfile.TemporaryDirectory() as store, leastwise_server(store) as server, sync_playwright() as playwright:
+        browser, rows = launch_chromium(playwright), []
+        for size, fits, goal in cases:
+            ours, theirs = painted(browser, server, size, fits)
+            aim = ["", ""] if goal is None else [f"{goal:.2g}×", verdict(theirs / ours >= goal)]
+            name = "trendline" if fits else "no fit"
+            rows.append([f"{size:,}", name, duration(ours), duration(theirs), f"{theirs / ours:.2f}×", *aim])
+        browser.close()
+        print_table("Slider move to painted plot", ["Rows", "Peer", "Leastwise", "Peer", "Ratio", "Goal", ""], rows)
+        rates = {size: served(server, size) for size in (100, 10**4, 10**6)}
+    print_table(
+        "Moves served per second per core",
+        ["Rows", "Leastwise", "Peer", "Ratio", "Goal", ""],
+        ([f"{size:,}", f"{a:.0f}", f"{b:.0f}", f"{a / b:.1f}×", "5×", verdict(a >= 5 * b)] for size, (a, b) in rates.items()),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""What a person waits for: start-up, pages, each kind of heavy work, and each export."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.measure import best_times, duration, print_table
+from benchmarks.tables import as_csv, series
+from leastwise.components.exports import EXPORTS
+from leastwise.components.pages import LIVE_PAGES
+from tests.client import Client
+from tests.server import Process, launch_chromium, leastwise_server
+
+SIZES = (100, 10**4, 10**6)
+_SENT = "() => performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
+_WORK = {
+    "Move the degree to 10": [("degree", 10)],
+    "Back to a line, in norms 1, 2 and ∞": [("degree", 1), ("norms", ["1", "2", "inf"])],
+    "Zoom": [("zoom", [[2, 3], [None, None]])],
+    "Bootstrap in norm 1": [("norms", ["1"]), ("tab", "uncertainty")],
+    "Type a formula": [("tab", None), ("norms", ["2"]), ("formula", "a*x^b + c")],
+    "Profile intervals": [("profile", True), ("tab", "uncertainty")],
+    "Checks": [("tab", "checks")],
+    "Compare and backtest": [("tab", "compare")],
+    "Find a model": [("tab", "find")],
+}
+
+
+def timed(work: Callable[..., object], *arguments: object) -> str:
+    start = time.perf_counter()
+    work(*arguments)
+    return duration(time.perf_counter() - start)
+
+
+def commands(folder: Path) -> Iterator[list[str]]:
+    program = [sys.executable, "-c", "from leastwise.cli import main; main()", "fit"]
+    lines = {"Python: import and a first fit": [sys.executable, "-c", "import leastwise; leastwise.fit([1, 2, 3], [1, 2, 4])"]}
+    for size in (SIZES[0], SIZES[-1]):
+        (path := folder / f"{size}.csv").write_bytes(as_csv(series(size)))
+        lines[f"`leastwise fit`, {size:,} rows"] = [*program, str(path)]
+    for name, command in lines.items():
+        (best,) = best_times([lambda command=command: subprocess.run(command, check=True, capture_output=True)], 5, 3)
+        yield [name, duration(best)]
+
+
+def _load(page: Page, url: str) -> list[str]:
+    def visit() -> None:
+        page.goto(url)
+        page.wait_for_selector("body.ready", state="attached")
+
+    page.goto("about:blank")
+    took = timed(visit)
+    page.wait_for_load_state("networkidle")
+    return [took, f"{page.evaluate(_SENT) / 1e3:,.0f} kB"]
+
+
+def pages(server: Process) -> Iterator[list[str]]:
+    with sync_playwright() as playwright:
+        browser = launch_chromium(playwright)
+        _load(browser.new_page(), server.url)  # The first visitor of all has the scripts compressed.
+        for name in LIVE_PAGES:
+            page, url = browser.new_page(), f"{server.url}/{'' if name == 'workbench' else name}"
+            yield [name, *_load(page, url), *_load(page, url)]
+            page.close()
+
+
+def work(server: Process, size: int) -> dict[str, str]:
+    client, content = Client(server.port), as_csv(series(size))
+    times = {"Upload, read and fit": timed(client.upload, content)}
+    link = client.link
+    times |= {name: timed(client.finish, *edits) for name, edits in _WORK.items()}
+    return times | {f"Export: {kind}": timed(client.post, f"export/{kind}", {"link": link}) for kind in EXPORTS}
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = list(commands(Path(folder)))
+        server = leastwise_server(Path(folder, "store"))
+        try:
+            rows.append(["`leastwise`, until it answers", timed(server.start)])
+            print_table("Starting", ["What", "Time"], rows)
+            print_table("Pages, until drawn", ["Page", "First visit", "Sent", "Next visit", "Sent"], pages(server))
+            columns = [work(server, size) for size in SIZES]
+        finally:
+            server.kill()
+    rows = [[name, *(times[name] for times in columns)] for name in columns[0]]
+    print_table("Work on the server, from request to last reply", ["What", *(f"{size:,} rows" for size in SIZES)], rows)
+
+
+if __name__ == "__main__":
+    main()
