@@ -83,6 +83,10 @@ class Grid:
         short = self.widths[rows, None] <= positions
         return self._cells(pa.array(places.ravel(), mask=short.ravel())).fill_null("")
 
+    def row_at(self, line: int) -> int:
+        """The first row that starts on this line or below it."""
+        return int(np.searchsorted(self.lines, line))
+
     def row(self, row: int) -> list[str]:
         return self._cells(np.arange(self.starts[row], self.starts[row + 1])).to_pylist()
 

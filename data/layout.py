@@ -5,26 +5,21 @@ header does not end it, but a blank line and then a new header do.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
 
 from leastwise.data.cells import Cells
+from leastwise.data.edges import SUMMARY, counts_columns, find_bottom, find_top
 from leastwise.data.grid import Grid, Indices, Mask, check_size
-from leastwise.data.header import Header, are_units, are_years, choose_header, labels, strip_units
-from leastwise.data.shapes import EMPTY, MISSING, NUMBER, TEXT
+from leastwise.data.header import Header
+from leastwise.data.shapes import EMPTY, NUMBER, TEXT
 from leastwise.data.survey import NoTable, Survey, check_extent
 from leastwise.data.table import Reading, spell_option
 from leastwise.errors import InputError, name_rows
 from leastwise.settings import Settings
-
-_SUMMARY = (
-    r"^(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt|insgesamt|合計|合计|итого"
-    r"|mean|average|avg|median|mittelwert|moyenne"
-    r"|st(?:andar)?d?\.? ?dev(?:iation)?|std|sd|min(?:imum)?|max(?:imum)?|count)[.:]?$"
-)
 
 
 @dataclass(frozen=True)
@@ -43,8 +38,8 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     sound = survey.sound[block.start : block.stop]
     if not sound.any():
         raise NoTable("The file has no rows with numbers or dates; check that it is the right file.")
-    header, first = _top(survey, block, block.start + int(sound.argmax()), reading)
-    last = block.stop - 1 if reading.last_line else _bottom(survey, range(first, block.stop))
+    header, first = find_top(survey, block, block.start + int(sound.argmax()), reading)
+    last = block.stop - 1 if reading.last_line else find_bottom(survey, range(first, block.stop))
 
     width = max([len(survey.columns), *(at + 1 for at, name in enumerate(header.names) if name)])
     check_extent(grid, width, settings)
@@ -65,12 +60,10 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     unused = ~data & ~survey.blank
     unused[[row for row in (header.row, header.units_row) if row is not None]] = False
     skipped = np.flatnonzero(unused)
+    if reading.header is None and header.row is not None and counts_columns(survey, header.row):
+        notes.append(f"Line {grid.lines[header.row]} holds numbers, but was taken for the columns' names.")
     notes += _skipping_notes(grid, rows, np.setdiff1d(skipped, shifted), shifted)
     return Layout(header, rows, columns, skipped, notes + _surplus_note(grid, rows, width))
-
-
-def _row_at(grid: Grid, line: int) -> int:
-    return int(np.searchsorted(grid.lines, line))
 
 
 def _region(grid: Grid, reading: Reading) -> range:
@@ -78,7 +71,7 @@ def _region(grid: Grid, reading: Reading) -> range:
     first = max(reading.first_line or 1, (reading.header or 0) + 1)
     if reading.first_line and reading.first_line < first:
         raise InputError(f"The first line of data, {reading.first_line}, must lie below the header's line.")
-    region = range(_row_at(grid, first), _row_at(grid, reading.last_line + 1) if reading.last_line else len(grid))
+    region = range(grid.row_at(first), grid.row_at(reading.last_line + 1) if reading.last_line else len(grid))
     if not region and (first > 1 or reading.last_line):
         end = f"to line {reading.last_line}" if reading.last_line else "on"
         raise NoTable(f"The file has no data from line {first} {end}.")
@@ -111,7 +104,7 @@ def _new_tables(survey: Survey, region: range, reading: Reading) -> list[int]:
         return []
     sound = region.start + np.flatnonzero(survey.sound[window])
     places = np.searchsorted(sound, heads)
-    seen = {tuple(survey.grid.row(_row_at(survey.grid, reading.header)))} if reading.header else set()
+    seen = {tuple(survey.grid.row(survey.grid.row_at(reading.header)))} if reading.header else set()
     starts = []
     for place in np.unique(places):
         rows = heads[places == place]
@@ -124,92 +117,6 @@ def _new_tables(survey: Survey, region: range, reading: Reading) -> list[int]:
                 starts.append(int(sound[place - 1] + blanks[0] if len(blanks) else rows[0]))
         seen |= texts
     return starts
-
-
-def _top(survey: Survey, block: range, sound: int, reading: Reading) -> tuple[Header, int]:
-    """The header and the first row of data, given the first row that is sound."""
-    grid, outline = survey.grid, survey.outline
-    start = 0 if reading.first_line else block.start
-    stop = block.start if reading.first_line else sound
-    above = start + np.flatnonzero(~survey.blank[start:stop])
-    wordy = ((survey.core_values[above] == 0) & (survey.words[above] > 0)) | survey.comment[above]
-    if reading.header:
-        row = _row_at(grid, reading.header)
-        header = Header(row, None, labels(grid, row, outline))
-    elif reading.header == 0:
-        header = Header()
-    else:
-        # Over text columns and an index, the header has no word where a value belongs.
-        candidates = above[wordy] if wordy.any() else above[survey.values[above] == 0][:1]
-        header = choose_header(grid, candidates[-4:].tolist(), outline)
-        names = [header.names[at] for at in outline.core if at < len(header.names)]
-        if len(set(names) - {""}) < len(outline.core):
-            header = _numeric_header(survey, above[~wordy], None if reading.first_line else sound) or header
-    if header.row is not None and header.units_row is None:
-        for row in above[(above > header.row) & (survey.values[above] == 0)][:1].tolist():
-            if row == header.row + 1 and are_units(units := labels(grid, row, outline)):
-                header = replace(header, units_row=row, units=strip_units(units))
-    if reading.first_line:
-        return header, block.start
-    if header.row is not None:
-        return header, max(header.row, header.units_row or 0) + 1
-    # Without a header, rows with gaps or marks just above the first sound one are data too.
-    lead = survey.lead.kinds[above]
-    data = ~wordy & (lead != TEXT) & (grid.widths[above] >= outline.width)
-    data &= (survey.values[above] > 0) | survey.marks[above]
-    return header, int(np.r_[above, sound][np.flatnonzero(np.r_[True, ~data])[-1]])
-
-
-def _numeric_header(survey: Survey, above: Indices, sound: int | None) -> Header | None:
-    """A header whose names are numbers: years, or wavelengths after a name or an empty corner."""
-    grid, core = survey.grid, survey.outline.core
-    above = above[survey.core_values[above] > 0]
-    for row in [*above[-1:].tolist(), *([] if sound is None else [sound])]:
-        names = grid.row(row)
-        apart = sound is not None and sound - row > 2
-        uneven = len(names) <= core[-1] or (grid.separator == " " and len(names) != survey.outline.width)
-        if apart or uneven or survey.comment[row]:
-            continue
-        below = survey.lead.kinds[row + 1 : row + 1000][survey.values[row + 1 : row + 1000] > 0]
-        corner = survey.lead.kinds[row]
-        setting = row - 1 in above[-2:] or names[0].endswith((":", "="))
-        titled = corner == TEXT and not setting and not re.search(r"\d$", names[core[0]])
-        cornered = corner == EMPTY and core[0] == 0 and len(below) > 2 and (below != EMPTY).all()
-        following = grid.row(row + 1) if len(below) else []
-        years = are_years([names[at] for at in core]) and not are_years(following[core[0] : core[-1] + 1])
-        if len(below) and (titled or cornered or (years and (core[0] > 0 or len(core) > 4))):
-            return Header(row, None, names)
-    return None
-
-
-def _bottom(survey: Survey, rows: range) -> int:
-    """The last row of data: totals and notes may follow it."""
-    window = slice(rows.start, rows.stop)
-    lead, values = survey.lead.kinds[window], survey.values[window]
-    follows = np.r_[True, ~survey.blank[window][:-1]] | (values > 1)
-    full = survey.grid.widths[window] > survey.outline.core[-1]
-    gap = (values > 0) & (survey.words[window] == 0)
-    partial = ((lead >= NUMBER) | (lead == MISSING) | gap) & follows & full & ~survey.comment[window]
-    data = np.zeros(rows.stop, bool)
-    data[window] = survey.sound[window] | partial
-    for _ in range(12):
-        last = len(data) - 1 - int(data[::-1].argmax()) if data.any() else -1
-        data = data[: max(last, 0)]
-        if np.count_nonzero(data) < 2 or not _is_summary(survey, last, data):
-            break
-    return last
-
-
-def _is_summary(survey: Survey, row: int, earlier: Mask) -> bool:
-    """Whether the row is labelled Total or the like, or has no label and no first cell, and is the only such row."""
-    cells_before = survey.grid.row(row)[: survey.outline.core[0] + 1]
-    worded = any(cells.kinds[row] == TEXT for cells in survey.columns)
-    if not cells_before[0] and not worded and (survey.columns[0].kinds[:row][earlier] != EMPTY).all():
-        return True
-    for cells, label in zip(survey.columns, cells_before, strict=False):
-        if re.match(_SUMMARY, label, re.IGNORECASE):
-            return not pc.equal(cells.strings(np.flatnonzero(earlier)), label).true_count
-    return False
 
 
 def _data_rows(survey: Survey, header: Header, rows: range) -> Mask:
@@ -227,7 +134,7 @@ def _data_rows(survey: Survey, header: Header, rows: range) -> Mask:
         data[bare[prose | rules | ((grid.separator == " ") & (survey.words[bare] > 0))]] = False
     wordy = np.flatnonzero(data & (lead.kinds == TEXT))
     if len(survey.columns) > 1 and len(wordy):
-        totals = pc.match_substring_regex(lead.strings(wordy), _SUMMARY, ignore_case=True)
+        totals = pc.match_substring_regex(lead.strings(wordy), SUMMARY, ignore_case=True)
         data[wordy[np.asarray(totals)]] = False
     for row in (header.row, header.units_row):
         if row is not None:

@@ -5,6 +5,7 @@ cells of their column or, failing those, the other columns. Then a dot is a deci
 is a question.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -28,19 +29,21 @@ class Numbers:
 
 
 def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices) -> Numbers:
+    columns = {name: cells.examined() if cells.unit else cells for name, cells in columns.items()}
     ways = {name: _ways(cells, reading) for name, cells in columns.items()}
     if _doubts_dots(columns, ways, reading):
         # Arrow has taken every dot in the cells that it converted for a decimal point.
         columns = {name: cells.examined() for name, cells in columns.items()}
         ways = {name: _ways(cells, reading) for name, cells in columns.items()}
-    proofs = {name: _proofs(column) for name, column in ways.items()}
-    everywhere = set[str]().union(*proofs.values())
+    proofs = {name: _proofs(cells, ways[name]) for name, cells in columns.items()}
+    everywhere = sum(proofs.values(), Counter[str]())
 
     values, notes, used = {}, [], set[Numeral]()
     for name, cells in columns.items():
         decimal = None
         if doubtful := [index for index, options in ways[name].items() if len(options) > 1]:
-            decimal, note = _settle(name, cells, doubtful, proofs[name] or everywhere, reading, lines)
+            evidence = Counter({mark: everywhere[mark] for mark in proofs[name] or everywhere})
+            decimal, note = _settle(name, cells, doubtful, evidence, reading, lines)
             notes += note
         chosen = {
             index: next(way for way in options if len(options) == 1 or way.decimal == decimal)
@@ -74,7 +77,7 @@ def _agree(mark: str | None, wanted: str | None) -> bool:
 def _doubts_dots(columns: Mapping[str, Cells], ways: Mapping[str, _Ways], reading: Reading) -> bool:
     if reading.decimal_mark == ",":
         return True
-    proofs = set[str]().union(*map(_proofs, ways.values()))
+    proofs = {mark for name, cells in columns.items() for mark in _proofs(cells, ways[name])}
     commas = any("," in columns[name].shapes[index] for name in ways for index in ways[name])
     return commas or "," in proofs or (reading.separator == ";" and not proofs)
 
@@ -83,19 +86,27 @@ def _only(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
 
-def _proofs(ways: _Ways) -> set[str]:
-    return {options[0].decimal for options in ways.values() if len(options) == 1 and options[0].decimal}
+def _proofs(cells: Cells, ways: _Ways) -> Counter[str]:
+    """How many cells prove each decimal mark. One with a thousands mark is no slip, and counts as all."""
+    proofs = Counter[str]()
+    for index, (way, *others) in ways.items():
+        if way.decimal and not others:
+            proofs[way.decimal] += len(cells) if way.thousands else int(cells.counts[index])
+    return proofs
 
 
 def _settle(
-    name: str, cells: Cells, doubtful: list[int], proofs: set[str], reading: Reading, lines: Indices
+    name: str, cells: Cells, doubtful: list[int], proofs: Counter[str], reading: Reading, lines: Indices
 ) -> tuple[str, list[str]]:
     """The decimal mark of a column that has cells like 1,234, and a note if it was assumed."""
-    if len(proofs) == 1:
-        return next(iter(proofs)), []
     row = int(cells.having(doubtful).argmax())
     cell = cells.example(row)
     marks = {"," if "," in cells.shapes[index] else "." for index in doubtful}
+    if len(proofs) == 1:
+        [(decimal, strength)] = proofs.items()
+        # One slip of the finger must not make a whole column a thousand times larger.
+        if marks == {decimal} or 5 * strength >= cells.counts[doubtful].sum():
+            return decimal, []
     if not proofs and marks == {"."}:
         if reading.separator != ";":
             return ".", []

@@ -1,7 +1,7 @@
 """A file in, a table out.
 
-Text, workbooks and JSON each become a grid of text cells (delimited, workbook, records). From there
-the way is the same: find the table in the grid (survey, layout, header), then read its cells (columns,
+Text, workbooks and JSON each become a grid of text cells (separator, workbook, records). From there
+the way is the same: find the table in the grid (survey, layout, edges, header), then read its cells (columns,
 numerals, dates).
 """
 
@@ -15,11 +15,12 @@ from typing import IO, Any
 import numpy as np
 
 from leastwise.data.columns import type_columns
-from leastwise.data.delimited import decode, split_text
+from leastwise.data.delimited import decode
 from leastwise.data.examples import load_example
 from leastwise.data.grid import Grid, check_file
 from leastwise.data.layout import Layout, find_layout
 from leastwise.data.records import is_json, json_grid
+from leastwise.data.separator import split_text
 from leastwise.data.survey import NoTable
 from leastwise.data.table import AmbiguousError, PreviewLine, Reading, Role, Table
 from leastwise.data.wide import is_wide, make_long, transpose

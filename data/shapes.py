@@ -72,6 +72,7 @@ _DATES = [
         rf"{_NAME}[-/ ]{_DAY}[-/, ]{{1,2}}(?P<year>\d{{4}})",
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
         rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+        rf"{_NAME}-(?P<year>\d\d)",
         r"(?P<year>\d{4})[-/m](?P<month>\d\d)",
         r"(?P<month>\d\d?)/(?P<year>\d{4})",
         r"(?P<year>\d{4})[- ]?q(?P<quarter>\d)",

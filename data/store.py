@@ -131,6 +131,9 @@ class TableStore:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "quota" in str(error).lower():
                 logger.error("The store is full: %s", error)
                 raise StoreFull from error
+            if error.errno == errno.EROFS or isinstance(error, PermissionError):
+                logger.error("The store cannot be written: %s", error)
+                raise InputError("The server may not write to its store; set LEASTWISE_STORE.") from error
             raise
         if self._room() < 0:  # others were writing at the same time
             self._files.rm_file(self._path(key, kind))

@@ -26,7 +26,7 @@ def test_spellings_of_a_day(cell):
     check(read(cell, cell), "2024-03-15", "2024-03-15")
 
 
-@pytest.mark.parametrize("cell", ["2024-04", "2024M04", "04/2024", "Apr 2024", "2024-Q2", "Q2 2024"])
+@pytest.mark.parametrize("cell", ["2024-04", "2024M04", "04/2024", "Apr 2024", "Apr-24", "2024-Q2", "Q2 2024"])
 def test_a_month_or_quarter_is_its_first_day(cell):
     check(read(cell, cell), "2024-04-01", "2024-04-01")
 
@@ -102,8 +102,15 @@ def test_times_alone_are_numbers(cells, values, unit):
     assert (table.frame["when"].tolist(), table.units["when"]) == (values, unit)
 
 
-def test_eight_digits_are_a_date_only_under_such_a_name():
+def test_pm_stays_with_its_time_between_blanks():
+    table = read_table(b"when time y\n01/13/2024 1:00:00 PM 5.5\n01/14/2024 2:00:00 AM 6.5")
+    check(table, "2024-01-13T13:00", "2024-01-14T02:00")
+    assert table.frame["y"].tolist() == [5.5, 6.5]
+
+
+def test_numbers_are_dates_only_under_such_a_name():
     check(read_table(b"DATE,y\n20240131,1\n20240201,2"), "2024-01-31", "2024-02-01", column="DATE")
+    check(read_table(b"Date,y\n45352,1\n45352.5,2"), "2024-03-01", "2024-03-01T12:00", column="Date")
     assert read("20240131", "20240201").kind("when") == "number"
 
 

@@ -68,6 +68,7 @@ def test_the_same_table_is_found(text):
     ("text", "names"),
     [
         (ROWS, ["Column 1", "Column 2"]),
+        ("(1, 2.5)\n(2,4.5),\n(3,7)", ["Column 1", "Column 2"]),
         (f"A title\n{ROWS}", ["Column 1", "Column 2"]),
         (f"3\n{ROWS}", ["Column 1", "Column 2"]),
         (f"#Unit=,mm\n{ROWS}", ["Column 1", "Column 2"]),
@@ -149,6 +150,17 @@ def test_tabs_that_only_line_columns_up():
         x=X,
         y=Y,
     )
+
+
+def test_a_header_vouches_for_its_commas():
+    check(read("x,y\n1,2 ± 0.1\n2,3 ± 0.2"), x=[1, 2], y=["2 ± 0.1", "3 ± 0.2"])
+
+
+def test_columns_numbered_as_pandas_does():
+    table = read("0,1,2\n" + "0.5,1.0,2.5\n" * 5)
+    assert (list(table.frame), len(table.frame)) == (["0", "1", "2"], 5)
+    assert "taken for the columns' names" in table.notes[0]
+    assert len(read("0,1,2\n" + "1,1.5,2.5\n" * 5).frame) == 6
 
 
 def test_row_names_as_r_writes_them():

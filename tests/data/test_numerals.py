@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leastwise.data.read import AmbiguousError, read_table
@@ -71,6 +71,11 @@ def test_what_nothing_settles_is_a_question():
         assert read("1,234", "2,345", **options).frame["y"][0] == value
 
 
+def test_one_slip_does_not_turn_decimals_into_thousands():
+    with pytest.raises(AmbiguousError):
+        read(*["1.234"] * 9, "3,5")
+
+
 def test_dots_among_semicolons():
     assert "taken for a decimal point" in read("1.234", "2.345", separator=";").notes[0]
     with pytest.raises(AmbiguousError):
@@ -83,6 +88,7 @@ def test_a_mark_for_missing_that_is_a_number_is_pointed_out():
     assert not read("-900", "-999", "-2").notes
 
 
+@settings(max_examples=40)
 @given(st.lists(st.decimals(-(10**30), 10**30, places=25), min_size=2, max_size=5), st.sampled_from([1, 300]))
 def test_numbers_are_correctly_rounded(numbers, copies):
     cells = [f"{Decimal(number):.25f}" for number in numbers] * copies

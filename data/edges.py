@@ -1,0 +1,119 @@
+"""Where a table starts, with its header, and where it ends, above any totals and notes."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pyarrow.compute as pc
+
+from leastwise.data.grid import Indices, Mask
+from leastwise.data.header import Header, are_units, are_years, choose_header, labels, strip_units
+from leastwise.data.shapes import EMPTY, MISSING, NUMBER, TEXT
+from leastwise.data.survey import Survey
+from leastwise.data.table import Reading
+
+SUMMARY = (
+    r"^(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt|insgesamt|合計|合计|итого"
+    r"|mean|average|avg|median|mittelwert|moyenne"
+    r"|st(?:andar)?d?\.? ?dev(?:iation)?|std|sd|min(?:imum)?|max(?:imum)?|count)[.:]?$"
+)
+
+
+def find_top(survey: Survey, block: range, sound: int, reading: Reading) -> tuple[Header, int]:
+    """The header and the first row of data, given the first row that is sound."""
+    grid, outline = survey.grid, survey.outline
+    start = 0 if reading.first_line else block.start
+    stop = block.start if reading.first_line else sound
+    above = start + np.flatnonzero(~survey.blank[start:stop])
+    wordy = ((survey.core_values[above] == 0) & (survey.words[above] > 0)) | survey.comment[above]
+    if reading.header:
+        row = grid.row_at(reading.header)
+        header = Header(row, None, labels(grid, row, outline))
+    elif reading.header == 0:
+        header = Header()
+    else:
+        # Over text columns and an index, the header has no word where a value belongs.
+        candidates = above[wordy] if wordy.any() else above[survey.values[above] == 0][:1]
+        header = choose_header(grid, candidates[-4:].tolist(), outline)
+        names = [header.names[at] for at in outline.core if at < len(header.names)]
+        if len(set(names) - {""}) < len(outline.core):
+            header = _numeric_header(survey, above[~wordy], None if reading.first_line else sound) or header
+    if header.row is not None and header.units_row is None:
+        for row in above[(above > header.row) & (survey.values[above] == 0)][:1].tolist():
+            if row == header.row + 1 and are_units(units := labels(grid, row, outline)):
+                header = replace(header, units_row=row, units=strip_units(units))
+    if reading.first_line:
+        return header, block.start
+    if header.row is not None:
+        return header, max(header.row, header.units_row or 0) + 1
+    # Without a header, rows with gaps or marks just above the first sound one are data too.
+    lead = survey.lead.kinds[above]
+    data = ~wordy & (lead != TEXT) & (grid.widths[above] >= outline.width)
+    data &= (survey.values[above] > 0) | survey.marks[above]
+    return header, int(np.r_[above, sound][np.flatnonzero(np.r_[True, ~data])[-1]])
+
+
+def _numeric_header(survey: Survey, above: Indices, sound: int | None) -> Header | None:
+    """A header whose names are numbers: years, or wavelengths after a name or an empty corner."""
+    grid, core = survey.grid, survey.outline.core
+    above = above[survey.core_values[above] > 0]
+    for row in [*above[-1:].tolist(), *([] if sound is None else [sound])]:
+        names = grid.row(row)
+        apart = sound is not None and sound - row > 2
+        uneven = len(names) <= core[-1] or (grid.separator == " " and len(names) != survey.outline.width)
+        if apart or uneven or survey.comment[row]:
+            continue
+        below = survey.lead.kinds[row + 1 : row + 1000][survey.values[row + 1 : row + 1000] > 0]
+        if not len(below):
+            continue
+        corner = survey.lead.kinds[row]
+        setting = row - 1 in above[-2:] or names[0].endswith((":", "="))
+        titled = corner == TEXT and not setting and not re.search(r"\d$", names[core[0]])
+        cornered = corner == EMPTY and core[0] == 0 and len(below) > 2 and (below != EMPTY).all()
+        years = (core[0] > 0 or len(core) > 4) and are_years([names[at] for at in core])
+        years = years and not are_years(grid.row(row + 1)[core[0] : core[-1] + 1])
+        if titled or cornered or years or counts_columns(survey, row):
+            return Header(row, None, names)
+    return None
+
+
+def counts_columns(survey: Survey, row: int) -> bool:
+    """Whether the row has rising whole numbers, such as 0, 1, 2, over columns in which all have decimals."""
+    grid, core = survey.grid, survey.outline.core
+    names = np.array(grid.row(row) + [""] * survey.outline.width, object)[core]
+    if len(core) < 3 or not all(re.fullmatch("[0-9]{1,9}", name) for name in names):
+        return False
+    below = row + 1 + np.flatnonzero(survey.sound[row + 1 : row + 100])
+    dotted = all(pc.match_substring(grid.column(at, below), ".").false_count == 0 for at in core)
+    return dotted and len(below) > 4 and all(int(a) < int(b) for a, b in pairwise(names))
+
+
+def find_bottom(survey: Survey, rows: range) -> int:
+    """The last row of data: totals and notes may follow it."""
+    window = slice(rows.start, rows.stop)
+    lead, values = survey.lead.kinds[window], survey.values[window]
+    follows = np.r_[True, ~survey.blank[window][:-1]] | (values > 1)
+    full = survey.grid.widths[window] > survey.outline.core[-1]
+    gap = (values > 0) & (survey.words[window] == 0)
+    partial = ((lead >= NUMBER) | (lead == MISSING) | gap) & follows & full & ~survey.comment[window]
+    data = np.zeros(rows.stop, bool)
+    data[window] = survey.sound[window] | partial
+    for _ in range(12):
+        last = len(data) - 1 - int(data[::-1].argmax()) if data.any() else -1
+        data = data[: max(last, 0)]
+        if np.count_nonzero(data) < 2 or not _is_summary(survey, last, data):
+            break
+    return last
+
+
+def _is_summary(survey: Survey, row: int, earlier: Mask) -> bool:
+    """Whether the row is labelled Total or the like, or has no label and no first cell, and is the only such row."""
+    cells_before = survey.grid.row(row)[: survey.outline.core[0] + 1]
+    worded = any(cells.kinds[row] == TEXT for cells in survey.columns)
+    if not cells_before[0] and not worded and (survey.columns[0].kinds[:row][earlier] != EMPTY).all():
+        return True
+    for cells, label in zip(survey.columns, cells_before, strict=False):
+        if re.match(SUMMARY, label, re.IGNORECASE):
+            return not pc.equal(cells.strings(np.flatnonzero(earlier)), label).true_count
+    return False
