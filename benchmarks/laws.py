@@ -74,10 +74,6 @@ Sellmeier | sqrt(A + B*x^2/(x^2 - C) - D*x^2) | 0.35 2.5 | A=1..1.5*Y^2; B=0.8..
 Gompertz-Makeham | ln(c + a*exp(b*x)) | 10 100 | c=0.0005..0.002*Y; a=0.00001..0.00005*Y; b=0.08..0.11/X
 broken power | A*(x/xb)^a*(1 + (x/xb)^s)^(-d/s) | 0.01 100 log | A=1..5*Y; xb=0.3..3*X; a=0.3..1; s=1..3; d=1..2
 three segments | a + b*x + c*abs(x - k1) + d*abs(x - k2) | 0 10 | b=-1..1*Y/X; a=0..1*Y-b*O; c=0.5..1*Y/X; k1=2..4*X+O; d=-1..-0.5*Y/X; k2=6..8*X+O
-""".strip().splitlines()
-
-# Written once the search was finished. Tuning it to these would make their rate meaningless: add new ones instead.
-HELD_OUT = """
 Einstein heat capacity | A*(T/x)^2*exp(T/x)/(exp(T/x) - 1)^2 + g*x | 10 400 | A=2..5*Y; T=100..300*X; g=0..0.002*Y/X
 Schottky anomaly | A*(D/x)^2*exp(-D/x)/(1 + g*exp(-D/x))^2 | 0.2 10 | A=1..5*Y; D=1.5..5*X; g=0.5..3
 Varshni | E0 - a*x^2/(x + b) | 5 400 | E0=1..2*Y; a=0.0003..0.0006*Y/X; b=100..400*X
@@ -114,6 +110,44 @@ lactation | a*x^b*exp(-c*x) | 0.1 10 | b=0.15..0.6; a=2..9*Y/X^b; c=0.1..0.4/X
 synaptic current | b + A*(exp(-max(x - t0, 0)/d) - exp(-max(x - t0, 0)/r)) | 0 10 | b=0..1*Y; A=2..6*Y; t0=1..3*X+O; d=1.5..3*X; r=0.2..0.6*X
 circadian with a harmonic | M + A*cos(2*pi*x/T - p) + B*cos(4*pi*x/T - q) | 0 10 | M=3..6*Y; A=1..2*Y; T=1.5..3.5*X; p=0..6+0*O; B=0.3..1.5*Y; q=0..6
 direction tuning | b + A*exp(k*(cos(w*x - p) - 1)) | 0 10 | b=0..1*Y; A=2..9*Y; k=1..5; w=0.8..2/X; p=0..6+0*O
+""".strip().splitlines()
+
+# Written once the search was finished. Tuning it to these would make their rate meaningless: add new ones instead.
+HELD_OUT = """
+Bloch law | M*(1 - (x/Tc)^a)^b | 5 300 | M=1..5*Y; Tc=302..330*X; a=1.3..2.2; b=0.3..0.5
+variable-range hopping | R*exp((T0/x)^p) + r | 20 300 | R=1..3*Y; T0=500..3000*X; p=0.25..0.5; r=0..2*Y
+Shockley with a gate | I*ln(1 + exp((x - Vt)/w))^2/(1 + t*(x - Vt)^2) | 0 10 | I=1..3*Y; Vt=2..5*X+O; w=0.3..0.9*X; t=0.005..0.04/X^2
+Kondo | r0 + a*x^2 + r1*(1 + (x/TK)^2)^(-s) | 0.5 100 log | r0=1..3*Y; a=0.00002..0.0001*Y/X^2; r1=0.5..1.5*Y; TK=3..10*X; s=0.2..0.6
+quantum oscillations | A*exp(-D/x)*cos(2*pi*F/x + p) + b*x | 4 12 | A=2..6*Y; D=5..15*X; F=25..60*X; p=0..6; b=0..0.1*Y/X
+avoided crossing | E + sqrt((s*(x - x0))^2 + g^2) | 0 10 | E=1..5*Y; s=0.5..2*Y/X; x0=3..7*X+O; g=0.3..2*Y
+flux-tunable qubit | f*(cos(k*(x - x0))^2 + d^2*sin(k*(x - x0))^2)^0.25 - c | 0 10 | f=4..7*Y; k=0.3..0.9/X; x0=3..6*X+O; d=0.15..0.5; c=0.1..0.4*Y
+antibunching | N*(1 - (1 + a)*exp(-abs(x - t0)/t1) + a*exp(-abs(x - t0)/t2)) | 0 10 | N=1..5*Y; a=0.3..1; t0=4..6*X+O; t1=0.15..0.35*X; t2=1.2..2.5*X
+gain saturation | G*x/(1 + G*x/P) + n | 0.01 100 log | G=2..9*Y/X; P=5..20*Y; n=0..0.3*Y
+soft limiter | S*tanh(g*(x - x0)/S) + o | 0 10 | S=2..5*Y; g=1..4*Y/X; x0=3..7*X+O; o=-1..1*Y
+second-order step | K*(1 - exp(-z*w*x)*sin(w*sqrt(1 - z^2)*x + arccos(z))/sqrt(1 - z^2)) | 0 10 | K=1..5*Y; z=0.1..0.6; w=1..4/X
+Cole-Cole loss | D*(x*t)^a*sin(a*pi/2)/(1 + 2*(x*t)^a*cos(a*pi/2) + (x*t)^(2*a)) + s/x | 0.01 1000 log | D=2..9*Y; t=0.1..1/X; a=0.5..0.95; s=0..0.01*Y*X
+Voce hardening | s0 + Q*(1 - exp(-h*x/Q)) + k*x | 0 10 | s0=1..3*Y; Q=1..4*Y; h=1..4*Y/X; k=0..0.1*Y/X
+worm-like chain | f*(1/(4*(1 - (x - x0)/L)^2) - 0.25 + (x - x0)/L) | 0 10 | f=1..3*Y; x0=-1..0*X+O; L=11.8..14*X
+Hertz contact | F0 + E*max(x - z, 0)^1.5 | 0 10 | F0=-1..1*Y; E=0.5..3*Y/X^1.5; z=2..7*X+O
+Pacejka | D*sin(C*arctan(B*x - E*(B*x - arctan(B*x)))) | 0 10 | D=2..5*Y; C=1.3..1.9; B=0.4..1.2/X; E=-1..0.6
+rotation curve | sqrt(M*x^2/(x^2 + a^2)^1.5 + v^2*x^2/(x^2 + r^2)) | 0.2 30 | M=8..20*Y^2*X; a=0.7..1.8*X; v=1.5..2.5*Y; r=5..10*X
+supernova light curve | A*exp(-(x - t0)/f)/(1 + exp(-(x - t0)/r)) + B | 0 10 | A=3..9*Y; t0=2..4*X+O; f=1.5..4*X; r=0.2..0.5*X; B=0..0.5*Y
+Omori | K/(x + c)^p + b | 0.01 100 log | p=0.8..1.4; K=2..9*Y*X^p; c=0.05..0.5*X; b=0..0.3*Y
+Chapman layer | N*exp(0.5*(1 - (x - h)/H - exp(-(x - h)/H))) | 0 10 | N=1..9*Y; h=2..5*X+O; H=0.5..1.5*X
+breakthrough | C/2*erfc((L - x)/(2*sqrt(D*x))) | 0.2 10 | C=1..5*Y; L=3..6*X; D=0.03..0.3*X
+second-order reaction | a*b*(1 - exp((a - b)*k*x))/(b - a*exp((a - b)*k*x)) | 0 10 | a=1..2*Y; b=2.5..4*Y; k=0.1..0.4/(X*Y)
+autocatalysis | A*(1 - (k1 + k2*A)/(k2*A + k1*exp((k1 + k2*A)*x))) | 0 10 | A=1..4*Y; k1=0.003..0.03/X; k2=0.8..1.6/(X*A)
+Redlich-Peterson | K*x/(1 + a*x^g) | 0.05 100 log | K=2..9*Y/X; g=0.6..0.95; a=0.3..2/X^g
+Dubinin-Astakhov | W*exp(-(ln(p0/x)/E)^n) | 0.0001 0.8 log | W=1..5*Y; p0=1..1.3*X; E=3..6; n=1.5..3
+relaxation dispersion | R0 + P/k*(1 - 4*x/k*tanh(k/(4*x))) | 0.05 5 log | R0=5..10*Y; k=1..4*X; P=4..12*Y*k
+chevron | ln(kf*exp(-mf*x) + ku*exp(mu*x)) | 0 8 | kf=100..900*Y; mf=1.2..2/X; ku=0.005..0.05*Y; mu=0.6..1/X
+Monod-Wyman-Changeux | V*(x/K)*(1 + x/K)^3/(L + (1 + x/K)^4) | 0.05 50 log | V=1..9*Y; K=0.3..1.5*X; L=30..900
+operational agonism | E*(t*x)^n/((K + x)^n + (t*x)^n) | 0.001 1000 log | E=2..9*Y; t=1.5..6; n=1.5..3; K=0.5..5*X
+modified Gompertz | A*exp(-exp(m*exp(1)/A*(lag - x) + 1)) + y0 | 0 10 | A=2..5*Y; m=0.7..2*Y/X; lag=1..4*X+O; y0=0..1*Y
+Preece-Baines | h1 - 2*(h1 - hq)/(exp(s0*(x - q)) + exp(s1*(x - q))) | 2 20 | h1=165..185*Y; hq=h1-10..14*Y; s0=0.09..0.13/X; q=12..14.5*X+O; s1=1..1.4/X
+Siler mortality | a*exp(-b*x) + c + d*exp(g*x) | 0 90 | a=2..5*Y; b=0.2..0.6/X; c=0.1..0.3*Y; d=0.002..0.01*Y; g=0.06..0.08/X
+epidemic wave | A*sech(k*(x - t0))^2 + b | 0 10 | A=2..9*Y; k=0.5..2/X; t0=3..7*X+O; b=0..0.3*Y
+Gabor field | A*exp(-(x - m)^2/(2*s^2))*cos(k*(x - m) + p) + b | 0 10 | A=2..5*Y; m=4..6*X+O; s=0.8..1.8*X; k=1.5..5/X; p=0..6; b=-1..1*Y
 """.strip().splitlines()
 
 

@@ -136,7 +136,7 @@ class Program:
         spent: list[int] = []
         for position in order:
             op, args, value = steps[position]
-            spent.extend(slots[arg] for arg in set(args) if last_use[arg] == position)
+            spent.extend(slots[arg] for arg in set(args) if last_use[arg] == position and steps[arg].args)
             if args and spent:
                 slots[position] = spent.pop()
             else:

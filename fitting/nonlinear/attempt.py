@@ -102,7 +102,9 @@ class Attempt:
         except (KeyError, TypeError, ValueError):
             return None
         near = self.minima.nearest(point, 30, settle=True)
-        return near if near.loss < math.inf and (near.converged or near.adrift.any()) else None
+        # A peak that has left the window has no slope to bring it back.
+        usable = near.loss < math.inf and near.jacobian.any(axis=0).all()
+        return near if usable and (near.converged or near.adrift.any()) else None
 
     def _solution(self, minimum: Minimum, plainest: bool = False) -> Solution:
         sizes, places = self.minima.sizes, self.rows.places

@@ -100,9 +100,11 @@ class Descent:
             gain, limited = self._gain(here, step), bool((np.abs(step[split:]) >= reach).any())
             if not limited and (end := self._arrival(here, step, gain, last_gain, tolerance)):
                 return end
-            if limited and gain <= 1e-11 * here.loss + here.rounding:
+            striding = np.abs(step[split:]) >= stride
+            floor = 1e-11 if striding.any() or self.objective.norm != 2 else max(tolerance, 1e-14)
+            if limited and gain <= floor * here.loss + here.rounding:
                 # Held back by overflow or the edge of the formula's domain, this is no minimum.
-                return here.minimum(not walled, np.abs(step[split:]) >= stride)
+                return here.minimum(not walled, striding)
             if limited and len(trail) > CREEP and (adrift := self._creep(trail[-CREEP], here)).any():
                 return here.minimum(True, adrift)
 

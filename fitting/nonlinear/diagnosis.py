@@ -106,7 +106,7 @@ def pole(formula: Formula, params: Mapping[str, float], places: Predictors) -> f
     ((name, x),) = places.items()
     for divisor in divisors:
         program = compile_steps(formula.steps, divisor)
-        signs = np.sign(program.run({**params, name: x})[0])
+        signs = np.broadcast_to(np.sign(program.run({**params, name: x})[0]), x.shape)
         for position in np.flatnonzero(signs[1:] * signs[:-1] < 0)[:3]:
             near = x[position : position + 2]
             for _ in range(5):

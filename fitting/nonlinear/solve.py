@@ -140,7 +140,7 @@ def _from_best_origin(plain: Attempt) -> Attempt:
         return plain
     if plain.best is None:
         return shifted
-    slack = 1e-4 * plain.best.loss + 1e3 * plain.best.rounding
+    slack = 1e-4 * plain.best.loss + 1e3 * shifted.best.rounding
     return shifted if shifted.best.loss < plain.best.loss + (-slack if written else slack) else plain
 
 

@@ -51,6 +51,11 @@ class Starts:
         """For each row, how much it calls for a peak or a step to be put there."""
         self._cycles: dict[tuple[int, bytes], tuple[Array, Array]] = {}
 
+        self._guesses: dict[str, float] = {}
+        for name, clues in plan(self.model):
+            if not clues and self.model.separated.has_offset:
+                self._calibrate(name)
+
     def look_at(self, series: list[Sample], interest: Array) -> None:
         """The first of `series` stays the same from call to call."""
         self.series, self.interest = series, interest[self.distinct]
@@ -62,7 +67,7 @@ class Starts:
         self.values: dict[str, Any] = dict.fromkeys(self.model.free, 1.0) | self.problem.constants
         anchored: dict[str, dict[str, Array]] = {}
         for name, clues in plan(self.model):
-            value = self._signs(0.8) * self._spread(1)
+            value = self._signs(0.8) * self._spread(0.6) * self._guesses.get(name, 1.0)
             for rank, clue in enumerate(clues):
                 # A width is read at the anchor of its own centre.
                 earlier = [places for other, places in anchored.items() if other in self.names[clue.site]]
@@ -79,6 +84,23 @@ class Starts:
                 value = np.where(np.isnan(given), value, given)
             self.values[name] = value
         return np.array([self.values[name] for name in self.model.nonlinear]).T
+
+    def _calibrate(self, name: str) -> None:
+        """Size a parameter that no clue reaches, such as P in P·(1 - exp(-a·x/P)), so that the curve is as high as y.
+
+        The others are drawn in proportion to it, so the curve's height goes as some power of it.
+        """
+        state, logs = self.random.bit_generator.state, []
+        for self._guesses[name] in (1e3, 1.0):
+            self.random.bit_generator.state = state
+            drawn = dict(zip(self.model.nonlinear, self.draw(32).T[:, :, None], strict=True))
+            offsets = self.model.separated.columns.run({**self.values, **drawn, **self.sample.predictors})[-1]
+            logs.append(np.log(np.ptp(np.atleast_2d(offsets), axis=1)))
+        usable = np.isfinite(logs).all(axis=0)
+        if usable.any():
+            high, low = np.median(np.array(logs)[:, usable], axis=1)
+            guess = 1e3 ** ((np.log(np.ptp(self.sample.y)) - low) / (high - low))
+            self._guesses[name] = float(guess) if abs(high - low) > 1 and 0 < guess < math.inf else 1.0
 
     def _follow(self, clue: Clue, anchored: bool) -> Array:
         """Draw a value for the clue's subject, and work back from it to the parameter."""
