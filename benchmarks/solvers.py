@@ -154,7 +154,8 @@ def is_optimal(result, p):
 def time_here(peers, ours, x, y, degree, p, limit):
     answers = {}
     jobs = [lambda peer=peer: answers.update({peer: peer(x, y, degree)}) for peer in peers]
-    mine, *seconds = best_times([ours, *jobs], seconds=0.15 if len(x) < SIZES[-1] else 0.4)
+    # Twice, because a first run on a long table also pays for fresh memory.
+    mine, *seconds = np.min([best_times([ours, *jobs], seconds=0.08) for _ in range(2)], axis=0)
     return mine, Timing(min(seconds), min(error(y - fitted(), p) for fitted in answers.values()))
 
 

@@ -78,6 +78,8 @@ def _parse_dates(texts: Any, name: str) -> list[Any]:
 def read_objective(norm: Any, quantile: Any, absolute_sigma: bool) -> Objective:
     if isinstance(norm, str) and norm.lower() in ("inf", "∞"):
         norm = math.inf
+    if isinstance(norm, int) and abs(norm) > LARGEST:
+        norm = math.inf if norm > 0 else -math.inf
     if not isinstance(norm, int | float | Real) or not float(norm) >= 1:
         raise InputError(f"The norm must be a number from 1 up, or math.inf, not {norm!r:.40}.")
     if quantile is None:

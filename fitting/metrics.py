@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from leastwise.fitting.lazy import lazy
 from leastwise.fitting.sample import Array
+
+NORMS = {"e1": 1, "e2": 2, "einf": math.inf}
 
 
 def p_mean(residuals: Array, p: float) -> float:
@@ -27,53 +28,40 @@ class Metrics(Mapping[str, float | None]):
     """e1, e2, einf, ep, rss, r2 and, with sigma, chi2. Each is worked out when first read; None if undefined."""
 
     def __init__(self, residuals: Array, y: Array, p: float, chi2: Callable[[], float] | None) -> None:
-        self._residuals, self._y, self._p, self._weigh = residuals, y, p, chi2
-        self._names = ("e1", "e2", "einf", "ep", "rss", "r2", *(["chi2"] if chi2 else []))
+        self._residuals, self._y, self._p, self._chi2 = residuals, y, p, chi2
+        self._known: dict[str, float | None] = {}
 
     def __getitem__(self, name: str) -> float | None:
-        if name not in self._names:
-            raise KeyError(name)
-        value = getattr(self, f"_{name}")
-        return value if math.isfinite(value) else None
+        if name not in self._known:
+            value = self._compute(name)
+            self._known[name] = value if math.isfinite(value) else None
+        return self._known[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(("e1", "e2", "einf", "ep", "rss", "r2", *(["chi2"] if self._chi2 else [])))
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(list(iter(self)))
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
-    @lazy
-    def _e1(self) -> float:
-        return p_mean(self._residuals, 1)
+    def _compute(self, name: str) -> float:
+        if p := self._p if name == "ep" else NORMS.get(name):
+            return p_mean(self._residuals, p)
+        if name == "rss":
+            return float(np.vdot(self._residuals, self._residuals))
+        if name == "r2":
+            return _r_squared(self._residuals, self._y)
+        if name == "chi2" and self._chi2:
+            return self._chi2()
+        raise KeyError(name)
 
-    @lazy
-    def _e2(self) -> float:
-        return p_mean(self._residuals, 2)
 
-    @lazy
-    def _einf(self) -> float:
-        return p_mean(self._residuals, math.inf)
-
-    @lazy
-    def _ep(self) -> float:
-        return p_mean(self._residuals, self._p)
-
-    @lazy
-    def _rss(self) -> float:
-        return float(np.vdot(self._residuals, self._residuals))
-
-    @lazy
-    def _r2(self) -> float:
-        # Taking one value off first makes the spread of a constant y exactly 0.
-        deviations = self._y - self._y[0]
-        deviations -= deviations.mean()
-        spread = p_mean(deviations, 2)
-        ratio = self._e2 / spread if spread else math.nan
-        return 1 - ratio * ratio
-
-    @lazy
-    def _chi2(self) -> float:
-        return self._weigh() if self._weigh else math.nan
+def _r_squared(residuals: Array, y: Array) -> float:
+    # Taking one value off first makes the spread of a constant y exactly 0.
+    deviations = y - y[0]
+    deviations -= deviations.mean()
+    spread = p_mean(deviations, 2)
+    ratio = p_mean(residuals, 2) / spread if spread else math.nan
+    return 1 - ratio * ratio

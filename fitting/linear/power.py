@@ -68,7 +68,8 @@ def least_power(problem: Problem, p: float) -> LinearSolution | None:
 
 def _has_lone_rows(problem: Problem) -> bool:
     """Above 2, the error is flat in what only a few rows decide, so a small gradient would prove little."""
-    return bool(max(problem.orthonormal.max(), -problem.orthonormal.min()) > 0.2)
+    parts = (problem.squares.whitener @ problem.columns[:, part] for part in blocks(len(problem.y)))
+    return any(max(block.max(), -block.min()) > 0.2 for block in parts)
 
 
 def _by_gradients(problem: Problem, p: float) -> tuple[Array, bool]:
