@@ -118,13 +118,14 @@ def trials(shift: int) -> dict[int, Trial]:
     """
     x, y = example_columns(EXAMPLE)
     x = x + shift
+    unit = (2 * x - x.min() - x.max()) / np.ptp(x)
     exact, domain, size = exact_coefficients(x, y), (x.min(), x.max()), DEGREES[-1] + 1
     change = np.zeros((size, size))
     for k in range(size):
         change[: k + 1, k] = Chebyshev.basis(k, domain).convert(kind=Polynomial).coef
     found = {}
     for degree in DEGREES:
-        design, basis = polynomial.polyvander(x, degree), chebyshev.chebvander(_onto_unit(x, x), degree)
+        design, basis = polynomial.polyvander(x, degree), chebyshev.chebvander(unit, degree)
         inverse = change[: degree + 1, : degree + 1] @ np.linalg.pinv(basis)
         ours = fit(x, y, f"poly{degree}")
         solved: list[tuple[Any, Any]] = [
@@ -140,59 +141,63 @@ def trials(shift: int) -> dict[int, Trial]:
     return found
 
 
-def _onto_unit(values: Array, x: Array) -> Array:
-    return (2 * values - x.min() - x.max()) / np.ptp(x)
-
-
 def show(state: State, theme: Theme) -> Shown:
-    context = {"trials": trials(state.shift), "landmarks": LANDMARKS, "methods": METHODS, "exact_digits": EXACT_DIGITS}
-    return _figures(state, theme), {**context, "rows": len(example_columns(EXAMPLE)[0])}
+    found, x = trials(state.shift), example_columns(EXAMPLE)[0]
+    # Denser towards the ends, where the Chebyshev columns turn fastest.
+    unit = np.cos(np.linspace(np.pi, 0, 41 + 4 * state.degree))
+    fine = x.min() + np.ptp(x) * (unit + 1) / 2
+    powers = polynomial.polyvander((fine[::2] + state.shift) / np.abs(x + state.shift).max(), state.degree)
+    across = _shifted_axis(state.shift, theme)
+    figures = {
+        "powers": _columns(fine[::2], powers, ORANGE, "Powers of x", across, theme),
+        "chebyshev": _columns(fine, chebyshev.chebvander(unit, state.degree), BLUE, "Chebyshev basis", across, theme),
+        "condition": _conditions(found, state.degree, theme),
+        "digits": _digits(found, state.degree, theme),
+        "curves": _curves(found[state.degree], fine, state.shift, theme),
+    }
+    context = {"trials": found, "landmarks": LANDMARKS, "methods": METHODS, "exact_digits": EXACT_DIGITS}
+    return figures, {**context, "rows": len(x)}
 
 
-def _figures(state: State, theme: Theme) -> dict[str, Figure]:
-    x, y = example_columns(EXAMPLE)
-    x, found = x + state.shift, trials(state.shift)
-    fine, across = np.linspace(x.min(), x.max(), 121), span("x", theme, x.min() - 0.1, x.max() + 0.1, tickformat="d")
-    degrees, marked = span("Degree", theme, 0.5, DEGREES[-1] + 0.5), upright(state.degree, theme)
-    conditions = [
+def _shifted_axis(shift: int, theme: Theme) -> dict[str, Any]:
+    """Only the labels shift. The page holds an axis still while a slider moves, and the points would leave it."""
+    ticks = [-2, 0, 2]
+    return span("x", theme, -3.1, 3.1, tickvals=ticks, ticktext=[str(tick + shift).replace("-", "−") for tick in ticks])
+
+
+def _against_degree(traces: list[Trace], up: dict[str, Any], degree: int, theme: Theme, *shapes: Any) -> Figure:
+    across = span("Degree", theme, 0.5, DEGREES[-1] + 0.5)
+    return chart(traces, theme, across, up, shapes=[upright(degree, theme), *shapes])
+
+
+def _conditions(found: dict[int, Trial], degree: int, theme: Theme) -> Figure:
+    traces = [
         _by_degree([trial.powers for trial in found.values()], ORANGE, theme, "Powers of x"),
         _by_degree([trial.chebyshev for trial in found.values()], BLUE, theme, "Chebyshev basis"),
     ]
-    top = max(1e18, 100 * found[DEGREES[-1]].powers)
-    limit = {
-        **rule(theme, 10.0**FLOAT_DIGITS),
-        "label": {"text": "No digits left", "textposition": "end", "xanchor": "right", "yanchor": "bottom"},
-    }
-    digits = [
+    top = max(1e19, found[DEGREES[-1]].powers ** 1.05)
+    up = span("Condition κ", theme, top**-0.03, top, log=True, nticks=6)
+    label = {"text": "No digits left ", "textposition": "end", "xanchor": "right", "yanchor": "bottom"}
+    limit = {"label": label, "layer": "above"}
+    return _against_degree(traces, up, degree, theme, rule(theme, 10.0**FLOAT_DIGITS) | limit)
+
+
+def _digits(found: dict[int, Trial], degree: int, theme: Theme) -> Figure:
+    traces = [
         _by_degree([trial.answers[name].digits for trial in found.values()], pen, theme, name)
         for name, pen in METHODS.items()
     ]
-    curves = [
-        curve(
-            fine.round(3),
-            bounded(answer.predict(fine), -2, 12),
-            METHODS[name],
-            theme,
-            width=5 if name == "Leastwise" else 2.5,
-        )
-        for name, answer in found[state.degree].answers.items()
-    ]
-    powers = polynomial.polyvander(fine / np.abs(x).max(), state.degree)
-    chebyshevs = chebyshev.chebvander(_onto_unit(fine, x), state.degree)
-    points = markers(x.round(3), short(y), theme.muted, theme, size=5)
-    return {
-        "powers": _columns(fine, powers, ORANGE, "Powers of x", across, theme),
-        "chebyshev": _columns(fine, chebyshevs, BLUE, "Chebyshev basis", across, theme),
-        "condition": chart(
-            conditions,
-            theme,
-            degrees,
-            span("Condition number κ", theme, 0.3, top, log=True, nticks=7),
-            shapes=[limit, marked],
-        ),
-        "digits": chart(digits, theme, degrees, span("Correct digits", theme, -0.5, 17, dtick=4), shapes=[marked]),
-        "curves": chart([points, *curves], theme, across, span("y", theme, -2, 12)),
-    }
+    return _against_degree(traces, span("Correct digits", theme, -0.5, FLOAT_DIGITS + 1, dtick=4), degree, theme)
+
+
+def _curves(trial: Trial, fine: Array, shift: int, theme: Theme) -> Figure:
+    """The first curve is the widest, so that the others can be seen on top of it."""
+    x, y = example_columns(EXAMPLE)
+    traces = [markers(short(x), short(y), theme.muted, theme, size=5)]
+    for (name, answer), width in zip(trial.answers.items(), (5, 2.5, 2.5), strict=True):
+        heights = bounded(answer.predict(fine + shift), -2, 12)
+        traces.append(curve(short(fine), heights, METHODS[name], theme, width=width))
+    return chart(traces, theme, _shifted_axis(shift, theme), span("y", theme, -2, 12))
 
 
 def _by_degree(values: list[float], pen: Pen, theme: Theme, name: str) -> Trace:
@@ -227,7 +232,7 @@ _INPUTS = (Slider("degree", "Degree", DEGREES[0], DEGREES[-1]), Stops("shift", "
 LESSON = Lesson(
     name="conditioning",
     title="Where the digits go",
-    summary="Formulas that agree on paper can disagree in a computer. The condition number says by how much.",
+    summary="Formulas that agree on paper can disagree in a computer, and by a lot.",
     opening=State(),
     steps=(
         Step(
@@ -235,8 +240,8 @@ LESSON = Lesson(
             "Columns that look alike",
             formulas=(Formula(r"T_k(u) = \cos(k \arccos u), \quad -1 \le u \le 1", "Tₖ(u) = cos(k·arccos u)"),),
             plots=(
-                plot("powers", "The powers of x, each scaled to a largest value of 1", className="low"),
-                plot("chebyshev", "The Chebyshev polynomials over the same x", className="low"),
+                plot("powers", "The powers of x, each scaled to a largest value of 1"),
+                plot("chebyshev", "The Chebyshev polynomials over the same x"),
             ),
             inputs=_INPUTS,
         ),
@@ -247,7 +252,7 @@ LESSON = Lesson(
                 Formula(r"\kappa(A) = \frac{\sigma_{\max}}{\sigma_{\min}}", "κ(A) = σ_max / σ_min"),
                 Formula(r"\kappa(A^\mathsf{T} A) = \kappa(A)^2", "κ(AᵀA) = κ(A)²"),
             ),
-            plots=(plot("condition", "The condition number against the degree, in two bases", "pick"),),
+            plots=(plot("condition", "The condition number against the degree, in two bases", "pick", "low"),),
             inputs=_INPUTS,
         ),
         Step(

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from leastwise.components.figures.parts import Trace, markers
 from leastwise.components.figures.study import POINT_TRACES
@@ -54,12 +54,11 @@ class Draggable(Value):
     """The new y of each point that was dragged."""
     left_out: tuple[Row, ...] = ()
 
-    @field_validator("left_out")
-    @classmethod
-    def _some_remain(cls, rows: tuple[int, ...]) -> tuple[int, ...]:
-        if len(rows) > ROWS - FEWEST:
-            raise ValueError(f"at least {FEWEST} points have to stay; click a hollow one to bring it back")
-        return rows
+    @model_validator(mode="after")
+    def _some_remain(self) -> Self:
+        if len(self.left_out) > ROWS - FEWEST:
+            raise ValueError(f"At least {FEWEST} points have to stay; click a hollow one to bring it back")
+        return self
 
     def points(self, example: str) -> Dragged:
         x, y = example_columns(example)

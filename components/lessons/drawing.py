@@ -48,7 +48,7 @@ def sticks(x: Array, start: Array, end: Array, pen: Pen, theme: Theme, width: fl
 def upright(x: float, theme: Theme, pen: Pen | None = None) -> dict[str, Any]:
     """A line across a plot at the chosen x, as a layout shape."""
     line = {"color": pen.colour if pen else theme.muted, "width": 1.5 * theme.scale, "dash": "dot"}
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line, "layer": "below"}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}
 
 
 def shade(low: float, high: float, theme: Theme, text: str = "") -> dict[str, Any]:

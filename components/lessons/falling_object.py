@@ -33,7 +33,7 @@ from leastwise.fitting.sample import Array
 from leastwise.study.model import Study, Value
 from leastwise.study.presets import example_study, typed_study
 
-MOST_SAMPLES, MOST_DRAWS = 121, 1000
+MOST_SAMPLES, MOST_DRAWS = 151, 1000
 _FINE = np.linspace(0, 3, 41)
 
 
@@ -157,7 +157,7 @@ _SAMPLES = Slider("samples", "Samples", 4, MOST_SAMPLES)
 LESSON = Lesson(
     name="falling-object",
     title="Measuring gravity",
-    summary="A model can be curved and still be linear. Fit one, then repeat the experiment to see what ± means.",
+    summary="A model can be curved and still be linear. Fit one, and see what ± means.",
     opening=State(),
     steps=(
         Step(

@@ -43,7 +43,13 @@ YEARS, PEOPLE = example_columns(EXAMPLE)
 FIRST, LAST, HORIZON, BILLION = int(YEARS[0]), int(YEARS[-1]), 2100, 1e9
 STARTS = tuple(int(year) for year in YEARS if year <= 2020)
 Era: TypeAlias = Literal["-10000", "0", "1700", "1900", "1980"]
-ERAS = {"-10000": BROWN, "0": PINK, "1700": BLUE, "1900": GREEN, "1980": ORANGE}
+ERAS = {
+    "-10000": Pen(BROWN.colour, DASHED),
+    "0": Pen(PINK.colour, (16, 3, 3, 3)),
+    "1700": Pen(BLUE.colour, (16, 4)),
+    "1900": Pen(GREEN.colour, (5, 3)),
+    "1980": ORANGE,
+}
 _DIRECT = Pen(ORANGE.colour, DASHED)
 
 
@@ -151,7 +157,7 @@ def _years(first: float, theme: Theme) -> dict[str, Any]:
 
 def _population(lines: list[tuple[str, Pen, Growth]], first: int, log: bool, theme: Theme) -> Figure:
     seen = first <= YEARS
-    traces = [markers(YEARS[seen], short(PEOPLE[seen] / BILLION), theme.muted, theme, size=6)]
+    traces = [markers(YEARS[seen], short(PEOPLE[seen] / BILLION), theme.muted, theme, size=5)]
     for name, pen, growth in lines:
         # A curve starts where it reaches one person. On the logarithmic axis it is straight: two points draw it.
         years = np.linspace(max(first, growth.years[0], -growth.log_a / growth.b), LAST, 2 if log else 60)
@@ -186,7 +192,7 @@ def _sampled(every: int, theme: Theme) -> Figure:
     traces = [
         markers(YEARS, short(np.log(PEOPLE)), theme.muted, theme, size=5),
         markers(some.years, short(np.log(some.people)), BLUE.colour, theme, "Rows kept", 11, "circle-open"),
-        _log_line(thinned(1), Pen(BROWN.colour, DASHED), theme, "Fit of every row"),
+        _log_line(thinned(1), ERAS["-10000"], theme, "Fit of every row"),
         _log_line(some, BLUE, theme, "Fit of the rows kept"),
     ]
     return chart(traces, theme, _years(FIRST, theme), span("ln(people)", theme, 13, 23.5))
@@ -208,7 +214,7 @@ def _forecast_range() -> tuple[float, float]:
 
 def _by_start(start: int, theme: Theme) -> dict[str, Figure]:
     """The start years are placed by the logarithm of their age, or the last century would be a sliver."""
-    ages, ticks = LAST - np.array(STARTS), np.array([FIRST, 0, 1700, 1950, 2000, 2020])
+    ages, ticks = LAST - np.array(STARTS), np.array([FIRST, 1000, 1900, 2000, 2020])
     labels = {"tickvals": LAST - ticks, "ticktext": [str(tick).replace("-", "−") for tick in ticks], "tickangle": 0}
     across = span("Start year", theme, ages.max() * 1.4, ages.min() / 1.4, log=True, **labels)
     clickable: dict[str, Any] = {
@@ -217,7 +223,7 @@ def _by_start(start: int, theme: Theme) -> dict[str, Figure]:
         "hovertemplate": "From %{customdata}: %{y:.3g}<extra></extra>",
     }
     figures = {}
-    titles = {"rates": "Growth rate (% a year)", "forecasts": f"Forecast for {HORIZON} (billions)"}
+    titles = {"rates": "Growth (% a year)", "forecasts": f"Billions in {HORIZON}"}
     for (name, title), values in zip(titles.items(), _rates_and_forecasts(), strict=True):
         traces = [
             curve(ages, values[0], YOURS, theme, "Linearised", **clickable),
@@ -242,7 +248,7 @@ _START = Stops("start", "Your start year", STARTS, year_text)
 LESSON = Lesson(
     name="growth",
     title="How fast does the world grow?",
-    summary="A logarithm turns an exponential into a line. Which line you get rests on choices that are easy to miss.",
+    summary="A logarithm makes an exponential straight. Which line you get is up to you.",
     opening=State(),
     steps=(
         Step(

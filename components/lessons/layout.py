@@ -22,8 +22,8 @@ def index_layout() -> list[Component]:
     top = [
         html.H1("Lessons in curve fitting"),
         html.P(
-            "Each lesson is a few paragraphs around figures that you can move. What you change stays in your own "
-            "browser’s address, so a whole class can explore at once, and any state can be passed on as a link.",
+            "Each is a few paragraphs around figures that you can move. Your changes are yours alone, "
+            "so a whole class can explore at once.",
             className="lead",
         ),
     ]
@@ -78,15 +78,17 @@ def _onward(lessons: Sequence[Lesson], direction: str) -> Component:
 def _step(step: Step) -> Component:
     key = step.key
     formulas = html.Div([_formula(each) for each in step.formulas], className="formulas")
-    words = html.Div([panel(f"{key}_text"), formulas, panel(f"{key}_more")], className="words")
+    words = html.Div([panel(f"{key}_text"), formulas, panel(f"{key}_more", "more")], className="words")
     inputs = [each.component(name) for name, each in step.controls.items()]
     stage = [
         html.Div(list(step.plots), className="figures"),
-        panel(f"{key}_legend"),
+        panel(f"{key}_legend", "key"),
         html.Div([*inputs, panel(f"{key}_buttons", "buttons")], className="inputs"),
         panel(f"{key}_results", "findings"),
     ]
-    return html.Section([html.H2(step.title), words, html.Div(stage, className="card board")], className="step")
+    return html.Section(
+        [html.H2(step.title), words, html.Div(stage, className=f"card board plots-{len(step.plots)}")], className="step"
+    )
 
 
 def _formula(formula: Formula) -> Component:

@@ -56,13 +56,16 @@ def show(state: State, theme: Theme) -> Shown:
     polynomial, fine = fit(x, y, f"poly{degree}"), np.linspace(x[0], x[-1], 161)
     joined, smooth = polynomial.predict(x), polynomial.predict(fine)
     hidden = np.abs(smooth - np.interp(fine, x, joined))
+    outline = short(np.append(fine, x[::-1])), bounded(np.append(smooth, joined[::-1]), *_UP)
+    swings = [
+        curve(*outline, ORANGE, theme, width=0, fill="toself", fillcolor=ORANGE.tint(0.3)),
+        curve(short(fine), bounded(smooth, *_UP), ORANGE, theme),
+    ]
     figures = {
         "squares": _squares(state, points, theme),
         "solved": _with_points([line], points, theme),
         "coarse": _with_points([curve(x, joined, ORANGE, theme)], points, theme, "Drawn at the data’s x"),
-        "fine": _with_points(
-            [curve(short(fine), bounded(smooth, *_UP), ORANGE, theme)], points, theme, "On a fine grid"
-        ),
+        "fine": _with_points(swings, points, theme, "On a fine grid"),
     }
     return figures, {
         "area": np.sum((y - state.slope * x - state.intercept) ** 2),
@@ -91,7 +94,7 @@ def _with_points(traces: list[Trace], points: Dragged, theme: Theme, words: str 
 
 def _squares(state: State, points: Dragged, theme: Theme) -> Figure:
     """The axes are locked to one ratio, so that the squares are square on any screen."""
-    ratio = 0.4 if theme.narrow else 0.2
+    ratio = 0.32 if theme.narrow or theme.projector else 0.2
     x, fitted = points.x, state.slope * points.x + state.intercept
     side = (points.y - fitted) * int(state.magnify)
     # Each square lies on the side of its residual where the line does not cross it.
@@ -120,7 +123,7 @@ def _go_to_best(state: State, _: Any) -> State:
 LESSON = Lesson(
     name="least-squares",
     title="Least squares, step by step",
-    summary="From squares that you can see to two equations that you can solve, and five ways to have them solved.",
+    summary="From squares that you can see to two equations that you can solve.",
     opening=State(),
     steps=(
         Step(

@@ -21,7 +21,7 @@ from leastwise.components.protocol import Figure, Lane, Page, Reply, Request
 from leastwise.components.theme import Theme
 from leastwise.errors import InputError
 from leastwise.study.link import decode, encode
-from leastwise.study.model import Key, Study, Value
+from leastwise.study.model import Key, Name, Study, Value
 
 S = TypeVar("S", bound=Value)
 Shown: TypeAlias = tuple[dict[str, Figure], dict[str, Any]]
@@ -56,7 +56,7 @@ class Step:
 
 
 class Memo(Value):
-    shown: dict[Key, Key] = Field({}, max_length=100)
+    shown: dict[Key, Name] = Field({}, max_length=100)
     """A digest of each figure and panel that the browser has."""
     address: Address | None = None
     """Where the visitor is, while the dialog with the QR code is open."""
@@ -128,12 +128,26 @@ def _lane(request: Request) -> Lane:
     return "slow" if sharing else "quick"
 
 
+def _digest(part: Any) -> str:
+    return hashlib.blake2b(to_json(part), digest_size=6).hexdigest()
+
+
 def _drop_unchanged(reply: Reply, shown: Mapping[str, str]) -> dict[str, str]:
-    """A slider moves one or two of a lesson's plots, and a phone should not redraw the others."""
-    digests = {}
-    for parts in (reply.figures, reply.panels):
-        for name, part in list(parts.items()):
-            digests[name] = hashlib.blake2b(to_json(part), digest_size=8).hexdigest()
-            if digests[name] == shown.get(name):
-                del parts[name]
+    """A slider moves a few traces of one or two plots. The room's network need not carry the rest, nor a phone
+    redraw it. Returns the digests of all that the browser will then have.
+    """
+    digests = {name: _digest(markup) for name, markup in reply.panels.items()}
+    reply.panels = {name: markup for name, markup in reply.panels.items() if digests[name] != shown.get(name)}
+    figures, reply.figures = reply.figures, {}
+    for name, figure in figures.items():
+        assert figure
+        traces = [{"uid": f"trace{position}", **trace} for position, trace in enumerate(figure["data"])]
+        marks, had = [_digest(trace) for trace in traces], shown.get(name, "")
+        digests[name] = " ".join([*marks, _digest(figure["layout"])])
+        if digests[name] != had:
+            data = [
+                {"uid": trace["uid"], "unchanged": True} if mark in had else trace
+                for trace, mark in zip(traces, marks, strict=True)
+            ]
+            reply.figures[name] = {**figure, "data": data}
     return digests

@@ -175,8 +175,8 @@ def _valleys(land: Landscape, marks: list[Trace], shapes: list[dict[str, Any]], 
         markers(land.minima, land.depths, theme.ink, theme, "Minimum", 9, "circle-open", **clickable),
     ]
     top = squares.max()
-    up = span("Sum of squares S", theme, -0.06 * top, 1.08 * top)
-    return chart(traces, theme, span("Frequency b", theme, 0, _HIGHEST_B), up, shapes=shapes)
+    up = span("Squares S", theme, -0.06 * top, 1.08 * top)
+    return chart(traces, theme, span("Frequency b", theme, 0, _HIGHEST_B + 0.1, dtick=1), up, shapes=shapes)
 
 
 def study(state: State) -> Study:
@@ -201,7 +201,7 @@ def _start_at(state: State, b: Any) -> State:
 LESSON = Lesson(
     name="nonlinear",
     title="Nonlinear fits and false minima",
-    summary="With a parameter inside a sine, the answer depends on where you start, and a perfect fit can be wrong.",
+    summary="The answer depends on where you start, and even a perfect fit can be wrong.",
     opening=State(),
     steps=(
         Step(
@@ -210,7 +210,7 @@ LESSON = Lesson(
             formulas=(Formula(r"y = a \sin(b\,x) + c\,x + d", "y = a·sin(b·x) + c·x + d"),),
             plots=(
                 plot("attempt", "The points, the starting curve and the curve where the solver ends"),
-                plot("valleys", "The sum of squares against b, with its minima", "pick"),
+                plot("valleys", "The sum of squares against b, with its minima", "pick", "wide"),
             ),
             inputs=(
                 Slider("a", "Start a", -4, 4, 0.1),
@@ -230,7 +230,7 @@ LESSON = Lesson(
             ),
             plots=(
                 plot("aliases", "The true wave and its two aliases, on a fine grid"),
-                plot("ties", "The sum of squares against b, with the three frequencies marked", "pick"),
+                plot("ties", "The sum of squares against b, with the three frequencies marked", "pick", "wide"),
             ),
             inputs=(Slider("jitter", "Jitter x by up to", 0, 0.4, 0.01),),
         ),

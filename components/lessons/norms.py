@@ -88,7 +88,7 @@ def show(state: State, theme: Theme) -> Shown:
     misses = sticks(points.x, points.y, yours.slope * points.x + yours.intercept, YOURS, theme)
     figures = {
         "lines": _with_points([*drawn, *_pins(points, chosen, theme)], points, theme),
-        "hand": _with_points([misses, best.trace(theme), yours.trace(theme)], points, theme),
+        "hand": _with_points([misses, best.trace(theme, 1.75), yours.trace(theme, 3.5)], points, theme),
         "contours": _contours(state, best, yours, theme),
     }
     credit = EXAMPLES[CLEAN].credit
@@ -137,6 +137,12 @@ def _error_grid(xs: tuple[float, ...], ys: tuple[float, ...], p: float, window: 
     return {"x": slopes.round(3), "y": intercepts.round(3), "z": short(errors.round(3))}
 
 
+def _washed(pen: Pen, theme: Theme, strength: float) -> str:
+    """Mixed with the card's colour. Plotly paints each band over the others, so transparency would add up."""
+    ink, card = (np.array(list(bytes.fromhex(each))) for each in (pen.colour[1:], "242629" if theme.dark else "ffffff"))
+    return "rgb({:.0f},{:.0f},{:.0f})".format(*card + strength * (ink - card))
+
+
 def _contours(state: State, best: Line, yours: Line, theme: Theme) -> Figure:
     points = state.points(state.example)
     slopes = min(-0.1, round(best.slope - 0.15, 1)), max(0.6, round(best.slope + 0.15, 1))
@@ -147,10 +153,9 @@ def _contours(state: State, best: Line, yours: Line, theme: Theme) -> Figure:
     levels = {
         "type": "contour",
         **grid,
-        "contours": {"start": least + gap / 2, "end": least + 8 * gap, "size": gap},
-        "colorscale": [[0, colour.colour], [1, "#242629" if theme.dark else "#ffffff"]],
-        "opacity": 0.45,
-        "line": {"color": colour.colour, "width": theme.scale, "smoothing": 0},
+        "contours": {"start": least + gap / 3, "end": least + 8 * gap, "size": gap},
+        "colorscale": [[0, _washed(colour, theme, 0.45)], [1, _washed(colour, theme, 0)]],
+        "line": {"color": _washed(colour, theme, 0.8), "width": theme.scale, "smoothing": 0},
         "showscale": False,
         "showlegend": False,
         "hovertemplate": "slope %{x}, intercept %{y}<br>error %{z:.3f}<extra></extra>",
@@ -159,7 +164,12 @@ def _contours(state: State, best: Line, yours: Line, theme: Theme) -> Figure:
         markers([line.slope], [line.intercept], ink, theme, size=14, symbol=symbol, hoverinfo="skip")
         for line, ink, symbol in [(best, theme.ink, "x"), (yours, YOURS.colour, "circle")]
     ]
-    return chart([levels, *marks], theme, span("Slope", theme, *slopes), span("Intercept", theme, *intercepts))
+    return chart(
+        [levels, *marks],
+        theme,
+        span("Slope", theme, *slopes, ticks=""),
+        span("Intercept", theme, *intercepts, ticks=""),
+    )
 
 
 def study(state: State) -> Study:
@@ -186,7 +196,7 @@ _P = Stops("p", "p", (1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.25, 2.5, 3, 3.5
 LESSON = Lesson(
     name="norms",
     title="What is the best line?",
-    summary="Three ways to add up the misses give three different lines, and one stray point tells them apart.",
+    summary="Three ways to add up the misses give three lines. One stray point tells them apart.",
     opening=State(),
     steps=(
         Step(

@@ -107,7 +107,7 @@ def show(state: State, theme: Theme) -> Shown:
         markers(at, real, theme.muted, theme, size=13, symbol="diamond-open"),
         markers(at, bounded(guess, -15, 30), ORANGE.colour, theme, size=13, symbol="diamond"),
     ]
-    shapes = [shade(-6, x.min(), theme, "No data"), shade(x.max(), 6, theme, "No data"), upright(state.at, theme)]
+    shapes = [shade(-5.2, x.min(), theme, "No data"), shade(x.max(), 5.2, theme, "No data"), upright(state.at, theme)]
     figures = {
         "inside": _fit_figure(state.degree, theme, 3.1, -2, 12),
         "errors": _errors_figure(state.degree, theme),
@@ -135,7 +135,7 @@ def _fit_figure(degree: int, theme: Theme, reach: float, low: float, high: float
     )
     name = "Fit" if degree <= MAX_DEGREE else "numpy.polyfit"
     traces = [
-        markers(short(x), short(y), theme.muted, theme, size=6),
+        markers(short(x), short(y), theme.muted, theme, size=4 if theme.narrow else 6),
         truth_curve(smooth, truth(smooth), theme),
         curve(short(fine), bounded(trials()[degree].predict(fine), low, high), ORANGE, theme, name, uid="fit"),
     ]
@@ -151,7 +151,7 @@ def _errors_figure(degree: int, theme: Theme) -> Figure:
         for values, (name, pen) in zip(errors, pens.items(), strict=True)
     ]
     across = span("Degree", theme, 0.9, 340, log=True, tickvals=[1, 2, 5, 15, 30, 100, 300])
-    up = span("Root mean square error", theme, 0.06, 30, log=True, tickvals=[0.1, 0.3, 1, 3, 10])
+    up = span("Error E₂", theme, 0.06, 30, log=True, tickvals=[0.1, 0.3, 1, 3, 10])
     shapes = [shade(MAX_DEGREE + 1, 340, theme, "polyfit"), upright(degree, theme, ORANGE)]
     return chart(traces, theme, across, up, shapes=shapes)
 
@@ -165,7 +165,7 @@ _DEGREE = Stops("degree", "Degree", DEGREES)
 LESSON = Lesson(
     name="overfitting",
     title="Overfitting",
-    summary="More parameters always fit the points better. Soon they are fitting the noise, and predictions get worse.",
+    summary="More parameters always fit the points better, and soon they predict worse.",
     opening=State(),
     steps=(
         Step(
