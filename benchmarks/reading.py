@@ -74,7 +74,7 @@ def untidy_files(rows: int) -> Iterator[tuple[str, bytes, dict[str, object]]]:
     day_first = "%d/%m/%Y %H:%M:%S"
     yield "day-first timestamps", dated(rows, day_first), {"parse_dates": ["time"], "date_format": day_first}
     yield "one bad cell", plain[:middle] + b"\n1,<0.01,2" + plain[middle:], {"na_values": ["<0.01"]}
-    yield "NA in one row of 100", plain.replace(b"00,", b"00,NA,0\n1,"), {}
+    yield "NA here and there", plain.replace(b"00,", b"00,NA,0\n1,"), {}
     yield "a title and a footer", b"Run 7\n\n" + plain + b"\nEnd of run\n", {"skiprows": 2, "nrows": rows}
     yield "every cell in quotes", b'"' + plain.replace(b",", b'","').replace(b"\n", b'"\n"')[:-1], {}
 
@@ -91,6 +91,10 @@ def compare(label: str, data: bytes, options: dict[str, object], goal: float | N
 def speed(rows: int) -> Iterator[list[str]]:
     yield compare("clean, 4 decimals", clean(rows), {}, 1.5)
     yield compare("clean, 15 decimals", clean(rows, 15), {}, 1.5)
+    threads = pa.cpu_count()
+    pa.set_cpu_count(1)
+    yield compare("clean, 4 decimals, one thread", clean(rows), {}, 1.5)
+    pa.set_cpu_count(threads)
     for label, data, options in untidy_files(rows):
         yield compare(label, data, options, None)
     yield compare("clean, 100 rows only", clean(100), {}, None)
@@ -114,7 +118,7 @@ def growth(label: str, make: Callable[[int], bytes]) -> Iterator[list[str]]:
 
 def main() -> None:
     print_table(
-        "Reading a million rows (pandas is told the format; Leastwise finds it)",
+        f"Reading a million rows on {pa.cpu_count()} cores (pandas uses one, and is told the format)",
         ["File", "Leastwise", "pandas.read_csv", "Time ÷ pandas", "Goal", ""],
         speed(10**6),
     )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from leastwise.data.grid import ALL, Grid, Indices, Mask, Rows, string_bytes, string_offsets, with_bytes
 from leastwise.data.shapes import CURRENCIES, DATE, EMPTY, NUMBER, TEXT, Meaning, interpret
 
-_BLOCK, _EDGE = 16_384, 128
+_BLOCK, _EDGE = 32_768, 128
 # For each kind that Arrow can convert: the type, and a shape that stands in for the cells it has converted.
 _PLAIN = {NUMBER: (np.dtype(float), "9"), DATE: (np.dtype("M8[us]"), "9999-99-99")}
 
@@ -27,7 +27,7 @@ class Cells:
     position: int
     rows: Rows
     shapes: list[str]
-    ids: NDArray[np.int32]
+    ids: NDArray[np.integer]
     known: np.ndarray | None = None
 
     @classmethod
@@ -35,14 +35,14 @@ class Cells:
         """Text is not looked into, and nor are long stretches of plain numbers or ISO dates."""
         if expected == TEXT:
             filled = np.diff(string_offsets(grid.column(position))) > 0
-            return cls(grid, position, ALL, ["", "text"], filled.astype(np.int32))
+            return cls(grid, position, ALL, ["", "text"], filled.view(np.uint8))
         if expected not in _PLAIN or len(grid) < 4 * _EDGE:
             return cls(grid, position, ALL, *find_shapes(grid.column(position)))
         dtype, stand_in = _PLAIN[expected]
         known = _convert_plain(grid, position, dtype)
         others = np.flatnonzero(~np.isfinite(known))
         shapes, other_ids = find_shapes(grid.column(position, ALL if len(others) == len(grid) else others))
-        ids = np.zeros(len(grid), np.int32)
+        ids = np.zeros(len(grid), np.min_scalar_type(len(shapes)))
         ids[others] = other_ids + 1
         return cls(grid, position, ALL, [stand_in, *shapes], ids, known)
 
@@ -52,11 +52,16 @@ class Cells:
     def strings(self, rows: Indices | None = None) -> pa.LargeStringArray:
         if rows is None:
             return self.grid.column(self.position, self.rows)
-        chosen = rows + (self.rows.start or 0) if isinstance(self.rows, slice) else self.rows[rows]
-        return self.grid.column(self.position, chosen)
+        return self.grid.column(self.position, self._in_grid(rows))
 
     def example(self, row: int) -> str:
         return self.strings(np.array([row]))[0].as_py()[:60]
+
+    def line(self, row: int) -> int:
+        return int(self.grid.lines[self._in_grid(np.array(row))])
+
+    def _in_grid(self, rows: Indices) -> Indices:
+        return rows + (self.rows.start or 0) if isinstance(self.rows, slice) else self.rows[rows]
 
     def select(self, rows: Indices) -> Self:
         """Of a whole column, the cells of these rows, which are in rising order."""

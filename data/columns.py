@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from leastwise.data.cells import Cells
 from leastwise.data.dates import add_times, numbered_dates, read_dates, read_times
-from leastwise.data.grid import Indices
 from leastwise.data.header import unique_names
 from leastwise.data.layout import Layout
 from leastwise.data.numerals import read_numbers
@@ -27,15 +26,15 @@ class _Columns:
     notes: list[str] = field(default_factory=list)
 
 
-def type_columns(layout: Layout, lines: Indices, reading: Reading) -> Table:
+def type_columns(layout: Layout, reading: Reading) -> Table:
     """The table, with the marks and the date order that it turned out to have in its `reading`."""
     cells, units = _name_columns(layout)
 
     def of_kind(*kinds: int) -> dict[str, Cells]:
         return {name: column for name, column in cells.items() if column.kind in kinds}
 
-    numbers = read_numbers(of_kind(NUMBER, EMPTY), reading, lines)
-    dates = read_dates(of_kind(DATE), reading.date_order, lines)
+    numbers = read_numbers(of_kind(NUMBER, EMPTY), reading)
+    dates = read_dates(of_kind(DATE), reading.date_order)
     texts = {name: _categories(column) for name, column in of_kind(TEXT).items()}
     columns = _Columns(numbers.values | dates.values | texts, units, numbers.notes + dates.notes)
     for name, values in numbers.values.items():

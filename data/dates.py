@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from leastwise.data.cells import Cells
-from leastwise.data.grid import Indices, Mask
+from leastwise.data.grid import Mask
 from leastwise.data.shapes import DATE, TIME, Meaning
 from leastwise.data.table import AmbiguousError
 
@@ -39,7 +39,7 @@ class Times(NamedTuple):
     notes: list[str]
 
 
-def read_dates(columns: Mapping[str, Cells], order: str | None, lines: Indices) -> Dates:
+def read_dates(columns: Mapping[str, Cells], order: str | None) -> Dates:
     readings, notes = {}, []
     for name, cells in columns.items():
         readings[name], remarks = _read_each_way(cells, [order] if order else list(_ORDERS))
@@ -52,7 +52,7 @@ def read_dates(columns: Mapping[str, Cells], order: str | None, lines: Indices) 
         orders = [order for order in orders if order in proven] or orders
         differ = np.any([ways[order].view(int) != ways[orders[0]].view(int) for order in orders], axis=0)
         if differ.any():
-            raise _question(name, columns[name], {order: ways[order] for order in orders}, differ, lines)
+            raise _question(name, columns[name], {order: ways[order] for order in orders}, differ)
         values[name] = ways[orders[0]]
         if name in possible:
             used.add(orders[0])
@@ -204,7 +204,7 @@ def _evenly_spaced(dates: np.ndarray) -> bool:
     return bool(len(steps) > 12 and steps.max() < 1.2 * steps.min())
 
 
-def _question(name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: Mask, lines: Indices) -> AmbiguousError:
+def _question(name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: Mask) -> AmbiguousError:
     both = differ & np.all([~np.isnat(dates) for dates in ways.values()], axis=0)
     row = int((both if both.any() else differ).argmax())
     cell = cells.example(row)
@@ -213,5 +213,5 @@ def _question(name: str, cells: Cells, ways: Mapping[str, np.ndarray], differ: M
         day = pd.Timestamp(dates[row])
         meant = "no date" if pd.isna(day) else f"{day.day} {day.month_name()} {day.year}"
         choices[order] = f"{_ORDER_NAMES[order]} ({cell} is {meant})"
-    question = f"Which comes first in dates such as {cell} (line {lines[row]}, column {name!r})?"
+    question = f"Which comes first in dates such as {cell} (line {cells.line(row)}, column {name!r})?"
     return AmbiguousError("date_order", question, choices)

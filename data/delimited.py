@@ -20,7 +20,7 @@ from leastwise.errors import InputError
 
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 _NEWLINE, _QUOTE = b'\n"'
-_BLOCK = 1 << 18
+_BLOCK = 1 << 17
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:

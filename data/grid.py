@@ -51,6 +51,11 @@ class Grid:
     def widths(self) -> Indices:
         return np.diff(self.starts)
 
+    @cached_property
+    def _changes(self) -> Indices:
+        """The rows whose length is not that of the row before."""
+        return 1 + np.flatnonzero(self.widths[1:] != self.widths[:-1])
+
     def column(self, position: int, rows: Rows = ALL) -> pa.LargeStringArray:
         """The cells at one position; a row too short to have one gives the empty text."""
         short = self.widths[rows] <= position
@@ -64,15 +69,16 @@ class Grid:
 
         Every other string is a cell, or null if that is empty. The nulls between span the other columns.
         """
-        widths = self.widths[rows]
-        width = widths[0]
-        if width <= position or (widths != width).any():
+        start, stop, _ = rows.indices(len(self))
+        width = self.widths[start]
+        if width <= position or self._changes.searchsorted(start, "right") != self._changes.searchsorted(stop):
             return None
-        offsets = string_offsets(self.pieces)[self.starts[rows.start] + position : self.starts[rows.stop] + 1]
-        bounds = np.empty((len(widths), 2), np.int64)
+        offsets = string_offsets(self.pieces)[self.starts[start] + position : self.starts[stop] + 1]
+        bounds = np.empty((stop - start, 2), np.int64)
         bounds[:, 0] = offsets[:-1:width]
         np.subtract(offsets[1::width], 1, out=bounds[:, 1])
-        valid = np.packbits((bounds[:, 1] > bounds[:, 0]).astype("<u2").view(np.uint8), bitorder="little")
+        filled = bounds[:, 1] > bounds[:, 0]
+        valid = np.packbits(filled.astype("<u2").view(np.uint8), bitorder="little")
         buffers = pa.py_buffer(bounds), self.pieces.buffers()[2], pa.py_buffer(valid)
         return pa.LargeStringArray.from_buffers(bounds.size - 1, *buffers)
 

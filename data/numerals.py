@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from leastwise.data.cells import Cells, is_digit
-from leastwise.data.grid import Indices, string_bytes, with_bytes
+from leastwise.data.grid import string_bytes, with_bytes
 from leastwise.data.shapes import NUMBER, Numeral
 from leastwise.data.table import AmbiguousError, Reading
 
@@ -28,7 +28,7 @@ class Numbers:
     notes: list[str]
 
 
-def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices) -> Numbers:
+def read_numbers(columns: Mapping[str, Cells], reading: Reading) -> Numbers:
     columns = {name: cells.examined() if cells.unit else cells for name, cells in columns.items()}
     ways = {name: _ways(cells, reading) for name, cells in columns.items()}
     if _doubts_dots(columns, ways, reading):
@@ -43,7 +43,7 @@ def read_numbers(columns: Mapping[str, Cells], reading: Reading, lines: Indices)
         decimal = None
         if doubtful := [index for index, options in ways[name].items() if len(options) > 1]:
             evidence = Counter({mark: everywhere[mark] for mark in proofs[name] or everywhere})
-            decimal, note = _settle(name, cells, doubtful, evidence, reading, lines)
+            decimal, note = _settle(name, cells, doubtful, evidence, reading)
             notes += note
         chosen = {
             index: next(way for way in options if len(options) == 1 or way.decimal == decimal)
@@ -96,7 +96,7 @@ def _proofs(cells: Cells, ways: _Ways) -> Counter[str]:
 
 
 def _settle(
-    name: str, cells: Cells, doubtful: list[int], proofs: Counter[str], reading: Reading, lines: Indices
+    name: str, cells: Cells, doubtful: list[int], proofs: Counter[str], reading: Reading
 ) -> tuple[str, list[str]]:
     """The decimal mark of a column that has cells like 1,234, and a note if it was assumed."""
     row = int(cells.having(doubtful).argmax())
@@ -116,7 +116,7 @@ def _settle(
         return ".", [f"In {name!r}, the comma in {cell} was taken for a thousands mark."]
     raise AmbiguousError(
         "decimal",
-        f"Is the decimal mark a dot or a comma in {cell} (line {lines[row]}, column {name!r})?",
+        f"Is the decimal mark a dot or a comma in {cell} (line {cells.line(row)}, column {name!r})?",
         {
             ".": f"a decimal point ({cell} is {cell.replace(',', '')})",
             ",": f"a decimal comma ({cell} is {cell.replace('.', '').replace(',', '.')})",

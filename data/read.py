@@ -163,7 +163,7 @@ def _extent(table: Table) -> tuple[int, int]:
 
 def _from_grid(grid: Grid, reading: Reading, settings: Settings) -> Table:
     layout = find_layout(grid, reading, settings)
-    table = type_columns(layout, grid.lines[layout.rows], reading)
+    table = type_columns(layout, reading)
     if all(table.kind(name) == "text" or table.frame[name].isna().all() for name in table.frame):
         raise NoTable("The file has no column of numbers or dates that can be read; check the options, if any.")
     header = layout.header.row

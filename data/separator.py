@@ -21,7 +21,7 @@ _BEFORE_HALF_DAY = re.compile(rb"(?<=:\d\d) (?=[AaPp][Mm]\b)")
 
 def split_text(text: bytes, reading: Reading, settings: Settings) -> tuple[Grid, str]:
     """The grid, and the name of the separator."""
-    if len(text) > settings.max_rows:
+    if len(text) > 2 * settings.max_rows:  # a shorter text has no room for too many rows
         check_size(_count(text, "\n") - _SPARE_LINES, 1, settings)
     if not text.endswith(b"\n"):
         text += b"\n"

@@ -179,7 +179,7 @@ def test_limits(monkeypatch, setting, value, data):
 
 @pytest.mark.parametrize("separator", [",", ", ", " ", "\t"])
 def test_a_large_file_with_trouble_far_down(separator):
-    x, y = np.arange(60_000.0), np.random.default_rng(1).normal(size=60_000)
+    x, y = np.arange(101_000.0), np.random.default_rng(1).normal(size=101_000)
     lines = [f"{a},{b}" for a, b in zip(x, y, strict=True)]
     lines[20_000], lines[45_000], y[[20_000, 45_000]] = "20000,<0.01", "45000,nan", np.nan
     lines.insert(30_000, "x,y")
