@@ -110,10 +110,6 @@ lactation | a*x^b*exp(-c*x) | 0.1 10 | b=0.15..0.6; a=2..9*Y/X^b; c=0.1..0.4/X
 synaptic current | b + A*(exp(-max(x - t0, 0)/d) - exp(-max(x - t0, 0)/r)) | 0 10 | b=0..1*Y; A=2..6*Y; t0=1..3*X+O; d=1.5..3*X; r=0.2..0.6*X
 circadian with a harmonic | M + A*cos(2*pi*x/T - p) + B*cos(4*pi*x/T - q) | 0 10 | M=3..6*Y; A=1..2*Y; T=1.5..3.5*X; p=0..6+0*O; B=0.3..1.5*Y; q=0..6
 direction tuning | b + A*exp(k*(cos(w*x - p) - 1)) | 0 10 | b=0..1*Y; A=2..9*Y; k=1..5; w=0.8..2/X; p=0..6+0*O
-""".strip().splitlines()
-
-# Written once the search was finished. Tuning it to these would make their rate meaningless: add new ones instead.
-HELD_OUT = """
 Bloch law | M*(1 - (x/Tc)^a)^b | 5 300 | M=1..5*Y; Tc=302..330*X; a=1.3..2.2; b=0.3..0.5
 variable-range hopping | R*exp((T0/x)^p) + r | 20 300 | R=1..3*Y; T0=500..3000*X; p=0.25..0.5; r=0..2*Y
 Shockley with a gate | I*ln(1 + exp((x - Vt)/w))^2/(1 + t*(x - Vt)^2) | 0 10 | I=1..3*Y; Vt=2..5*X+O; w=0.3..0.9*X; t=0.005..0.04/X^2
@@ -148,6 +144,44 @@ Preece-Baines | h1 - 2*(h1 - hq)/(exp(s0*(x - q)) + exp(s1*(x - q))) | 2 20 | h1
 Siler mortality | a*exp(-b*x) + c + d*exp(g*x) | 0 90 | a=2..5*Y; b=0.2..0.6/X; c=0.1..0.3*Y; d=0.002..0.01*Y; g=0.06..0.08/X
 epidemic wave | A*sech(k*(x - t0))^2 + b | 0 10 | A=2..9*Y; k=0.5..2/X; t0=3..7*X+O; b=0..0.3*Y
 Gabor field | A*exp(-(x - m)^2/(2*s^2))*cos(k*(x - m) + p) + b | 0 10 | A=2..5*Y; m=4..6*X+O; s=0.8..1.8*X; k=1.5..5/X; p=0..6; b=-1..1*Y
+""".strip().splitlines()
+
+# Written once the search was finished. Tuning it to these would make their rate meaningless: add new ones instead.
+HELD_OUT = """
+two-level saturation | A*s/(1 + s + 4*((x - f0)/G)^2) + b*x | 0 10 | A=2..9*Y; s=0.5..3; f0=3..7*X; G=0.4..1.5*X; b=0..0.1*Y/X
+BCS gap | D*tanh(k*sqrt(Tc/x - 1)) | 0.5 9 | D=1..3*Y; k=1.5..2; Tc=9.1..10*X
+thermal quenching | I/(1 + A*exp(-E1/x) + B*exp(-E2/x)) | 10 300 | I=2..9*Y; A=3..10; E1=60..120*X; B=2000..9000; E2=900..1400*X
+Bose-Einstein shift | E - a/(exp(T/x) - 1) | 10 400 | E=1..2*Y; a=0.05..0.2*Y; T=150..400*X
+Fowler-Nordheim | a*x^2*exp(-b/x) + x/R | 1 10 | a=0.5..2*Y/X^2; b=15..35*X; R=20..90*X/Y
+Caughey-Thomas | m*x/(1 + (m*x/v)^b)^(1/b) | 0.05 50 log | m=1..4*Y/X; v=2..8*Y; b=1..2.5
+Brillouin | M*((2*J + 1)/(2*J)*coth((2*J + 1)/(2*J)*x/B) - coth(x/(2*J*B))/(2*J)) | 0.1 10 | M=2..7*Y; J=0.5..3.5; B=0.6..2*X
+Dysonian line | (A*(x - H) + D*(w^2 - (x - H)^2)/w)/(w^2 + (x - H)^2)^2 | 0 10 | A=2..9*Y*X^3; H=4..6*X+O; D=0.5..3*Y*X^3; w=0.4..1.2*X
+Kubo-Toyabe | A*(1/3 + 2/3*(1 - (D*x)^2)*exp(-(D*x)^2/2))*exp(-l*x) + b | 0 10 | A=2..5*Y; D=0.4..1.2/X; l=0.03..0.2/X; b=0..0.5*Y
+sphere scattering | I*(3*(sin(x*R) - x*R*cos(x*R))/(x*R)^3)^2 + b | 0.1 10 | I=2..9*Y; R=0.6..1.5/X; b=0..0.1*Y
+Teubner-Strey | 1/(a + b*x^2 + c*x^4) + d | 0.1 4 | a=1.5..2.5/Y; b=-1.2..-0.7/(Y*X^2); c=0.3..0.45/(Y*X^4); d=0..0.2*Y
+knife edge | P/2*(1 + erf(sqrt(2)*(x - x0)/w)) + d*x | 0 10 | P=2..9*Y; x0=3..7*X; w=0.5..2*X; d=0..0.1*Y/X
+z-scan | T + 4*p*((x - z0)/zR)/((((x - z0)/zR)^2 + 9)*(((x - z0)/zR)^2 + 1)) | 0 10 | T=0.9..1.1*Y; p=0.3..1.5*Y; z0=4..6*X+O; zR=0.4..1.2*X
+phase of a resonator | p0 + 2*arctan(2*Q*(1 - x/f)) - t*x | 9 11 | p0=-1..1; Q=15..80; f=9.6..10.4*X; t=0..0.3/X
+pendulum with friction | (A - f*x)*cos(w*(x - t0)) + c | 0 10 | A=3..5*Y; f=0.1..0.28*Y/X; w=2..7/X; t0=0..1*X; c=-1..1*Y
+eccentric orbit | g + K*(cos(2*pi*(x - t0)/P) + ecc*cos(4*pi*(x - t0)/P + w)) | 0 10 | g=-3..3*Y; K=1..4*Y; t0=0..2*X+O; P=1.5..4*X; ecc=0.1..0.35; w=0..6
+King profile | k*(1/sqrt(1 + (x/rc)^2) - 1/sqrt(1 + (rt/rc)^2))^2 | 0.05 10 log | k=2..9*Y; rc=0.3..1.2*X; rt=11..25*X
+Norris pulse | A*exp(-t1/(x - ts) - (x - ts)/t2) + b | 0 10 | A=10..40*Y; t1=1..4*X; ts=-0.6..-0.1*X+O; t2=1..3*X; b=0..0.5*Y
+Horton infiltration | fc*x + (f0 - fc)/k*(1 - exp(-k*x)) | 0 10 | fc=0.2..0.8*Y/X; f0=3..8*Y/X; k=0.5..2/X
+reversible reaction | A*(kb + kf*exp(-(kf + kb)*x))/(kf + kb) | 0 10 | A=1..5*Y; kb=0.05..0.3/X; kf=0.2..0.9/X
+consecutive reactions | C*(1 + (k1*exp(-k2*x) - k2*exp(-k1*x))/(k2 - k1)) + b | 0 12 | C=1..5*Y; k1=0.25..0.5/X; k2=1..2.5/X; b=0..1*Y
+Eyring with heat capacity | A*x*exp(-H/x + C*(ln(x/T0) + T0/x - 1)) | 278 335 | H=4000..7000*X; A=1..5*Y/X*exp(H/(300*X)); C=-600..-200; T0=295..305*X
+Troe fall-off | k*(x/P)/(1 + x/P)*F^(1/(1 + log10(x/P)^2)) | 0.01 100 log | k=2..9*Y; P=0.3..3*X; F=0.35..0.7
+GAB isotherm | m*C*K*x/((1 - K*x)*(1 - K*x + C*K*x)) | 0.05 0.9 | m=1..5*Y; C=5..30; K=0.7..0.98/X
+Margules | x*(L - x)*(A*(L - x) + B*x) + c | 0.02 0.98 | L=1..1.05*X; A=1..4*Y/X^3; B=5..9*Y/X^3; c=0..0.2*Y
+denaturation with baselines | ((a + b*x) + (c + d*x)*exp(m*(x - D)))/(1 + exp(m*(x - D))) | 0 8 | a=4..5*Y; b=-0.1..0.1*Y/X; c=0..1*Y; d=0..0.1*Y/X; m=1.5..4/X; D=3..5*X
+slow-binding inhibition | vs*x + (vi - vs)*(1 - exp(-k*x))/k + d | 0 10 | vs=0.1..0.5*Y/X; vi=1.5..4*Y/X; k=0.4..1.5/X; d=0..1*Y
+biphasic dose response | b + (t - b)*(f/(1 + (E1/x)^n1) + (1 - f)/(1 + (E2/x)^n2)) | 0.001 1000 log | b=0..1*Y; t=4..6*Y; f=0.3..0.7; E1=0.02..0.1*X; n1=1..2; E2=10..50*X; n2=1..2
+channel current | G*(x - E)/(1 + exp((Vh - x)/k)) | -8 6 | G=1..4*Y/X; E=3..5*X+O; Vh=-3..-1*X+O; k=0.4..1*X
+Goldman current | P*x*(ci - exp(-x/V))/(1 - exp(-x/V)) | -9.95 10.1 | P=1..4*Y/X; ci=0.05..0.4; V=2..4*X
+psychometric | g + (l - g)*(1 - exp(-(x/a)^b)) | 0.1 10 log | g=0.2..0.5*Y; l=0.9..1*Y; a=0.7..3*X; b=1.5..4
+Lactin | s*(exp(r*x) - exp(r*Tm - (Tm - x)/D)) + l | 8 38 | s=1..3*Y; r=0.1..0.14/X; Tm=38..40*X; D=3..6*X; l=-2..0*Y
+Shepherd recruitment | a*x/(1 + (x/K)^b) | 0.1 10 | a=1..5*Y/X; K=1.5..4*X; b=1.2..3.5
+seasonal growth | L*(1 - exp(-K*(x - t0) - C*K/w*sin(w*(x - ts)))) | 0.2 6 | L=2..9*Y; K=0.3..0.7/X; t0=-0.4..0*X+O; C=0.6..1; w=5.5..7/X; ts=0..1*X+O
 """.strip().splitlines()
 
 

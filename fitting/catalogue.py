@@ -20,6 +20,11 @@ class Model:
         """The amplitudes of its peaks and waves, which are the parameters whose names start with A."""
         return tuple(name for name in self.meanings if name[0] == "A" and self.group in ("Peaks", "Waves"))
 
+    @property
+    def centres(self) -> tuple[str, ...]:
+        """The places of its peaks, which are the parameters whose names start with mu."""
+        return tuple(name for name in self.meanings if name.startswith("mu"))
+
 
 def _group(group: str, *entries: tuple[str, str, str, dict[str, str]]) -> dict[str, Model]:
     return {name: Model(name, title, group, formula, meanings) for name, title, formula, meanings in entries}

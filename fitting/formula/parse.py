@@ -18,7 +18,7 @@ from leastwise.errors import count, join
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.functions import FUNCTIONS, SPELLINGS
 from leastwise.fitting.formula.tape import Program, Step, Tape, compile_steps, extract
-from leastwise.fitting.formula.tokens import FormulaError, Token, quote, tokenize, value_of
+from leastwise.fitting.formula.tokens import LATER_X, FormulaError, Token, quote, tokenize, value_of
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.lazy import lazy
 
@@ -211,7 +211,8 @@ class _Parser:
         if token.kind == "column":
             if token.text not in self.columns:
                 raise token.error("is not one of the chosen predictors; choose it, or check its spelling")
-            return self.variable(token.text, token.text)
+            # A bare x is the first predictor, so a later column of that name keeps its backticks.
+            return self.variable(token.text, LATER_X if token.text == "x" != self.columns[0] else token.text)
         return self.name(token)
 
     def name(self, token: Token) -> int:

@@ -19,6 +19,7 @@ TOKEN = re.compile(
     re.VERBOSE,
 )
 SIGNS = {"**": "^", "−": "-", "–": "-", "÷": "/", "~": "="} | dict.fromkeys("×·⋅∙∗", "*")
+LATER_X = "`x`"
 ADVICE = {
     "\\": "type the formula without LaTeX commands, such as a*exp(-x/tau)",
     "`": "close the column's name with another `",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from leastwise.fitting.equation import number
 from leastwise.fitting.formula.functions import FUNCTIONS
 from leastwise.fitting.formula.tape import NAMED, Step
-from leastwise.fitting.formula.tokens import quote
+from leastwise.fitting.formula.tokens import LATER_X, quote
 
 if TYPE_CHECKING:
     from leastwise.fitting.formula.parse import Formula
@@ -111,7 +111,9 @@ def _leaves(formula: "Formula", target: str, names: Mapping[str, str]) -> dict[s
             simple = re.fullmatch(r"[\w$.]+(\[\w+\])?|\([^()]*\)", given)
             leaves[name] = Text(given if simple else f"({given})")
         elif target == "formula":
-            leaves[name] = Text(quote(spelling) if name in formula.variables else name)
+            leaves[name] = Text(
+                spelling if name in formula.parameters or (name, spelling) == ("x", LATER_X) else quote(spelling)
+            )
         else:
             leaves[name] = Text(safe[name])
     return leaves

@@ -39,6 +39,7 @@ class Kind(IntEnum):
     """A constant beside constants, or as a function's argument."""
     RESPONSE = 7
     LOGARITHM = 8
+    """A logarithm's argument, or p in 10^p: any size is plausible."""
     BALANCE = 9
     """Two terms with different powers of the same parameter."""
 
@@ -120,6 +121,8 @@ class _Reading:
                 yield from ((arg, clue) for clue in clues)
                 if known and self.steps[partner].value != 0:
                     yield arg, self._beside(position, arg, ((partner, 1),))
+            elif not self.varies[position] and (op == "exp" or (op == "^" and side == 1)):
+                yield arg, Clue(Kind.LOGARITHM, position, arg)
             elif op == "^" and side == 1:
                 yield arg, Clue(Kind.ARGUMENT if self.varies[arg] else Kind.EXPONENT, position, arg)
             elif op == "^" and known and self.varies[partner] and not self.varies[arg]:
@@ -144,11 +147,11 @@ class _Reading:
             if beside:
                 yield term, self._beside(position, term, beside)
             for clue in clues:
-                if clue.kind in (Kind.ANGLE, Kind.ARGUMENT):
+                if clue.kind in (Kind.ANGLE, Kind.ARGUMENT) and not clue.path:
                     # Each varying term is an argument of its own. A phase waits, and is then a location.
                     if self.varies[term]:
-                        yield term, clue if clue.path else replace(clue, subject=term)
-                elif not beside or clue.kind in (Kind.EXPONENT, Kind.RESPONSE) or self._in_exponent(clue):
+                        yield term, replace(clue, subject=term)
+                elif not beside or clue.kind not in (Kind.TERM, Kind.CONSTANT) or self._in_exponent(clue):
                     yield term, clue.through(Turn(position, sign, beside))
 
     def _in_exponent(self, clue: Clue) -> bool:

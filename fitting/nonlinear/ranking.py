@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.errors import InputError, join
+from leastwise.errors import InputError, count, join
 from leastwise.fitting.catalogue import CATALOGUE
 from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.fit import fit
@@ -104,19 +104,19 @@ def find_model(
 def best_model(x: Any, y: Any, **options: Any) -> Result:
     """The best of `find_model`, with the runners-up as its alternatives."""
     best, *others = find_model(x, y, **options)
-    if (score := aicc(best)) is None:
-        note = f"There are too few rows to rank models by AICc, so this is the simplest, {best.model}"
-    else:
-        note = f"Of the models that apply, {best.model} has the lowest AICc"
-        scores = ((other.model, aicc(other)) for other in others[:RUNNERS_UP])
-        if close := [name for name, value in scores if value is not None and value < score + CLOSE]:
-            note += f"; {join(close)} fit{'s' * (len(close) == 1)} about as well"
+    # With four rows a line has no AICc, and a constant would win unopposed.
+    if (score := aicc(best)) is None or best.n < 5:
+        raise InputError(f"{count(best.n, 'row')} cannot rank models by AICc; add rows, or choose a model.")
+    note = f"Of the models that apply, {best.model} has the lowest AICc"
+    scores = ((other.model, aicc(other)) for other in others[:RUNNERS_UP])
+    if close := [name for name, value in scores if value is not None and value < score + CLOSE]:
+        note += f"; {join(close)} fit{'s' * (len(close) == 1)} about as well"
     solution = replace(best.solution, notes=(*best.solution.notes, f"{note}."), alternatives=())
     return Chosen(best.model, solution, best.sample, best.objective, best.intake, tuple(others[:RUNNERS_UP]))
 
 
 def _stands_out(result: Result, curve: FormulaCurve) -> bool:
-    """Whether each peak or wave is stronger than the best that a search finds in noise.
+    """Whether each peak or wave is among the data, and stronger than the best that a search finds in noise.
 
     AICc allows for fitting a frequency or a centre, but not for choosing it among some n, which gains about
     2·ln n in χ².
@@ -125,6 +125,9 @@ def _stands_out(result: Result, curve: FormulaCurve) -> bool:
     if not heights or result.dof < 1:
         return True
     sample, linear = result.sample, curve.problem.model.linear
+    # The flank of a peak beyond the data can stand in for almost any smooth curve.
+    if not all(sample.x.min() <= result.params[name] <= sample.x.max() for name in CATALOGUE[result.model].centres):
+        return False
     sigma = np.ones(result.n) if sample.sigma is None else sample.sigma
     factor = inverse_factor(curve.jacobian(sample.predictors)[:, : len(linear)] / sigma[:, None], False)[0]
     misses = np.abs(curve.residuals(sample)) / sigma

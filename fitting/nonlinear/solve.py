@@ -12,6 +12,7 @@ import numpy as np
 from leastwise.errors import InputError, count
 from leastwise.fitting.catalogue import CATALOGUE, look_up
 from leastwise.fitting.curve import Curve, Solution
+from leastwise.fitting.equation import shifted
 from leastwise.fitting.formula.parse import Formula, FormulaError, parse
 from leastwise.fitting.nonlinear.attempt import Attempt, Request
 from leastwise.fitting.nonlinear.constraints import Constraints, read_constraints, read_values
@@ -62,9 +63,10 @@ def fit_formula(
         if attempt.solution is None:
             raise _nowhere_defined(request, rows, model)
         if not attempt.can_write(attempt.solution):
+            x = dict(zip(formula.variables, formula.spellings, strict=True))[next(iter(rows.predictors))]
             raise InputError(
-                "With x this far from 0 a parameter is too large or too small to hold; "
-                f"write (x - {round_start(attempt.low, attempt.high):.15g}) for x."
+                f"With {x} this far from 0 a parameter is too large or too small to hold; "
+                f"write {shifted(round_start(attempt.low, attempt.high), x)} for {x}."
             )
     return replace(attempt.solution, notes=(*_misread(formula), *attempt.solution.notes))
 
@@ -135,13 +137,13 @@ def _from_best_origin(plain: Attempt) -> Attempt:
     origin = round_start(plain.low, plain.high)
     if not origin or not is_shift_invariant(plain.problem, plain.rows.all):
         return plain
-    shifted = Attempt(plain.request, plain.rows.all, origin)
-    if shifted.solution is None or shifted.best is None or not shifted.can_write(shifted.solution):
+    moved = Attempt(plain.request, plain.rows.all, origin)
+    if moved.solution is None or moved.best is None or not moved.can_write(moved.solution):
         return plain
     if plain.best is None:
-        return shifted
-    slack = 1e-4 * plain.best.loss + 1e3 * shifted.best.rounding
-    return shifted if shifted.best.loss < plain.best.loss + (-slack if written else slack) else plain
+        return moved
+    slack = 1e-4 * plain.best.loss + 1e3 * moved.best.rounding
+    return moved if moved.best.loss < plain.best.loss + (-slack if written else slack) else plain
 
 
 def _nowhere_defined(request: Request, sample: Sample, typed: str) -> InputError:

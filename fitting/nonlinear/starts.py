@@ -64,7 +64,9 @@ class Starts:
     def draw(self, size: int, kept: Array | None = None) -> Array:
         """`size` candidates. Where `kept` has a number and not NaN, that is taken."""
         self.size = size
-        self.values: dict[str, Any] = dict.fromkeys(self.model.free, 1.0) | self.problem.constants
+        # Until they are drawn, parameters stand near 1, but apart so that a difference of two is not 0.
+        self.values: dict[str, Any] = {name: 1 + j / 97 for j, name in enumerate(self.model.free)}
+        self.values |= self.problem.constants
         anchored: dict[str, dict[str, Array]] = {}
         for name, clues in plan(self.model):
             value = self._signs(0.8) * self._spread(0.6) * self._guesses.get(name, 1.0)
@@ -214,7 +216,7 @@ class Starts:
         return places
 
     def _part(self, position: int) -> Array:
-        """A part of the formula at the four places. Parameters that are not drawn yet count as 1."""
+        """A part of the formula at the four places."""
         value = _program(self.model, position).run(self.places | self.values)[0]
         return value if np.ndim(value) == 2 else np.broadcast_to(value, (4, self.size))
 

@@ -89,6 +89,11 @@ def test_a_column_named_like_a_formula_does_not_change_the_formula():
     assert parse("x1 - x", ("x2", "x1")).evaluate({"x2": 1, "x1": 5}) == 4
 
 
+def test_a_later_column_named_x_keeps_its_backticks():
+    formula = parse("x - `x`", ("t", "x"))
+    assert (formula.text, formula.evaluate({"t": 1, "x": 5})) == ("x - `x`", -4)
+
+
 def test_expressions_of_parameters_alone():
     assert parse("ln(2)/b", variables=()).gradient({"b": 2}, ["b"]) == pytest.approx([-math.log(2) / 4])
 

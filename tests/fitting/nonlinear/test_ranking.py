@@ -40,7 +40,13 @@ def test_a_long_table_fits_a_shortlist_on_all_rows():
     assert {result.n for result in results} == {len(x)}
 
 
+def test_the_flank_of_a_peak_is_not_offered_for_a_decay():
+    assert not {"gaussian", "lorentzian"} & {r.model for r in find_model(X, 3 * np.exp(-X / 2) + 1 + NOISE)}
+
+
 def test_refusals():
+    with pytest.raises(lw.InputError, match="4 rows cannot rank"):
+        best_model([1, 2, 3, 4], [1, 2, 3.3, 4])
     with pytest.raises(lw.InputError, match="every model"):
         find_model(X, NOISE, fixed={"a": 1})
     with pytest.raises(lw.InputError, match="must match"):

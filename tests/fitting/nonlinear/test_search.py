@@ -28,6 +28,14 @@ def test_units_do_not_matter(x_unit, y_unit):
         assert found == pytest.approx(list(getattr(plain, key).values()), rel=1e-7)
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+@pytest.mark.parametrize("rate", ["(p + q)", "(p - q)", "p*q", "(1/p)", "p^2", "sqrt(p/q)", "10^p", "exp(-p)"])
+def test_how_a_constant_is_written_does_not_matter(rate, unit):
+    y = unit * (3 * np.exp(-X / 2) + NOISE)
+    for model in (f"A*exp(-{rate}*x)", f"{rate}*exp(-k*x)"):
+        assert lw.fit(X * unit, y, model).metrics["e2"] < 0.05 * unit
+
+
 def test_is_repeatable_whatever_the_order_of_rows():
     order = np.random.default_rng(1).permutation(len(X))
     first, again, shuffled = (lw.fit(X[rows], NOISE[rows], "gaussian") for rows in (slice(None), slice(None), order))

@@ -76,7 +76,7 @@ def test_no_origin_where_none_is_needed_or_it_would_change_the_model():
     x = 1.75e9 + 60 * X
     peak = lw.fit(x, np.exp(-((X - 4) ** 2)), "gaussian")
     assert (peak.origin, peak.params["mu"]) == (0, pytest.approx(1.75e9 + 240, abs=1e-5))
-    with pytest.raises(lw.InputError, match=r"write \(x - 1750000000\) for x"):
+    with pytest.raises(lw.InputError, match=r"write \(x - 1.75e\+09\) for x"):
         lw.fit(x, DECAY - 1, "a*exp(b*x)/x")
     assert "not a minimum" in lw.fit(x, DECAY, "power").notes[0]
 
