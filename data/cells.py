@@ -1,9 +1,8 @@
 """A column of a grid, with its cells grouped by shape."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -12,11 +11,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leastwise.data.grid import ALL, Grid, Indices, Mask, Rows, string_bytes, string_offsets, with_bytes
+from leastwise.data.plain import convert_plain
 from leastwise.data.shapes import CURRENCIES, DATE, EMPTY, NUMBER, TEXT, Meaning, interpret
 
-_BLOCK, _EDGE = 32_768, 128
-# For each kind that Arrow can convert: the type, and a shape that stands in for the cells it has converted.
-_PLAIN = {NUMBER: (np.dtype(float), "9"), DATE: (np.dtype("M8[us]"), "9999-99-99")}
+_BLOCK = 32_768
+# For each kind that Arrow can convert: its type, and a shape that stands in for the cells converted.
+_TYPES = {NUMBER: np.dtype(float), DATE: np.dtype("M8[us]")}
+_STAND_INS = {NUMBER: "9", DATE: "9999-99-99"}
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,17 @@ class Cells:
     known: np.ndarray | None = None
 
     @classmethod
-    def of(cls, grid: Grid, position: int, expected: int) -> Self:
-        """Text is not looked into, and nor are long stretches of plain numbers or ISO dates."""
+    def of(cls, grid: Grid, position: int, expected: int, known: np.ndarray | None) -> Self:
+        """Text is not looked into, and nor are the cells whose values are known."""
         if expected == TEXT:
             filled = np.diff(string_offsets(grid.column(position))) > 0
             return cls(grid, position, ALL, ["", "text"], filled.view(np.uint8))
-        if expected not in _PLAIN or len(grid) < 4 * _EDGE:
+        if known is None or len(others := np.flatnonzero(~np.isfinite(known))) == len(grid):
             return cls(grid, position, ALL, *find_shapes(grid.column(position)))
-        dtype, stand_in = _PLAIN[expected]
-        known = _convert_plain(grid, position, dtype)
-        others = np.flatnonzero(~np.isfinite(known))
-        shapes, other_ids = find_shapes(grid.column(position, ALL if len(others) == len(grid) else others))
+        shapes, other_ids = find_shapes(grid.column(position, others))
         ids = np.zeros(len(grid), np.min_scalar_type(len(shapes)))
         ids[others] = other_ids + 1
-        return cls(grid, position, ALL, [stand_in, *shapes], ids, known)
+        return cls(grid, position, ALL, [_STAND_INS[expected], *shapes], ids, known)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -149,6 +147,12 @@ class Cells:
         return spread
 
 
+def read_columns(grid: Grid, expected: Mapping[int, int]) -> list[Cells]:
+    """The columns at these positions, given the kind that each is expected to be."""
+    known = convert_plain(grid, {position: _TYPES[kind] for position, kind in expected.items() if kind in _TYPES})
+    return [Cells.of(grid, position, kind, known.get(position)) for position, kind in expected.items()]
+
+
 def prevailing_kind(counts: np.ndarray) -> int:
     """The kind of a column that has so many cells of each kind. Missing marks do not make it text."""
     kind = NUMBER + int(np.argmax(counts[NUMBER:]))
@@ -182,28 +186,3 @@ def _shape(strings: pa.LargeStringArray) -> pa.LargeStringArray:
     follows_digit[offsets - offsets[0]] = False
     nines = digit & (follows_digit[:-1] | (characters != ord("0")))
     return with_bytes(strings, np.maximum(characters, nines.view(np.uint8) * np.uint8(ord("9"))))
-
-
-def _convert_plain(grid: Grid, position: int, dtype: np.dtype) -> np.ndarray:
-    """The values of each block of cells that Arrow reads whole, and NaN elsewhere."""
-    values = np.empty(len(grid), dtype)
-    values[:_EDGE] = values[-_EDGE:] = None  # titles and notes are found there
-    target, viewed = pa.from_numpy_dtype(dtype), False
-    for start, stop in pairwise([*range(_EDGE, len(grid) - _EDGE, _BLOCK), len(grid) - _EDGE]):
-        rows, few = slice(start, stop), slice(start, min(start + 16, stop))
-        # Arrow is slow to fail on many cells, so a few go first, unless the last block went well.
-        viewed = viewed or _cast(grid.view(position, few), target) is not None
-        if viewed and (converted := _cast(grid.view(position, rows), target)) is not None:
-            values[rows] = converted[::2]
-            continue
-        viewed = False
-        trims = _cast(grid.column(position, few), target) is not None
-        values[rows] = _cast(grid.column(position, rows), target) if trims else None
-    return values
-
-
-def _cast(strings: pa.LargeStringArray | None, target: pa.DataType) -> np.ndarray | None:
-    try:
-        return None if strings is None else strings.cast(target).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None

@@ -13,14 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from leastwise.data.grid import Grid, Indices, cut
+from leastwise.data.grid import Grid, cut
 from leastwise.data.sheets import narrow
 from leastwise.data.table import spell_option
 from leastwise.errors import InputError
 
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 _NEWLINE, _QUOTE = b'\n"'
-_BLOCK = 1 << 17
+_BLOCK = 1 << 16  # so that a place in a block takes two bytes
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -59,7 +59,10 @@ def split(text: bytes, separator: str) -> Grid:
     """The cells of a text that ends with a line end. A blank as separator stands for any run of blanks."""
     characters = np.frombuffer(text, np.uint8)
     blocks = [_cell_ends(characters, start, separator) for start in range(0, len(text), _BLOCK)]
-    offsets = np.concatenate([[0], *(ends for ends, _ in blocks)])
+    offsets, filled = np.zeros(1 + sum(len(ends) for ends, _ in blocks), np.int64), 1
+    for number, (ends, _) in enumerate(blocks):
+        np.add(ends, np.int64(number * _BLOCK + 1), out=offsets[filled : filled + len(ends)])
+        filled += len(ends)
     ends_line = np.concatenate([ends_line for _, ends_line in blocks])
     del blocks
     if separator == " ":
@@ -76,8 +79,8 @@ def split(text: bytes, separator: str) -> Grid:
     return Grid(cut(text, offsets), starts, lines, separator, quoted)
 
 
-def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tuple[Indices, np.ndarray]:
-    """In one block of text, the place after each cell's end, and whether its line ends there too."""
+def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tuple[np.ndarray, np.ndarray]:
+    """In one block of text, the place where each cell ends, and whether its line ends there too."""
     block = characters[start : start + _BLOCK]
     newline = block == _NEWLINE
     if separator == " ":
@@ -86,9 +89,7 @@ def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tup
     else:
         ends = block == ord(separator)
     places = np.flatnonzero(ends | newline)
-    ends_line = newline.take(places)
-    places += start + 1
-    return places, ends_line
+    return places.astype(np.uint16), newline.take(places)
 
 
 def _is_blank(characters: NDArray[np.uint8]) -> np.ndarray:

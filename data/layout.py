@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from leastwise.data.cells import Cells
+from leastwise.data.cells import Cells, read_columns
 from leastwise.data.edges import SUMMARY, counts_columns, find_bottom, find_top
 from leastwise.data.grid import Grid, Indices, Mask, check_size
 from leastwise.data.header import Header
@@ -43,7 +43,7 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
 
     width = max([len(survey.columns), *(at + 1 for at, name in enumerate(header.names) if name)])
     check_extent(grid, width, settings)
-    columns = survey.columns + [Cells.of(grid, at, NUMBER) for at in range(len(survey.columns), width)]
+    columns = survey.columns + read_columns(grid, dict.fromkeys(range(len(survey.columns), width), NUMBER))
     data = _data_rows(survey, header, range(first, last + 1))
     shifted = survey.shifted(columns, data)
     if grid.separator == "," and len(shifted) > max(1, 0.1 * np.count_nonzero(data)):

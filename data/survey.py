@@ -4,16 +4,14 @@ A sample of rows tells the table's width and which columns hold values. Those co
 at in every row.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from leastwise.data.cells import Cells, kinds_of, prevailing_kind
+from leastwise.data.cells import Cells, kinds_of, prevailing_kind, read_columns
 from leastwise.data.grid import Grid, Indices, Mask, check_size
 from leastwise.data.header import COMMENT, Outline
 from leastwise.data.shapes import DATE, EMPTY, MISSING, NUMBER, TEXT, TIME
@@ -41,7 +39,7 @@ class Survey:
         filled = [(kinds[:, at] == kind).sum() * (kind >= NUMBER) for at, kind in enumerate(expected)]
         if not any(filled):
             raise NoTable("No column of the file holds numbers or dates; check that it is the right file.")
-        columns = _read_columns(grid, [kind or NUMBER for kind in expected])
+        columns = read_columns(grid, {at: kind or NUMBER for at, kind in enumerate(expected)})
         most = max(filled)
         core = [at for at, count in enumerate(filled) if 2 * count >= most]
         valued = [at for at, kind in enumerate(expected) if kind != TEXT]
@@ -124,16 +122,6 @@ def check_extent(grid: Grid, width: int, settings: Settings) -> None:
     check_size(min(len(grid), settings.max_rows), width, settings)
     if len(grid) * width > 20 * len(grid.pieces) + 10**6:
         raise InputError(f"A few lines have {width:,} cells and most have far fewer; remove one or the other.")
-
-
-def _read_columns(grid: Grid, expected: list[int]) -> list[Cells]:
-    """Long columns go side by side, since Arrow releases the GIL; a server's other cores are left free."""
-    read, positions = partial(Cells.of, grid), range(len(expected))
-    threads = min(3, pa.cpu_count())
-    if threads == 1 or len(grid) < 100_000:
-        return list(map(read, positions, expected))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(read, positions, expected))
 
 
 def _model_rows(grid: Grid, sample: Indices, settings: Settings) -> np.ndarray:
