@@ -6,6 +6,7 @@ the file. Files from instruments need all three handled, so the cells are found 
 
 import codecs
 import re
+from collections.abc import Iterator
 
 import charset_normalizer
 import numpy as np
@@ -13,12 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from leastwise.data.grid import Grid, cut
+from leastwise.data.grid import Grid, check_size, check_unpacked, cut
 from leastwise.data.sheets import narrow
 from leastwise.data.table import spell_option
 from leastwise.errors import InputError
+from leastwise.settings import Settings
 
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
+# Lines above and below the table do not count towards the limit on rows.
+_SPARE_LINES = 10_000
 _NEWLINE, _QUOTE = b'\n"'
 _BLOCK = 1 << 16  # so that a place in a block takes two bytes
 
@@ -26,7 +30,8 @@ _BLOCK = 1 << 16  # so that a place in a block takes two bytes
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8 with plain line ends, and the encoding that it had."""
     advice = f"save it as CSV in UTF-8, or name its encoding, as in {spell_option('encoding', 'cp1251')}"
-    if encoding is None and not data.isascii():
+    plain = encoding is None and data.isascii()
+    if encoding is None and not plain:
         matches = charset_normalizer.from_bytes(
             data, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
         )
@@ -38,7 +43,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         encoding = codecs.lookup(encoding or "utf-8").name
         if encoding in ("punycode", "idna", "unicode-escape", "raw-unicode-escape"):
             raise LookupError
-        text = data if encoding == "utf-8" and data.isascii() else narrow(data.decode(encoding)).encode()
+        text = data if plain else narrow(data.decode(encoding)).encode()
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}; try utf-8, utf-16 or cp1252.") from None
     except UnicodeError as error:
@@ -55,10 +60,10 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     return text.removeprefix(codecs.BOM_UTF8), encoding
 
 
-def split(text: bytes, separator: str) -> Grid:
+def split(text: bytes, separator: str, settings: Settings | None = None) -> Grid:
     """The cells of a text that ends with a line end. A blank as separator stands for any run of blanks."""
     characters = np.frombuffer(text, np.uint8)
-    blocks = [_cell_ends(characters, start, separator) for start in range(0, len(text), _BLOCK)]
+    blocks = list(_scan(characters, separator, settings))
     offsets, filled = np.zeros(1 + sum(len(ends) for ends, _ in blocks), np.int64), 1
     for number, (ends, _) in enumerate(blocks):
         np.add(ends, np.int64(number * _BLOCK + 1), out=offsets[filled : filled + len(ends)])
@@ -77,6 +82,20 @@ def split(text: bytes, separator: str) -> Grid:
     starts = np.flatnonzero(np.r_[True, ends_line])
     lines = np.arange(1, len(starts)) if lines is None else lines
     return Grid(cut(text, offsets), starts, lines, separator, quoted)
+
+
+def _scan(
+    characters: NDArray[np.uint8], separator: str, settings: Settings | None
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The ends of the cells, block by block, until a limit is passed."""
+    lines = cells = 0
+    for start in range(0, len(characters), _BLOCK):
+        ends, ends_line = _cell_ends(characters, start, separator)
+        lines, cells = lines + int(np.count_nonzero(ends_line)), cells + len(ends)
+        if settings:
+            check_size(lines - _SPARE_LINES, 1, settings)
+            check_unpacked(8 * cells, settings)
+        yield ends, ends_line
 
 
 def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tuple[np.ndarray, np.ndarray]:

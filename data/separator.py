@@ -7,22 +7,18 @@ import numpy as np
 
 from leastwise.data.cells import find_shapes
 from leastwise.data.delimited import split
-from leastwise.data.grid import Grid, check_size, check_unpacked
+from leastwise.data.grid import Grid
 from leastwise.data.shapes import DATE, NUMBER, TEXT, TIME, interpret
 from leastwise.data.table import AmbiguousError, Reading
 from leastwise.settings import Settings
 
 _CHARACTERS = {"tab": "\t", "space": " ", "none": "\n"}
-# Lines above and below the table do not count towards the limit on rows.
-_SPARE_LINES = 10_000
 _POINTS = re.compile(rb"(?:\s*+[(\[][^()\[\],;\n]++[,;][^()\[\]\n]++[)\]][ ,]*+\n)++\s*+")
 _BEFORE_HALF_DAY = re.compile(rb"(?<=:\d\d) (?=[AaPp][Mm]\b)")
 
 
 def split_text(text: bytes, reading: Reading, settings: Settings) -> tuple[Grid, str]:
     """The grid, and the name of the separator."""
-    if len(text) > 2 * settings.max_rows:  # a shorter text has no room for too many rows
-        check_size(_count(text, "\n") - _SPARE_LINES, 1, settings)
     if not text.endswith(b"\n"):
         text += b"\n"
     excerpt = _excerpt(text, reading)
@@ -32,13 +28,7 @@ def split_text(text: bytes, reading: Reading, settings: Settings) -> tuple[Grid,
     separator = _CHARACTERS.get(name, name)
     if separator == " " and _BEFORE_HALF_DAY.search(excerpt):
         text = _BEFORE_HALF_DAY.sub(b"", text)
-    if 8 * len(text) > settings.max_unpacked_mb * 1e6 and separator != " ":
-        check_unpacked(8 * _count(text, separator), settings)
-    return split(text, separator), "tab" if name == "\t" else "space" if name == " " else name
-
-
-def _count(text: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+    return split(text, separator, settings), "tab" if name == "\t" else "space" if name == " " else name
 
 
 def _excerpt(text: bytes, reading: Reading, parts: int = 6, size: int = 2048) -> bytes:
