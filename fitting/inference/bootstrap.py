@@ -132,7 +132,7 @@ def _allowance(whitening: Array, basis: Array, leverage: Array, objective: Objec
     n, size = basis.shape
     weight, balance = min(2 / objective.norm, 1), math.sqrt(2 * _tail(objective))
     rows = basis if n <= 200 else basis[np.argpartition(leverage, -200)[-200:]]
-    return Allowance(whitening, rows, weight / balance, weight * balance * 0.9 * size / n)
+    return Allowance(whitening, rows, weight / balance**1.5, weight * balance * 0.9 * size / n)
 
 
 def _tail(objective: Objective) -> float:
