@@ -20,7 +20,7 @@ class Settings(BaseSettings):
     store: str = user_data_dir("leastwise", appauthor=False)
     store_quota_mb: float | None = Field(None, gt=0)
     expiry_days: float | None = Field(None, gt=0)
-    cache_mb: float = Field(1024, gt=0)
+    cache_mb: float = Field(1000, gt=0)
 
     max_file_mb: float = Field(500, gt=0)
     max_unpacked_mb: float = Field(2000, gt=0)

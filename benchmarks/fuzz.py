@@ -35,7 +35,7 @@ MEMORY = 4 * 2**30
 RELEASED = Path(__file__).parents[1] / "tests" / "study" / "released"
 FILES = [
     b"x,y\n1,2.5\n2,4.5\n3,NA\n4,<0.01\nTotal,7\n",
-    "Run 1\n\nt;U;note\n(s);(µV);\n0,5;1.234,5;\"a;b\"\n1,0;2,0E+3;c\n".encode("cp1252"),
+    'Run 1\n\nt;U;note\n(s);(µV);\n0,5;1.234,5;"a;b"\n1,0;2,0E+3;c\n'.encode("cp1252"),
     "# a b\n13/01/2024 10:30\t1\n14/01/2024 11:00\t2\n".encode("utf-16"),
     b'Country,2000,2001,2002\n"A, B",1,2,3\nWorld,4,..,6\n',
     b'[{"t": "2024-01-01", "v": 1}, {"t": "2024-01-02", "v": null, "w": [1]}]',
@@ -50,7 +50,9 @@ def mutate(seeds: Sequence[bytes], rng: random.Random) -> bytes:
         at, others = rng.randrange(len(tokens)), _TOKEN.findall(rng.choice(seeds))
         start = rng.randrange(len(others))
         stretch = b"".join(others[start : start + rng.randint(1, 6)])
-        tokens[at] = rng.choice([b"", rng.randbytes(1), rng.choice(ODD), stretch, tokens[at] + stretch * rng.choice([1, 3, 2000])])
+        tokens[at] = rng.choice(
+            [b"", rng.randbytes(1), rng.choice(ODD), stretch, tokens[at] + stretch * rng.choice([1, 3, 2000])]
+        )
     return b"".join(tokens)
 
 

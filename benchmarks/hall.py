@@ -74,7 +74,9 @@ def _upload(port: int, path: str, until: float) -> int:
 
 def _minute(server: Process, clients: list[Client]) -> Tally:
     tally, start = Tally(), time.monotonic() + 0.5
-    threads = [threading.Thread(target=_attend, args=(client, number, start, tally)) for number, client in enumerate(clients)]
+    threads = [
+        threading.Thread(target=_attend, args=(client, number, start, tally)) for number, client in enumerate(clients)
+    ]
     for thread in threads:
         thread.start()
     while any(thread.is_alive() for thread in threads):
@@ -115,7 +117,9 @@ def main() -> None:
     header = ["Minute", "Moves", "Failed", "Not their own", "Median", "95th", "99th", "Peak MB in each quarter"]
     print_table("A lecture hall", header, rows)
     ratio = np.percentile(beside.waits, 95) / np.percentile(alone.waits, 95)
-    print(f"\nHeavy work makes the 95th percentile {ratio:.2f}× as long; the goal is at most 3×: {verdict(ratio <= 3)}.")
+    print(
+        f"\nHeavy work makes the 95th percentile {ratio:.2f}× as long; the goal is at most 3×: {verdict(ratio <= 3)}."
+    )
 
 
 if __name__ == "__main__":

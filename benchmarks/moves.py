@@ -37,9 +37,7 @@ def peer(rows: int, fits: bool = True) -> Process:
     """Under the same server as Leastwise."""
     port = free_port()
     variables = {"PEER_ROWS": str(rows), "PEER_FIT": "yes" if fits else "no", "OPENBLAS_NUM_THREADS": "1"}
-    loader = "lambda: __import__('benchmarks.peer_app').peer_app.server"
-    code = f"import granian; granian.Granian('peer', port={port}, interface='wsgi', blocking_threads=4)"
-    command = [sys.executable, "-c", f"{code}.serve(target_loader={loader}, wrap_loader=False)"]
+    command = [sys.executable, "-m", "benchmarks.peer_app", str(port)]
     return Process(command, port, "/", variables, cwd=Path(__file__).parents[1])
 
 
@@ -94,7 +92,9 @@ def served(server: Process, rows: int) -> list[float]:
         def callback(step: int) -> object:
             inputs = [{"id": "start", "property": "value", "value": step}]
             asked = {"output": "plot.figure", "outputs": {"id": "plot", "property": "figure"}, "inputs": inputs}
-            return theirs.request("POST", "/_dash-update-component", orjson.dumps(asked), {"Content-Type": "application/json"})
+            return theirs.request(
+                "POST", "/_dash-update-component", orjson.dumps(asked), {"Content-Type": "application/json"}
+            )
 
         return [
             _per_cpu_second(server, lambda step: ours.edit(("window", [step % 60, last - step // 60]), effort=0), 300),
@@ -117,7 +117,10 @@ def main() -> None:
     print_table(
         "Moves served per second per core",
         ["Rows", "Leastwise", "Peer", "Ratio", "Goal", ""],
-        ([f"{size:,}", f"{a:.0f}", f"{b:.0f}", f"{a / b:.1f}×", "5×", verdict(a >= 5 * b)] for size, (a, b) in rates.items()),
+        (
+            [f"{size:,}", f"{a:.0f}", f"{b:.0f}", f"{a / b:.1f}×", "5×", verdict(a >= 5 * b)]
+            for size, (a, b) in rates.items()
+        ),
     )
 
 

@@ -39,7 +39,13 @@ def timed(work: Callable[..., object], *arguments: object) -> str:
 
 def commands(folder: Path) -> Iterator[list[str]]:
     program = [sys.executable, "-c", "from leastwise.cli import main; main()", "fit"]
-    lines = {"Python: import and a first fit": [sys.executable, "-c", "import leastwise; leastwise.fit([1, 2, 3], [1, 2, 4])"]}
+    lines = {
+        "Python: import and a first fit": [
+            sys.executable,
+            "-c",
+            "import leastwise; leastwise.fit([1, 2, 3], [1, 2, 4])",
+        ]
+    }
     for size in (SIZES[0], SIZES[-1]):
         (path := folder / f"{size}.csv").write_bytes(as_csv(series(size)))
         lines[f"`leastwise fit`, {size:,} rows"] = [*program, str(path)]

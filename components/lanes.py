@@ -23,7 +23,7 @@ from leastwise.errors import InputError
 
 T = TypeVar("T")
 
-QUEUE_LENGTH = 12
+QUEUE_LENGTH = 32
 # Enough for the three queues to be full, and some over for quick requests.
 THREADS = 3 * QUEUE_LENGTH + 8
 _SLOW_AT_ONCE = 2

@@ -49,7 +49,7 @@ def read_column(values: Any, name: str, rows: NDArray[np.int64] | None = None) -
         raise InputError(f"{name} must be one column of values, not {found}.")
     kind = values.dtype.kind
     if kind in "fiub":
-        return values if values.dtype == float and _is_frozen(values) else values.astype(float)
+        return values if values.dtype == float and is_frozen(values) else values.astype(float)
     if kind in "Mm":
         # Months and years have no fixed length, so numpy will not subtract or divide them.
         coarse = np.datetime_data(values.dtype)[0] in ("Y", "M", "generic")
@@ -82,7 +82,7 @@ def _unwrap(values: Any) -> Column:
     return np.asarray(values)
 
 
-def _is_frozen(values: Any) -> bool:
+def is_frozen(values: Any) -> bool:
     """Whether the array and all that it is a view of are read-only, so that it need not be copied."""
     while isinstance(values, np.ndarray) and not values.flags.writeable:
         values = values.base

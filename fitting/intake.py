@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import InputError, count, join, name_rows
-from leastwise.fitting.columns import Column, read_column, split_predictors, time_zone
+from leastwise.fitting.columns import Column, is_frozen, read_column, split_predictors, time_zone
 from leastwise.fitting.dates import SECONDS, Calendar, in_units
 from leastwise.fitting.sample import Array, Objective, Predictors, Sample
 
@@ -130,6 +130,8 @@ def read_sample(
 
 
 def _read_rows(rows: Any) -> NDArray[np.int64]:
+    if isinstance(rows, np.ndarray) and rows.dtype == np.int64 and rows.ndim == 1:
+        return rows if is_frozen(rows) else rows.copy()
     numbers = read_column(rows, "rows")
     if numbers.dtype.kind != "f" or not ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all():
         raise InputError("rows must hold one whole row number for each row.")

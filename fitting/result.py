@@ -127,7 +127,8 @@ class Result:
         if not self.objective.absolute_sigma or (sample.sigma is None and sample.x_sigma is None):
             if self.dof < 1:
                 return None
-            factor = factor * (self._scatter() * math.sqrt(self.n / self.dof))
+            with np.errstate(all="ignore"):
+                factor = factor * (self._scatter() * math.sqrt(self.n / self.dof))
         factor.setflags(write=False)
         return factor if np.isfinite(factor).all() else None
 

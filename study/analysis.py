@@ -21,9 +21,8 @@ T = TypeVar("T")
 _MOST_RESAMPLED = 6
 
 
-def _of(line: Line, question: object, answer: Callable[[], T]) -> T:
-    # An answer can keep its result alive, and that holds the rows.
-    return remember((question, line.key, line.pick), answer, line.result.n * 32)
+def _of(line: Line, question: object, answer: Callable[[], T], bytes_a_row: int = 0) -> T:
+    return remember((question, line.key, line.pick), answer, line.result.n * bytes_a_row)
 
 
 def _method(line: Line, view: View) -> str:
@@ -36,7 +35,7 @@ def uncertainty_is_quick(line: Line, view: View) -> bool:
 
 def uncertainty(line: Line, view: View) -> Uncertainty:
     asked = view.level, _method(line, view)
-    return _of(line, asked, lambda: uncertainty_of_result(line.result, *asked))
+    return _of(line, asked, lambda: uncertainty_of_result(line.result, *asked), bytes_a_row=32)
 
 
 def uncertainties(outcome: Outcome) -> dict[Line, Uncertainty]:
@@ -53,7 +52,7 @@ def backtest(line: Line) -> Backtest:
     """In five folds, or in as many as a short series allows."""
     result = line.result
     spare = len(np.unique(result.sample.x[:10_000])) - len(result.curve.coordinates) - 1
-    return _of(line, "backtest", lambda: backtest_result(result, min(max(spare, 1), 5)))
+    return _of(line, "backtest", lambda: backtest_result(result, min(max(spare, 1), 5)), bytes_a_row=32)
 
 
 def sweep(line: Line) -> DegreeSweep:

@@ -1,5 +1,6 @@
 """One bounded memory for what follows from a study. Losing it costs time and changes no answer."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Hashable
 from functools import cache
@@ -32,6 +33,11 @@ def remember(key: Hashable, make: Callable[[], T], nbytes: int = 0) -> T:
             with _lock:
                 entries[key] = entry
     return entry[0]
+
+
+def digest(*parts: object) -> str:
+    """A short name for these values, which is the same in every process."""
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=12).hexdigest()
 
 
 def is_remembered(key: Hashable) -> bool:

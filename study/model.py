@@ -108,6 +108,11 @@ class Fit(Value):
         match = re.fullmatch(r"poly([0-9]{1,2})", self.model)
         return int(match[1]) if match else None
 
+    @property
+    def main_norm(self) -> Norm:
+        """The one that stands for the fit, where only one can."""
+        return "2" if "2" in self.norms or not self.norms else self.norms[0]
+
     def exponent(self, norm: Norm) -> float:
         return {"1": 1.0, "2": 2.0, "inf": math.inf, "p": self.p, "quantile": 1.0}[norm]
 

@@ -1,6 +1,5 @@
 """The points that a study takes from its table: columns chosen, rows filtered, some left out."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from leastwise.data.table import Table
 from leastwise.errors import InputError, count, join, name_rows
 from leastwise.fitting.sample import Array, Index
 from leastwise.study.axis import Axis
-from leastwise.study.cache import remember
+from leastwise.study.cache import digest, remember
 from leastwise.study.model import Range, Sigma, Study
 from leastwise.study.regions import inside
 from leastwise.study.tables import apply_changes, column_axis, value_text
@@ -74,9 +73,11 @@ class Points:
 
     def arguments(self, index: Index) -> dict[str, NDArray[Any]]:
         """The predictors of some points, as a fit takes them."""
-        chosen = {name: column[index] for name, column in self.predictors.items()}
-        first = next(iter(chosen))
-        return {**chosen, first: self.x_axis.values(chosen[first])}
+        return {name: column[index] for name, column in self._arguments.items()}
+
+    @cached_property
+    def _arguments(self) -> dict[str, NDArray[Any]]:
+        return {**self.predictors, next(iter(self.predictors)): self.x_axis.values(self.x)}
 
     def within(self, window: Range, group: str | None = None) -> Index:
         """The kept points of a group whose x lies in the window, ends included."""
@@ -91,8 +92,7 @@ class Points:
 
 
 def select_points(study: Study, table: Table) -> Points:
-    described = study.model_dump_json(include=_FIELDS) + table.fingerprint
-    key = hashlib.blake2b(described.encode(), digest_size=12).hexdigest()
+    key = digest(study.model_dump_json(include=_FIELDS), table.fingerprint)
     nbytes = len(table.frame) * 8 * (len(study.x) + 4) + bool(study.changes) * table.nbytes
     return remember(("points", key), lambda: _select(key, study, apply_changes(table, study.changes)), nbytes)
 
@@ -114,20 +114,20 @@ def _select(key: str, study: Study, table: Table) -> Points:
             chosen &= complete
     if not chosen.any():
         raise InputError(f"No row has a number in each of {join([f'“{name}”' for name in columns])}.")
-    index: Index = slice(None) if chosen.all() else np.flatnonzero(chosen)
-    rows = np.flatnonzero(chosen) + 1
+    index = np.flatnonzero(chosen)
+    rows = _frozen(index + 1)
 
     def sigma(given: Sigma) -> Array | None:
         if given is None:
             return None
-        return columns[given][index] if isinstance(given, str) else np.full(len(rows), given)
+        return _frozen(columns[given][index] if isinstance(given, str) else np.full(len(rows), given))
 
     return Points(
         key,
         table,
         rows,
-        {name: columns[name][index] for name in study.x},
-        columns[study.y][index],
+        {name: _frozen(columns[name][index]) for name in study.x},
+        _frozen(columns[study.y][index]),
         sigma(study.sigma),
         sigma(study.x_sigma),
         kept_rows(study, table)[index],
@@ -136,6 +136,12 @@ def _select(key: str, study: Study, table: Table) -> Points:
         column_axis(table, table.column(study.y)),
         tuple(notes),
     )
+
+
+def _frozen(values: NDArray[Any]) -> NDArray[Any]:
+    """A fit copies its input unless nobody can change it, and on a long table that takes longer than fitting."""
+    values.setflags(write=False)
+    return values
 
 
 def numbers(table: Table, name: str) -> Array:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.catalogue import CATALOGUE
@@ -20,6 +22,8 @@ from leastwise.study.points import Points, select_points
 from leastwise.study.tables import load_source
 
 MAX_LINES = 48
+# Beyond so many rows (ten times as many for a least-squares polynomial) a fit cannot keep up with a moving control.
+_MOST_WHILE_MOVING, _PREVIEW_ROWS = 200_000, 50_000
 Minima = Mapping[str, Mapping[str, float]]
 _DEGREE_NAMES = ("Constant", "Line", "Parabola", "Cubic")
 
@@ -44,7 +48,7 @@ class Line:
     """The least and greatest x that was fitted."""
     problem: str = ""
     provisional: bool = False
-    """It only follows an earlier minimum; a search may yet replace it."""
+    """It only follows an earlier minimum, or takes some of the rows, and is to be replaced."""
 
     @property
     def name(self) -> str:
@@ -94,7 +98,8 @@ class Outcome:
 def run(study: Study, table: Table | None = None, follow: Minima | None = None) -> Outcome:
     """Fit all that the study asks for. A fit that fails has a `problem`; unusable columns are refused.
 
-    With `follow`, nonlinear fits only polish those minima. Without it, the outcome depends on the study alone.
+    `follow` says that a control is moving: nonlinear fits then only polish those minima, and a fit that could not
+    keep up takes some of the rows. Without it, every row is fitted and the outcome depends on the study alone.
     """
     table = load_source(study.source) if table is None else table
     points = select_points(study, table)
@@ -108,7 +113,7 @@ def run(study: Study, table: Table | None = None, follow: Minima | None = None) 
     ]
     if len(wanted) > MAX_LINES:
         raise InputError(f"That makes {len(wanted)} curves, and {MAX_LINES} is the most. Switch some norms off.")
-    return Outcome(study, table, points, tuple(_line(study, points, *each, follow or {}) for each in wanted))
+    return Outcome(study, table, points, tuple(_line(study, points, *each, follow) for each in wanted))
 
 
 def fit_arguments(study: Study, points: Points, fit: Fit, norm: Norm, index: Index) -> dict[str, Any]:
@@ -128,7 +133,7 @@ def fit_arguments(study: Study, points: Points, fit: Fit, norm: Norm, index: Ind
     }
 
 
-def _line(study: Study, points: Points, position: int, norm: Norm, group: str | None, follow: Minima) -> Line:
+def _line(study: Study, points: Points, position: int, norm: Norm, group: str | None, follow: Minima | None) -> Line:
     fit = study.fits[position]
     index = points.within(fit.window, group)
     options: dict[str, Any] = {
@@ -141,20 +146,26 @@ def _line(study: Study, points: Points, position: int, norm: Norm, group: str | 
     }
     objective = fit.exponent(norm), norm == "quantile" and fit.quantile, study.absolute_sigma, study.time_unit
     key = repr((points.key, fit.window, group, objective, options))
-    minimum = follow.get(_line_name(fit, norm, group)) if fit.search and not is_remembered(key) else None
+    size, minimum = len(points.y[index]), None
+    fitted = index
+    if follow is not None and not is_remembered(key):
+        minimum = follow.get(_line_name(fit, norm, group)) if fit.search else None
+        if size > _MOST_WHILE_MOVING * (10 if norm == "2" and fit.degree is not None else 1):
+            fitted = np.arange(len(points.y))[index][:: size // _PREVIEW_ROWS]
 
     def solve() -> tuple[tuple[Result, ...], tuple[float, float]]:
-        best = fit_arrays(**fit_arguments(study, points, fit, norm, index), **options, follow=minimum)
+        best = fit_arrays(**fit_arguments(study, points, fit, norm, fitted), **options, follow=minimum)
         x = points.x[index]
-        return (best, *best.alternatives), (float(x.min()), float(x.max()))
+        ends = (x[0], x[-1]) if points.ascending else (x.min(), x.max())
+        return (best, *best.alternatives), (float(ends[0]), float(ends[1]))
 
     place = fit, position, norm, group, _label(study, points.x_axis, fit, norm, group), index
     try:
-        if minimum:
-            return Line(*place, key + repr(minimum), *solve(), provisional=True)
-        return Line(*place, key, *remember(key, solve, len(points.y[index]) * 8 * (len(study.x) + 5)))
+        if minimum or fitted is not index:
+            return Line(*place, f"{key} following {minimum}", *solve(), provisional=True)
+        return Line(*place, key, *remember(key, solve, size * 8 * (len(study.x) + 3)))
     except InputError as error:
-        return Line(*place, key, problem=str(error))
+        return Line(*place, key, problem=str(error), provisional=bool(minimum) or fitted is not index)
 
 
 def _line_name(fit: Fit, norm: Norm, group: str | None) -> str:

@@ -11,6 +11,7 @@ import time
 from http.client import HTTPConnection
 
 import psutil
+import pytest
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -20,8 +21,14 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def require(present, reason):
+    """Without a program a test is skipped; under CI, which installs them all, it fails."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def find_chromium():
-    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    names = [os.environ.get("CHROMIUM", ""), "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     return next(filter(None, map(shutil.which, names)), None)
 
 
@@ -72,8 +79,7 @@ class Process:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         self.process.wait()
-        while self.answers():
-            time.sleep(0.02)
+        psutil.wait_procs(family, timeout=1)
 
     def output(self):
         self.log.seek(0)

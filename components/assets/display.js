@@ -30,6 +30,9 @@ export function isNews(name, property, value) {
   return held[name][property] !== (held[name][property] = JSON.stringify(value ?? null));
 }
 
+/** The person has changed this property in a way that only the next reply can confirm or take back. */
+export const forget = (name, property) => delete held[name][property];
+
 export async function show(reply, { moving = false, edited = false, editing }) {
   await mounted;
   if (reply.problem || edited || overwrite || problemPasses) showProblem(reply.problem);

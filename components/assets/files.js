@@ -44,6 +44,7 @@ export function upload(file) {
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
   request.onloadend = () => {
+    if (request.status === 503) return setTimeout(() => upload(file), 1000 + 1000 * Math.random());
     bar.hidden = true;
     if (request.status !== 200) showProblem(request.response?.problem ?? "The upload was cut off. Try it again.");
     else if (isStudy) open(request.response.link);

@@ -1,5 +1,5 @@
 // The entry point: connects Dash's controls, and elements with data-edit, data-action or data-copy.
-import { isNews, mounted, onThemeChange, showProblem } from "./display.js";
+import { forget, isNews, mounted, onThemeChange, showProblem } from "./display.js";
 import { acceptFiles, chooseFile, exportAs, uploadText } from "./files.js";
 import { share } from "./lessons.js";
 import { chooseTool } from "./plot.js";
@@ -71,6 +71,7 @@ window.leastwise = {
       if (dot < 1) continue;
       const [{ control: name }, property] = [JSON.parse(path.slice(0, dot)), path.slice(dot + 1)];
       if (property === "cellValueChanged") {
+        if (value) forget(name, "rowData");
         for (const cell of value ?? []) edit("cell", [cell.data.row, cell.colId, cell.value ?? null]);
       } else if (isNews(name, property, value)) {
         edit(name, value ?? null, Boolean(document.querySelector(`[data-slider="${name}"]`)));
@@ -80,7 +81,7 @@ window.leastwise = {
 };
 
 document.documentElement.classList.toggle("projector", Boolean(sessionStorage.projector) && location.pathname.includes("/lessons"));
-onThemeChange(request);
+onThemeChange(async () => (await mounted) && request());
 // The first reply is asked for now, while Dash is still building the page.
 if (!/\/lessons\/?$/.test(location.pathname)) request();
 if (!(await mounted)) document.body.classList.add("ready");

@@ -22,6 +22,7 @@ let pending = null; // The effort at which the server has more to show.
 let revision = 0; // Counts changes, so that a late answer about an older state is dropped.
 let jumps = 0; // Counts undos and opened links, which overtake a request in flight.
 let gesture = null; // The control that is moving; all of its steps are one step of undo.
+let failures = 0; // Since the last reply.
 let pointerDown = false;
 let restTimer, retryTimer;
 const past = [];
@@ -59,7 +60,7 @@ export function edit(name, value = null, moving = false) {
 
 export function request(effort = REST) {
   revision += 1;
-  wanted = effort;
+  wanted = Math.max(wanted ?? MOVE, effort);
   clearTimeout(restTimer);
   pump();
 }
@@ -76,19 +77,19 @@ async function pump() {
     reply = await ask(edits, effort);
   } catch (error) {
     flying = false;
-    showProblem(error.message, { passing: error.passing });
+    report(error);
     if (!error.passing) return pump();
     if (jumps === jumpsBefore) waiting.unshift(...edits);
     wanted ??= effort;
     retryTimer = setTimeout(pump, 500 + 1000 * Math.random());
     return;
   }
-  flying = false;
+  [flying, failures] = [false, 0];
   if (jumps !== jumpsBefore) return pump();
   record(reply.link, edits, effort);
   ({ memo, pending } = reply);
   const editing = new Set(waiting.map(([name]) => name));
-  const shown = show(reply, { moving: effort === MOVE, edited: edits.length > 0, editing });
+  const shown = show(reply, { moving: effort === MOVE || (pointerDown && gesture !== null), edited: edits.length > 0, editing });
   if (wanted !== null) return pump();
   const before = revision;
   await shown;
@@ -121,13 +122,18 @@ async function workAside() {
       await show(reply, { editing: new Set() });
     }
   } catch (error) {
-    showProblem(error.message, { passing: error.passing });
+    report(error);
     if (error.passing) await new Promise((resume) => setTimeout(resume, 1500));
     else if (revision === before) pending = null;
   }
   workingAside = false;
   workAside();
   markBusy();
+}
+
+/** One failure that a retry may mend is not worth a message. */
+function report({ message, passing }) {
+  if (!passing || ++failures > 1) showProblem(message, { passing });
 }
 
 function record(next, edits, effort) {

@@ -14,6 +14,7 @@ from leastwise.components.figures.thinning import thin
 from leastwise.components.protocol import Figure
 from leastwise.components.theme import BEYOND_DASHES, PALETTE, Pen, Theme, norm_pen
 from leastwise.fitting.inference.uncertainty import Uncertainty
+from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
 from leastwise.study.axis import Axis
 from leastwise.study.model import OPEN
@@ -69,16 +70,28 @@ def study_figure(
 
 
 def trace_function(function: Callable[[Array], Array], low: float, high: float, scene: Scene) -> tuple[Any, Array]:
-    """A function between two x, on a grid that is made finer until the curve is smooth on the screen."""
-    for size in (200, 1000, 6000):
-        x = scene.x.grid(low, high, size)
-        y = function(x) if len(x) else x
-        screen = np.clip(scene.y.screen(y), scene.y.low, scene.y.high)
+    """A function between two x, as a trace's x and y."""
+    x, y = _smooth(function, low, high, scene)
+    return scene.x.plotted(x), y
+
+
+def _smooth(
+    function: Callable[[Array], Array], low: float, high: float, scene: Scene, through: tuple[float, ...] = ()
+) -> tuple[Array, Array]:
+    """On a grid that is made finer until the curve is smooth on the screen, and then also has the x `through`."""
+    for size in (240, 1200, 6000):
+        grid = scene.x.grid(low, high, size)
+        if not len(grid):
+            return grid, grid
+        x = np.concatenate([grid, [at for at in through if grid[0] < at < grid[-1]]])
+        y = function(x)
+        screen = scene.y.screen(y[:size])
         # A curve that leaves the plot has a corner there, however fine the grid.
-        screen[(screen == scene.y.low) | (screen == scene.y.high)] = np.nan
-        if not (np.abs(np.diff(screen, 2)) > 0.01 * (scene.y.high - scene.y.low)).any():
+        bends = np.diff(np.where((screen > scene.y.low) & (screen < scene.y.high), screen, np.nan), 2)
+        if not (np.abs(bends) > 0.01 * (scene.y.high - scene.y.low)).any():
             break
-    return scene.x.plotted(x), scene.y.clip(y)
+    order = x.argsort(kind="stable")
+    return x[order], scene.y.clip(y[order])
 
 
 def _point_traces(points: Points, scene: Scene, theme: Theme) -> Iterator[Trace]:
@@ -106,22 +119,24 @@ def _point_traces(points: Points, scene: Scene, theme: Theme) -> Iterator[Trace]
 
 
 def _curve_traces(outcome: Outcome, scene: Scene, theme: Theme) -> Iterator[Trace]:
-    values = outcome.points.x_axis.values
+    def heights(answer: Result) -> Callable[[Array], Array]:
+        return lambda x: answer.predict(outcome.points.x_axis.values(x))
+
     for number, line in enumerate(outcome.fitted):
         pen, (low, high) = line_pen(outcome, line), line.extent
-
-        def drawn(answer: Any, low: float, high: float) -> tuple[Any, Array]:
-            return trace_function(lambda x: answer.predict(values(x)), low, high, scene)
-
-        yield curve(*drawn(line.result, low, high), pen, theme, line.label, uid=f"fit{number}")
-        (x0, y0), (x1, y1) = (drawn(line.result, *ends) for ends in [(-np.inf, low), (high, np.inf)])
-        beyond = [*x0, None, *x1] if scene.x.axis.dates else np.concatenate([x0, [np.nan], x1])
+        x, y = _smooth(heights(line.result), -np.inf, np.inf, scene, line.extent)
+        first, last = np.searchsorted(x, low), np.searchsorted(x, high, "right")
+        yield curve(scene.x.plotted(x[first:last]), y[first:last], pen, theme, line.label, uid=f"fit{number}")
+        # Both ends in one trace, each starting on the solid part, with a gap between them.
+        left, right = slice(first + 1), slice(max(last - 1, 0), None)
+        beyond = np.concatenate([x[left], [low], x[right]]), np.concatenate([y[left], [np.nan], y[right]])
         dashed = dataclasses.replace(pen, dashes=BEYOND_DASHES)
-        yield curve(beyond, np.concatenate([y0, [np.nan], y1]), dashed, theme, width=1.5, uid=f"beyond{number}")
+        yield curve(scene.x.plotted(beyond[0]), beyond[1], dashed, theme, width=1.5, uid=f"beyond{number}")
         if line is outcome.focus:
             others = [answer for answer in line.answers if answer is not line.result][:_MOST_OTHER_ANSWERS]
             for rank, answer in enumerate(others):
-                yield curve(*drawn(answer, low, high), pen, theme, width=1, opacity=0.3, uid=f"other{rank}")
+                drawn = trace_function(heights(answer), low, high, scene)
+                yield curve(*drawn, pen, theme, width=1, opacity=0.3, uid=f"other{rank}")
 
 
 def _band_edges(outcome: Outcome, uncertainty: Uncertainty, x: Array) -> Iterator[tuple[str, Array, Array]]:

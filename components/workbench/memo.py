@@ -28,8 +28,13 @@ class Candidate(Value):
 class Ranking(Value):
     key: Key = ""
     """Which points were fitted."""
+    models: tuple[Name, ...] = Field((), max_length=100)
     tried: int = Field(0, ge=0)
     candidates: tuple[Candidate, ...] = Field((), max_length=100)
+
+    @property
+    def finished(self) -> bool:
+        return self.tried >= len(self.models) > 0
 
 
 class Memo(Value):

@@ -1,7 +1,6 @@
 """Answers the workbench: applies the edits to the study, runs it, and says what to show."""
 
 import contextlib
-import hashlib
 import math
 from typing import Any
 
@@ -19,6 +18,7 @@ from leastwise.components.workbench.tabs import show_tab
 from leastwise.components.workbench.turn import LARGE, Turn
 from leastwise.data.store import MissingTable
 from leastwise.errors import InputError
+from leastwise.study.cache import digest
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study, typed_study
@@ -46,12 +46,14 @@ def respond(request: Request) -> Reply:
     try:
         turn.study = decode(request.link, Study) if request.link else turn.study
     except InputError as error:
-        turn.reply.problem = str(error)
+        turn.reply.problem = "" if request.edits else str(error)
     for name, value in request.edits:
         _apply(turn, name, value)
     if turn.memo.opening is None:
         turn.reply.panels["opening"] = ""
-    turn.reply.link = encode(turn.study)
+    # A link that cannot be opened here stays in the address until the person moves on.
+    if request.edits or not turn.reply.problem:
+        turn.reply.link = encode(turn.study)
     _show(turn)
     turn.reply.memo = turn.memo.model_dump(exclude_defaults=True)
     return turn.reply
@@ -61,10 +63,14 @@ def lane(request: Request) -> Lane:
     names = {name for name, _ in request.edits}
     if request.effort == Effort.FULL or names & _READS_A_FILE:
         return "background"
+    if names & {"owid", "model", "formula"}:
+        return "slow"
     with contextlib.suppress(InputError):
         study = decode(request.link, Study)
-        searches = request.effort > Effort.MOVE and any(fit.degree is None and not fit.linearize for fit in study.fits)
-        if searches or "owid" in names or len(load_source(study.source).frame) > LARGE:
+        follows = request.effort == Effort.MOVE and request.memo.get("minima")
+        searches = not follows and any(fit.degree is None and not fit.linearize for fit in study.fits)
+        curves = sum(len(fit.norms) for fit in study.fits)
+        if searches or study.group or curves * len(load_source(study.source).frame) > LARGE:
             return "slow"
     return "quick"
 
@@ -128,16 +134,23 @@ def _show(turn: Turn) -> None:
     sidebar.show_points(turn, outcome.points)
     show_parameters(turn, outcome)
     _show_plot(turn, outcome)
+    # The errors of a large table take several times as long as its fit.
+    if len(outcome.points.y) <= LARGE or turn.affords(Effort.REST):
+        _show_results(turn, outcome)
+    else:
+        turn.reply.panels.update(results=None, notes=None)
+    show_tab(turn, outcome)
+
+
+def _show_results(turn: Turn, outcome: Outcome) -> None:
     turn.reply.panels["results"] = results_table(outcome, editable=True)
-    checks = turn.checks(outcome)
     turn.reply.panels["notes"] = render(
         "notes",
         notes=[*notes(outcome), *study_scene(outcome).notes, *turn.band_notes(outcome)],
         line=outcome.focus,
-        checks=checks,
+        checks=turn.checks(outcome),
         several=len(outcome.lines) > 1,
     )
-    show_tab(turn, outcome)
 
 
 def _show_plot(turn: Turn, outcome: Outcome) -> None:
@@ -147,7 +160,7 @@ def _show_plot(turn: Turn, outcome: Outcome) -> None:
     figure["data"] += start_trace(outcome, theme)
     bands = [(trace["fillcolor"], trace["name"]) for trace in figure["data"] if "fill" in trace]
     turn.reply.panels["legend"] = legend(outcome, bands)
-    drawn = hashlib.blake2b(repr((study_scene(outcome).key, theme)).encode(), digest_size=12).hexdigest()
+    drawn = digest(study_scene(outcome).key, theme)
     if drawn == turn.memo.drawn:
         figure["data"] = [
             {"uid": trace["uid"], "unchanged": True} if trace["uid"] in POINT_TRACES else trace

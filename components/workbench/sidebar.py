@@ -74,7 +74,7 @@ def show_table(turn: Turn, table: Table) -> None:
     if len(study.fits) > 1:
         fits = [
             (
-                norm_pen("2" if "2" in fit.norms or not fit.norms else fit.norms[0], fit.tint),
+                norm_pen(fit.main_norm, fit.tint),
                 model_label(fit),
                 window_label(axis, fit.window),
             )

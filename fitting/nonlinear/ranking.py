@@ -21,6 +21,7 @@ from leastwise.fitting.result import Result
 LONG = 50_000
 SHORTLIST = 8
 RUNNERS_UP = 5
+FEWEST_ROWS = 5
 CLOSE = 2.0
 """Models whose AICc differ by less than this are about equally good."""
 
@@ -54,13 +55,12 @@ def shortlist(x: Any, y: Any, **options: Any) -> tuple[str, ...]:
 
 def ranked(results: Iterable[Result]) -> tuple[Result, ...]:
     """The sound fits, lowest AICc first; then any that have too few rows for an AICc, simplest first."""
+    return tuple(sorted(filter(is_sound, results), key=lambda result: standing(aicc(result), len(result.params))))
 
-    def standing(result: Result) -> tuple[float, int]:
-        score = aicc(result)
-        # Rounded, so that one curve under two names is not ranked by rounding error.
-        return math.inf if score is None else round(score, 4), len(result.params)
 
-    return tuple(sorted(filter(is_sound, results), key=standing))
+def standing(score: float | None, parameters: int) -> tuple[float, int]:
+    """Rounded, so that one curve under two names is not ranked by rounding error."""
+    return math.inf if score is None else round(score, 4), parameters
 
 
 def is_sound(result: Result) -> bool:
@@ -105,7 +105,7 @@ def best_model(x: Any, y: Any, **options: Any) -> Result:
     """The best of `find_model`, with the runners-up as its alternatives."""
     best, *others = find_model(x, y, **options)
     # With four rows a line has no AICc, and a constant would win unopposed.
-    if (score := aicc(best)) is None or best.n < 5:
+    if (score := aicc(best)) is None or best.n < FEWEST_ROWS:
         raise InputError(f"{count(best.n, 'row')} cannot rank models by AICc; add rows, or choose a model.")
     note = f"Of the models that apply, {best.model} has the lowest AICc"
     scores = ((other.model, aicc(other)) for other in others[:RUNNERS_UP])

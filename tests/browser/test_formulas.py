@@ -95,7 +95,9 @@ def test_the_traps(visit, tmp_path):
 
 
 def test_published_fits_by_filter_and_by_group(visit, reference):
-    published = [case for case in json.loads((reference / "classic" / "published.json").read_text()) if "formula" in case]
+    published = [
+        case for case in json.loads((reference / "classic" / "published.json").read_text()) if "formula" in case
+    ]
     me = visit()
     me.unfold("Error bars")
     me.upload(reference / "classic" / "puromycin.csv")

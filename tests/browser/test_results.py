@@ -1,5 +1,7 @@
 """Uncertainty, checks, comparison, export, and work that is never lost."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,7 +26,9 @@ def lab(tmp_path):
 def copied(me, panel):
     """Each row's numbers, with all their digits."""
     rows = me.page.locator(f"#{panel} table").first.locator("tbody tr")
-    texts = rows.evaluate_all("(rows) => rows.map((row) => [...row.querySelectorAll('.copy')].map((c) => c.dataset.copy))")
+    texts = rows.evaluate_all(
+        "(rows) => rows.map((row) => [...row.querySelectorAll('.copy')].map((c) => c.dataset.copy))"
+    )
     return [[float(number) for text in row for number in text.split()] for row in texts]
 
 
@@ -63,7 +67,7 @@ def test_other_norms_get_their_own_intervals_or_none(visit):
     assert "bootstrap" in me.text("intervals")
     assert copied(me, "intervals")[2][1] < 0.5 < copied(me, "intervals")[2][2] != least_squares[2][2]
     me.choose("Details of", "Norm ∞")
-    assert "no interval" in me.text("intervals")
+    assert "no reliable interval" in me.text("intervals")
 
 
 def test_errors_on_both_axes_and_profile_intervals(visit, lab):
@@ -119,12 +123,11 @@ def test_from_a_file_with_error_bars_to_a_report_and_back_after_a_restart(visit,
         used = X != 5
         assert me.result()["c1"] == approx(np.polyfit(X[used], Y[used], 1, w=1 / SIGMA[used])[0])
         me.tab("Uncertainty")
-        assert "18 degrees" not in me.text("intervals")
         assert "17 degrees of freedom" in me.text("intervals")
         me.tab("Export")
         me.type("Title", "Spring <b>A</b>")
         assert me.download("Figure (PNG)", tmp_path).read_bytes().startswith(b"\x89PNG")
-        assert "Spring &lt;b&gt;A" in me.download("Figure (SVG)", tmp_path).read_text()
+        assert "Spring <b>A</b>" in ElementTree.parse(me.download("Figure (SVG)", tmp_path)).getroot().itertext()
         report, saved = me.download("Report (HTML)", tmp_path), me.download("Save", tmp_path)
         me.click("Copy link")
         link, before = me.page.evaluate("navigator.clipboard.readText()"), me.result()

@@ -5,7 +5,6 @@ visitor's search never holds a process for long, and any replica can take the ne
 """
 
 import contextlib
-import hashlib
 
 import numpy as np
 from dash.development.base_component import Component
@@ -18,12 +17,14 @@ from leastwise.components.protocol import Effort
 from leastwise.components.workbench.memo import Candidate, Ranking
 from leastwise.components.workbench.turn import Turn
 from leastwise.errors import InputError
+from leastwise.fitting.fit import fit as fit_arrays
 from leastwise.fitting.inference.criteria import aicc
-from leastwise.fitting.nonlinear.ranking import candidates, ranked
+from leastwise.fitting.nonlinear.ranking import FEWEST_ROWS, is_sound, shortlist, standing
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
+from leastwise.study.cache import digest
 from leastwise.study.model import Fit
-from leastwise.study.run import Outcome, model_label, norm_label, run
+from leastwise.study.run import Outcome, fit_arguments, model_label, norm_label
 
 _AT_A_TIME = 5
 _WIDTH, _HEIGHT = 120, 60
@@ -34,38 +35,26 @@ def layout() -> list[Component]:
 
 
 def show(turn: Turn, outcome: Outcome) -> None:
-    study, points, fit = outcome.study, outcome.points, outcome.study.fit
+    study, points, fit, view = outcome.study, outcome.points, outcome.study.fit, outcome.study.view
     index = points.within(fit.window)
-    if len(study.x) > 1 or study.group is not None or not len(points.y[index]):
-        message = "Models are found for one x and one series. Drop further predictors and groups, and keep some points."
+    if len(study.x) > 1 or study.group is not None or len(points.y[index]) < FEWEST_ROWS:
+        message = f"Finding a model takes one x, no groups, and at least {FEWEST_ROWS} points."
         turn.reply.panels["ranking"] = render("refusal", message=message)
         return
-    norm = "2" if "2" in fit.norms or not fit.norms else fit.norms[0]
-    plain = Fit(norms=(norm,), p=fit.p, quantile=fit.quantile, window=fit.window)
-    view = study.view
-    asked = points.key, plain, study.absolute_sigma, view.log_x, view.log_y
-    key = hashlib.blake2b(repr(asked).encode(), digest_size=12).hexdigest()
+    plain = Fit(norms=(fit.main_norm,), p=fit.p, quantile=fit.quantile, window=fit.window)
+    key = digest(points.key, plain, study.absolute_sigma, view.log_x, view.log_y)
     ranking = turn.memo.ranking if turn.memo.ranking.key == key else Ranking(key=key)
     step = len(points.y[index]) // 20_000 + 1
     x, y = points.x[index][::step], points.y[index][::step]
-    across, up = (
-        Scale.around(points.x_axis, view.log_x, x),
-        Scale.around(points.y_axis, view.log_y, y, margin=0.15),
-    )
+    across, up = Scale.around(points.x_axis, view.log_x, x), Scale.around(points.y_axis, view.log_y, y, margin=0.15)
 
-    models = candidates()
-    if ranking.tried < len(models) and turn.affords(Effort.FULL):
-        found = list(ranking.candidates)
-        grid = points.x_axis.values(across.grid(-np.inf, np.inf, _WIDTH + 1))
-        for model in models[ranking.tried : ranking.tried + _AT_A_TIME]:
-            with contextlib.suppress(InputError):  # The model does not apply to these points.
-                trial = study.replace(fits=[plain.replace(model=model)], view=view.replace(active=0))
-                for result in ranked([run(trial, outcome.table).lines[0].result]):  # Unless it is unsound.
-                    found.append(_candidate(result, _HEIGHT - _pixels(up, result.predict(grid), _HEIGHT)))
-        found.sort(key=lambda each: (each.aicc is None, round(each.aicc or 0, 4), each.parameters))
-        ranking = Ranking(key=key, tried=min(ranking.tried + _AT_A_TIME, len(models)), candidates=tuple(found))
-        if ranking.tried < len(models):
-            turn.reply.pending = Effort.FULL
+    if not ranking.finished and turn.affords(Effort.FULL):
+        try:
+            ranking = _next_step(ranking, outcome, plain, across, up)
+        except InputError as error:
+            turn.reply.panels["ranking"] = render("refusal", message=str(error))
+            return
+        turn.reply.pending = None if ranking.finished else Effort.FULL
     turn.remember(ranking=ranking)
 
     inside = (across.holds(x) & up.holds(y)).nonzero()[0]
@@ -73,12 +62,24 @@ def show(turn: Turn, outcome: Outcome) -> None:
     turn.reply.panels["ranking"] = render(
         "ranking",
         ranking=ranking,
-        total=len(models),
-        norm=norm_label(fit, norm).lower(),
+        norm=norm_label(fit, fit.main_norm).lower(),
         titles=[model_label(Fit(model=each.model)) for each in ranking.candidates],
         chosen=None if fit.linearize else fit.model,
         dots=zip(_pixels(across, x[dots], _WIDTH), _HEIGHT - _pixels(up, y[dots], _HEIGHT), strict=True),
     )
+
+
+def _next_step(ranking: Ranking, outcome: Outcome, plain: Fit, across: Scale, up: Scale) -> Ranking:
+    points = outcome.points
+    arguments = fit_arguments(outcome.study, points, plain, plain.main_norm, points.within(plain.window))
+    models, found = ranking.models or shortlist(**arguments), list(ranking.candidates)
+    grid = points.x_axis.values(across.grid(-np.inf, np.inf, _WIDTH + 1))
+    for model in models[ranking.tried : ranking.tried + _AT_A_TIME]:
+        with contextlib.suppress(InputError):  # The model does not apply to these points.
+            if is_sound(result := fit_arrays(model=model, **arguments)):
+                found.append(_candidate(result, _HEIGHT - _pixels(up, result.predict(grid), _HEIGHT)))
+    found.sort(key=lambda each: standing(each.aicc, each.parameters))
+    return ranking.replace(models=models, tried=min(ranking.tried + _AT_A_TIME, len(models)), candidates=found)
 
 
 def _pixels(scale: Scale, values: Array, size: int) -> Array:
