@@ -160,7 +160,7 @@ def solve_batch(basis: Array, errors: Array, weights: Array, objective: Objectiv
         curvature = weights * (np.abs(residuals) + max(0.7**sweep if p < 2 else 0, 1e-3)) ** (p - 2)
         # Below norm 2 these weights overstate the curvature, so the step can safely be longer.
         steps += newton(curvature, curvature * residuals + tilt) * min(1 / max(p - 1, 0.1), 1.7)
-    return np.asarray(steps, float)
+    return steps
 
 
 def _sandwich(basis: Array, errors: Array, objective: Objective) -> Array:
@@ -168,7 +168,7 @@ def _sandwich(basis: Array, errors: Array, objective: Objective) -> Array:
 
     share, p = objective.quantile or 0.5, objective.norm
 
-    def slope(values: Array) -> Array:
+    def slope(values: Array) -> Any:
         return share - (values < 0) if p == 1 else np.copysign(np.abs(values) ** (p - 1), values)
 
     # Hall and Sheather's bandwidth: the share of the points, on each side, that gives the density at 0.
