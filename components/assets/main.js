@@ -63,6 +63,17 @@ document.addEventListener("keydown", (event) => {
   step?.();
 });
 
+new MutationObserver((changes) => {
+  for (const slider of new Set(changes.map(({ target }) => target.closest("[data-slider]")))) {
+    const thumbs = [...(slider?.querySelectorAll("[role=slider]") ?? [])].map((thumb) => Number(thumb.ariaValueNow));
+    const value = thumbs.length === 1 ? thumbs[0] : thumbs;
+    // A thumb also moves when its range changes, but then it is not the one in the person's hand.
+    if (slider?.contains(document.activeElement) && isNews(slider.dataset.slider, "value", value)) {
+      edit(slider.dataset.slider, value, true);
+    }
+  }
+}).observe(document.body, { subtree: true, attributeFilter: ["aria-valuenow"] });
+
 // Called by the client-side callback in components/shell.py.
 window.leastwise = {
   changed(triggered) {
@@ -74,7 +85,7 @@ window.leastwise = {
         if (value) forget(name, "rowData");
         for (const cell of value ?? []) edit("cell", [cell.data.row, cell.colId, cell.value ?? null]);
       } else if (isNews(name, property, value)) {
-        edit(name, value ?? null, Boolean(document.querySelector(`[data-slider="${name}"]`)));
+        edit(name, value ?? null);
       }
     }
   },

@@ -243,7 +243,7 @@ def study(state: State) -> Study:
     return example_study(EXAMPLE).replace(fits=fits, view=view)
 
 
-_START = Stops("start", "Your start year", STARTS, year_text)
+_START = Stops("start", "Your start", STARTS, year_text)
 
 LESSON = Lesson(
     name="growth",
