@@ -52,6 +52,8 @@ class _Trial(NamedTuple):
     score: float  # lines that split into several cells with values
     even: int  # lines with values that have the usual number of cells
     pure: int  # such lines with no text in them
+    share: float  # of the cells in lines with values, those that are values
+    headed: bool  # whether a line of words has as many cells as most lines with values
 
 
 def _choose_separator(text: bytes, reading: Reading) -> str:
@@ -61,20 +63,28 @@ def _choose_separator(text: bytes, reading: Reading) -> str:
     best = max(trial.score for trial in trials.values())
     alone = _try(text, "\n").pure
     chosen = next(mark for mark, trial in trials.items() if trial.score >= 0.6 * best)
-    rival, blanks = trials[chosen], trials[" "]
-    # Blanks win where the commas are decimal, or where tabs only help to line columns up.
-    if blanks.pure > max(rival.pure, 0.6 * best) or (chosen == "\t" and blanks.even > max(rival.even, 0.6 * best)):
+    if _blanks_win(trials[" "], chosen, trials[chosen], 0.6 * best):
         return "space"
     if chosen == "," and alone >= best > 0:
         return _settle_commas(text, reading)
     return chosen if best > 0.5 * alone else "none"
 
 
+def _blanks_win(blanks: _Trial, mark: str, rival: _Trial, enough: float) -> bool:
+    """Whether the commas are decimal after all, or the tabs only help to line columns up."""
+    if blanks.pure > max(rival.pure, enough):
+        return True
+    if mark == "\t":
+        return blanks.even > max(rival.even, enough)
+    likelier = rival.share < 0.9 and (blanks.share >= rival.share or blanks.headed)
+    return mark == "," and blanks.even > 0.6 * enough and likelier and not rival.headed
+
+
 def _try(text: bytes, separator: str) -> _Trial:
     grid = split(text, separator)
     rows = grid.sample(range(len(grid)))
     if not len(rows):
-        return _Trial(0, 0, 0)
+        return _Trial(0, 0, 0, 0, False)
     widths = grid.widths[rows]
     shapes, ids = find_shapes(grid.block(rows, min(int(widths.max()), 100)))
     kinds = np.array([interpret(shape).kind for shape in shapes])
@@ -92,10 +102,11 @@ def _try(text: bytes, separator: str) -> _Trial:
     score = (values > 1).sum() + 0.1 * ((values == 1) & (widths > 1)).sum()
     valued = values > (separator == " ")
     even, pure = (int(np.bincount(widths[rows]).max(initial=0)) for rows in (valued, valued & (texts == 0)))
-    headed = widths[(texts == widths) & (widths > 1)]
-    if separator != " " and 2 * np.isin(widths[valued], headed).sum() > len(rows):
+    share = values[valued].sum() / max(1, (values + texts)[valued].sum())
+    headed = bool(2 * np.isin(widths[valued], widths[(texts == widths) & (widths > 1)]).sum() > valued.sum())
+    if separator != " " and headed and 2 * even > len(rows):
         score = max(score, even)  # a header vouches for the separator, however few the values
-    return _Trial(score, even, pure)
+    return _Trial(score, even, pure, share, headed)
 
 
 def _settle_commas(text: bytes, reading: Reading) -> str:

@@ -163,6 +163,12 @@ def test_columns_numbered_as_pandas_does():
     assert len(read("0,1,2\n" + "1,1.5,2.5\n" * 5).frame) == 6
 
 
+@pytest.mark.parametrize("header", ["x site y\n", ""])
+def test_decimal_commas_and_text_between_blanks(header):
+    table = read(f"{header}0,5 North 1,25\n1,5 South 2,5\n2,5 East 3,75")
+    assert table.frame.to_numpy().tolist() == [[0.5, "North", 1.25], [1.5, "South", 2.5], [2.5, "East", 3.75]]
+
+
 def test_row_names_as_r_writes_them():
     table = read('"x" "y"\n"1" 1 2.5\n"2" 2 4.5\n"3" 3 7\n')
     check(table, **{"Column 1": [1, 2, 3], "x": X, "y": Y})
