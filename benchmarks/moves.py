@@ -20,7 +20,9 @@ ROUNDS, MOVES = 5, 8
 _TIME_A_MOVE = """async (thumb) => {
     await new Promise((resume) => setTimeout(resume, 40 + 17 * Math.random()));
     const plots = [...document.querySelectorAll(".js-plotly-plot")];
-    const drawn = Promise.any(plots.map((plot) => new Promise((done) => plot.once("plotly_afterplot", done))));
+    const drawn = Promise.any(plots.map((plot) => new Promise((done) => {
+        for (const event of ["plotly_afterplot", "plotly_transitioned"]) plot.once(event, done);
+    })));
     const start = performance.now();
     thumb.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight", bubbles: true, cancelable: true }));
     await drawn;

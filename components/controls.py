@@ -50,14 +50,11 @@ def maths(markdown: str) -> dict[str, Any]:
 
 
 def slider(name: str, label: str, low: float, high: float, step: float = 1, *, ends: bool = False) -> Component:
-    """A reply gives it a `value` and a `readout`. With `ends` it has two thumbs."""
-    shared: dict[str, Any] = {
-        "id": control_id(name),
-        "min": low,
-        "max": high,
-        "step": step,
-        "updatemode": "drag",
-    }
+    """A reply gives it a `value` and a `readout`. With `ends` it has two thumbs.
+
+    It is no input of a callback: assets/main.js watches its thumbs, which spares Dash's work on every move.
+    """
+    shared: dict[str, Any] = {"id": {"slider": name}, "min": low, "max": high, "step": step, "updatemode": "drag"}
     track = (
         dmc.RangeSlider(
             value=[low, high],

@@ -50,8 +50,9 @@ def show_with_error(value: float | np.datetime64 | None, error: float | None) ->
 
 def show_equation(equation: str) -> str:
     """An equation in the formula language, lightly typeset. The formula box reads it back."""
-    squared = re.sub(r"\^(\d+)(?![\d.])", lambda match: match[1].translate(_SUPERSCRIPTS), equation)
-    return re.sub(r"(?<!\de)-", "−", squared.replace("*", "·"))
+    formula, where, origin = equation.partition(", where ")
+    squared = re.sub(r"\^(\d+)(?![\d.])", lambda match: match[1].translate(_SUPERSCRIPTS), formula)
+    return re.sub(r"(?<!\de)-", "−", squared.replace("*", "·")) + where + origin
 
 
 def _date(value: np.datetime64) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from leastwise.data.grid import ALL, Grid, Indices, Mask, Rows, string_bytes, string_offsets, with_bytes
 from leastwise.data.plain import convert_plain
-from leastwise.data.shapes import CURRENCIES, DATE, EMPTY, NUMBER, TEXT, Meaning, interpret
+from leastwise.data.shapes import CURRENCIES, DATE, EMPTY, MISSING, NUMBER, TEXT, Meaning, interpret
 
 _BLOCK = 32_768
 # For each kind that Arrow can convert: its type, and a shape that stands in for the cells converted.
@@ -111,7 +111,11 @@ class Cells:
 
     @cached_property
     def kind(self) -> int:
-        return prevailing_kind(np.bincount(self.shape_kinds, self.counts, minlength=6))
+        counts = np.bincount(self.shape_kinds, self.counts, minlength=6)
+        # With no number beside them, <18 and ≥18 name groups.
+        if not counts[NUMBER:].any() and any(self.shapes[index][0] in "<>≤≥" for index in self.present(MISSING)):
+            return TEXT
+        return prevailing_kind(counts)
 
     def present(self, kind: int) -> list[int]:
         """The shapes of this kind that some cell has, but for the stand-in."""

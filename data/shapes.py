@@ -24,7 +24,7 @@ UNIT = rf"{_ONE_UNIT}(?:[/·*]{_ONE_UNIT}){{0,3}}"
 
 _RULE = re.compile(r"[-=_:+|─ ]{3,}|")
 _MISSING = re.compile(
-    r"[-?*.#_/]+|[<>≤≥].*|#[\w/]+[!?]|#n/?[av]|err:\d+|[+-]?(?:nan|inf(?:inity)?|∞|9\.#\w+)"
+    r"[-?*.#_/]+|[<>≤≥][^<>]*|#[\w/]+[!?]|#n/?[av]|err:\d+|[+-]?(?:nan|inf(?:inity)?|∞|9\.#\w+)"
     r"|n[./]? ?[ad]\.?|nat|null|none|nil|missing|bdl|lo[dq]|\\n|:",
     re.IGNORECASE,
 )

@@ -89,11 +89,6 @@ class TableStore:
     def load_table(self, key: str) -> Table:
         return self._load(_checked(key))
 
-    def discard(self, key: str) -> None:
-        """Remove an upload that proved to be no table. Parsed tables are not removed this way."""
-        with suppress(FileNotFoundError):
-            self._files.rm_file(self._path(key, "upload"))
-
     def expire(self) -> int:
         """Remove what is older than `expiry_days`, if that is set. Returns the number of files removed."""
         if self._settings.expiry_days is None:

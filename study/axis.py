@@ -66,4 +66,4 @@ class Axis:
         if not self.dates:
             return f"{position:.{digits}g}"
         stamp = np.datetime_as_string(self.values(position), unit="us" if digits > 9 else "s")
-        return re.sub(r"( 00:00:00|:00)?(\.0+)?$", "", str(stamp).replace("T", " "), count=1)
+        return re.sub(r"( 00:00:00|:00)?(\.0+)?$|(?<=\.\d{3})000$", "", str(stamp).replace("T", " "), count=1)

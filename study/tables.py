@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from leastwise.data.examples import EXAMPLES, load_example
 from leastwise.data.store import TableStore
-from leastwise.data.suggest import suggest_columns
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.settings import load_settings
@@ -72,16 +71,6 @@ def cell_texts(table: Table, name: str, positions: Sequence[int] | NDArray[np.in
     return [
         unreadable.get(at, "") if pd.isna(value) else value_text(table, name, value) for at, value in values.items()
     ]
-
-
-def with_an_x(table: Table) -> Table:
-    """A lone column of numbers is fitted against the row number."""
-    if suggest_columns(table).x is not None:
-        return table
-    name = next(name for name in ("Row number", "Row number (added)") if name not in table.frame)
-    numbers = pd.DataFrame({name: np.arange(1.0, len(table.frame) + 1)})
-    notes = (*table.notes, "There is one column of numbers, so x is the row number.")
-    return dataclasses.replace(table, frame=pd.concat([numbers, table.frame], axis=1), notes=notes)
 
 
 def apply_changes(table: Table, changes: tuple[Change, ...]) -> Table:

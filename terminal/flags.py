@@ -14,7 +14,7 @@ from leastwise.study.axis import parse_number
 from leastwise.study.marks import mark_rows
 from leastwise.study.model import TIME_UNITS, Fit, Sigma, Study
 from leastwise.study.saved import SUFFIX, read_study_file
-from leastwise.study.tables import column_axis, describe, with_an_x
+from leastwise.study.tables import column_axis, describe
 
 EXPORT_FLAGS = {
     "report": "a self-contained HTML report",
@@ -88,7 +88,7 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     if flags.file.lower().endswith(SUFFIX):
         study, table = read_study_file(Path(flags.file))
     else:
-        table = _read(flags) if flags.x and flags.y else with_an_x(_read(flags))
+        table = _read(flags)
         study = _suggested(flags, table, notes)
     study = mark_rows(study.replace(**_given(_data(flags, table))), flags.leave_out or (), leave_out=True)
     if beyond := [row for row in flags.leave_out or () if row > len(table.frame) + len(study.changes)]:
@@ -127,7 +127,7 @@ def _suggested(flags: Namespace, table: Table, notes: list[str]) -> Study:
     where = []
     if not (xs and y):
         suggestion = suggest_columns(table)
-        spare = [name for name in (suggestion.x, suggestion.y, *table.frame) if name and table.kind(name) != "text"]
+        spare = [name for name in (suggestion.x, suggestion.y, *table.frame) if table.kind(name) != "text"]
         xs = xs or [next((name for name in spare if name != y), y)]
         y = y or next((name for name in [suggestion.y, *spare] if name not in xs), suggestion.y)
         if table.frame.shape[1] > 2:

@@ -10,7 +10,20 @@ from leastwise.study.presets import example_study, typed_study
 from leastwise.study.tables import store_source
 
 COLUMNS = ["x", "y", "when", "kind", "error", "flat", "empty"]
-MODELS = ["poly0", "poly1", "poly3", "poly30", "poly99", "exponential", "power", "a*sin(b*x)", "a/(x-b)", "2x", "", "a+b*y"]
+MODELS = [
+    "poly0",
+    "poly1",
+    "poly3",
+    "poly30",
+    "poly99",
+    "exponential",
+    "power",
+    "a*sin(b*x)",
+    "a/(x-b)",
+    "2x",
+    "",
+    "a+b*y",
+]
 
 numbers = st.one_of(st.integers(-3, 12).map(float), st.floats(allow_nan=False, allow_infinity=False))
 words = st.sampled_from([*COLUMNS, *MODELS, "a", "b", "c1", "1", "inf", "column:kind", "constant", "2024-01-05", "<b>"])
@@ -33,7 +46,9 @@ def sample_studies():
 def some(kind, required=None, **fields):
     """A value with any few of these fields set."""
     chosen = st.lists(st.sampled_from(list(fields)), max_size=4, unique=True)
-    return chosen.flatmap(lambda names: st.builds(kind, **{**(required or {}), **{name: fields[name] for name in names}}))
+    return chosen.flatmap(
+        lambda names: st.builds(kind, **{**(required or {}), **{name: fields[name] for name in names}})
+    )
 
 
 def studies():
@@ -86,6 +101,8 @@ def studies():
         where=st.lists(st.tuples(columns, words), max_size=1),
         group=columns,
         excluded=st.lists(rows, max_size=14),
-        regions=st.lists(st.builds(Region, x=columns, y=columns, corners=corners, log=st.tuples(*[st.booleans()] * 2)), max_size=1),
+        regions=st.lists(
+            st.builds(Region, x=columns, y=columns, corners=corners, log=st.tuples(*[st.booleans()] * 2)), max_size=1
+        ),
         changes=st.lists(st.builds(Change, row=rows, column=columns, value=st.one_of(maybe, words)), max_size=3),
     )

@@ -8,6 +8,7 @@ const loading = {}; // Promises, by the name of the control that waits for them.
 const flagRules = document.head.appendChild(document.createElement("style"));
 let problemPasses = false;
 let overwrite = false;
+let later = [];
 /** Resolves when Dash has built the page, to whether it is one that replies fill. */
 export const mounted = appears("#toast").then((toast) => "live" in toast.dataset);
 
@@ -41,10 +42,14 @@ export async function show(reply, { moving = false, edited = false, editing }) {
   if (flagRules.textContent !== rule) flagRules.textContent = rule;
   for (const [id, markup] of Object.entries(reply.panels)) showPanel(id, markup);
   const drawn = Object.entries(reply.figures).map(([id, figure]) => drawFigure(id, figure, moving));
+  later = [];
   for (const [name, properties] of Object.entries(reply.controls)) {
     // A refusal stays beside its control until the person does something else.
     const cleared = (edited || overwrite) && held[name]?.error ? { error: null } : {};
-    drawn.push(showControl(name, { ...cleared, ...properties }, editing.has(name)));
+    const apply = () => showControl(name, { ...cleared, ...properties }, editing.has(name));
+    // A field that follows a slider costs Dash as much as the plot costs plotly, so it waits for a pause.
+    if (moving && document.getElementById(JSON.stringify({ control: name }))?.matches("[data-typed]")) later.push(apply);
+    else drawn.push(apply());
   }
   overwrite = false;
   await Promise.all(drawn);
@@ -96,7 +101,7 @@ async function showControl(name, { readout, script, after, ...properties }, edit
   if (script) await (loading[name] ??= load(script));
   // A control inside one that had to be loaded exists only once that has been drawn.
   if (after) await (loading[name] ??= loading[after].then(() => appears(`[id*='"${after}"'] > *`)));
-  const id = { control: name };
+  const id = document.querySelector(`[data-slider="${name}"]`) ? { slider: name } : { control: name };
   const focus = document.activeElement;
   const typing = !overwrite && focus.id === JSON.stringify(id) && focus.matches("[data-typed]");
   const known = (held[name] ??= {});
@@ -120,3 +125,4 @@ async function appears(selector) {
 }
 
 document.addEventListener("leastwise:jump", () => (overwrite = true));
+document.addEventListener("leastwise:rest", () => later.splice(0).forEach((apply) => apply()));

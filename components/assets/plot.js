@@ -9,7 +9,7 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true
 const CLICK_SLACK = 4;
 const UPRIGHT_SLACK = 14; // A drag that strays less than this many pixels sideways leaves x as it is.
 const coarse = matchMedia("(pointer: coarse)");
-const plots = new Map(); // By element: the latest figure, and whether its axes are being held.
+const plots = new Map(); // By element: the latest figure, the one that is drawn, and whether the axes are being held.
 let tool = "point";
 let dragging = false;
 
@@ -23,20 +23,50 @@ export async function drawFigure(id, figure, moving) {
   const last = plots.get(plot);
   // The server leaves out the points that are already here.
   figure.data = figure.data.map((trace) => (trace.unchanged ? last.figure.data.find(({ uid }) => uid === trace.uid) : trace));
-  plots.set(plot, { figure, held: Boolean(last) && (moving || dragging) });
+  plots.set(plot, Object.assign(last ?? { turn: Promise.resolve() }, { figure, held: Boolean(last) && (moving || dragging) }));
   await draw(plot);
-  if (!last) listen(plot);
 }
 
+/** One drawing at a time, and of those that wait only the newest. */
 function draw(plot) {
+  const state = plots.get(plot);
+  const turn = state.turn.catch(() => {}).then(() => {
+    if (state.turn !== turn) return;
+    const before = state.drawn;
+    state.drawn = state.figure;
+    return (state.held && before && before !== state.figure && drawChanges(plot, before, state.figure)) || drawAll(plot);
+  });
+  return (state.turn = turn);
+}
+
+/**
+ * Redraws only the curves and markers that moved, where all else is as it was. That skips the axes and
+ * a WebGL cloud of points, which are most of the work. Returns null if more has changed.
+ */
+function drawChanges(plot, before, after) {
+  const frame = ({ data, layout }) => JSON.stringify(
+    [data.map(({ x, y, customdata, name, marker, ...rest }) => rest), layout],
+    (key, value) => (key === "range" ? undefined : value),
+  );
+  const traces = after.data.flatMap((trace, index) => (trace === before.data[index] ? [] : [index]));
+  const data = traces.map((index) => after.data[index]);
+  if (after.layout.showlegend || data.some(({ type }) => type !== "scatter") || frame(before) !== frame(after)) return null;
+  const instantly = { transition: { duration: 0 }, frame: { duration: 0, redraw: false }, mode: "immediate" };
+  return Plotly.animate(plot, { data, traces }, instantly);
+}
+
+function drawAll(plot) {
   const { figure, held } = plots.get(plot);
   const layout = structuredClone(figure.layout);
   if (takes(plot, "zoom")) layout.dragmode = tool === "point" ? !coarse.matches && "zoom" : tool;
   for (const name of held ? axesOf(layout) : []) {
-    const axis = plot._fullLayout[name];
+    const axis = plot._fullLayout?.[name];
     if (axis && axis.type === (layout[name].type ?? "linear")) layout[name].range = [...axis.range];
   }
-  return Plotly.react(plot, figure.data.map((trace) => ({ ...trace })), layout, CONFIG);
+  const first = !plot.on;
+  const drawn = Plotly.react(plot, figure.data.map((trace) => ({ ...trace })), layout, CONFIG);
+  if (first) listen(plot);
+  return drawn;
 }
 
 export function chooseTool(name) {

@@ -25,7 +25,8 @@ def axis(title: str, theme: Theme, **settings: Any) -> dict[str, Any]:
         # Powers of ten are for numbers that need them: 0.5 must not become 5×10⁻¹.
         low, high = settings.get("range", (-9, 9))
         style = "none" if low > -4 and high < 6 else "power"
-        settings = {"minorloglabels": "complete", "exponentformat": style, **settings}
+        ticks = {"dtick": "D2"} if 1 < high - low < 3 else {}
+        settings = {"minorloglabels": "complete", "exponentformat": style, **ticks, **settings}
     return {
         "title": {"text": plain(title), "standoff": 8},
         "gridcolor": theme.grid,

@@ -56,7 +56,7 @@ def _scene(key: str, outcome: Outcome, against: Line | None) -> Scene:
     heights = points.y[in_view]
     if points.sigma is not None:
         heights = np.concatenate([heights, heights - points.sigma[in_view], heights + points.sigma[in_view]])
-    y = Scale.around(points.y_axis, view.log_y, heights, view.zoom_y, margin=0.12)
+    y = Scale.around(points.y_axis, view.log_y, heights, view.zoom_y, margin=0.07)
     notes = [
         f"{count(hidden, 'point')} with {name} ≤ 0 cannot be drawn on a log axis; the fit is not affected."
         for name, scale, values in [("x", x, across), ("y", y, points.y)]

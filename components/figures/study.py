@@ -23,7 +23,7 @@ from leastwise.study.run import Line, Outcome
 
 # The browser finds the points that can be clicked and dragged by these ids.
 POINT_TRACES = ("points", "left-out")
-_MOST_RESIDUALS = 1400
+_MOST_RESIDUALS = 1000
 _MOST_ERROR_BARS = 2000
 _MOST_OTHER_ANSWERS = 3
 
@@ -52,19 +52,22 @@ def study_figure(
         traces.append(curve(ends, ends, pen, theme, "Observed = fitted", uid="diagonal"))
     else:
         traces += _curve_traces(outcome, scene, theme)
+        scene = _with_curves_in_view(scene, traces) if view.zoom_y == OPEN else scene
         if uncertainty and outcome.focus:
             traces[:0] = _band_traces(outcome, outcome.focus, uncertainty, scene, theme)
+        if shaded:
+            traces.insert(0, _window_shade(outcome, scene, theme))
     layout: dict[str, Any] = {
         "xaxis": scene.x.layout(theme, view.x_label),
         "yaxis": scene.y.layout(theme, view.y_label),
-        "shapes": _window_shades(outcome, scene.x, theme) if shaded and not several else [],
+        "shapes": [],
     }
     if residuals:
         below, scale = _residual_traces(outcome, scene, theme)
         traces += below
         layout["xaxis"]["anchor"] = "y2"
         layout["yaxis"]["domain"] = [0.27, 1]
-        layout["yaxis2"] = scale.layout(theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=4)
+        layout["yaxis2"] = scale.layout(theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=5)
         layout["shapes"].append(rule(theme, y_axis="y2"))
     return figure(traces, theme, **layout)
 
@@ -136,7 +139,7 @@ def _curve_traces(outcome: Outcome, scene: Scene, theme: Theme) -> Iterator[Trac
             others = [answer for answer in line.answers if answer is not line.result][:_MOST_OTHER_ANSWERS]
             for rank, answer in enumerate(others):
                 drawn = trace_function(heights(answer), low, high, scene)
-                yield curve(*drawn, pen, theme, width=1, opacity=0.3, uid=f"other{rank}")
+                yield curve(*drawn, pen, theme, width=1, opacity=0.4, uid=f"other{rank}")
 
 
 def _band_edges(outcome: Outcome, uncertainty: Uncertainty, x: Array) -> Iterator[tuple[str, Array, Array]]:
@@ -163,6 +166,16 @@ def _band_traces(outcome: Outcome, line: Line, uncertainty: Uncertainty, scene: 
         yield curve(around, edge, pen, theme, name, width=0, fill="toself", fillcolor=fill, uid=kind)
 
 
+def _with_curves_in_view(scene: Scene, traces: list[Trace]) -> Scene:
+    """Makes room for curves that overshoot the points a little, but not for those that run away."""
+    y, span = scene.y, scene.y.high - scene.y.low
+    heights = y.screen(np.concatenate([[], *(trace["y"] for trace in traces if trace["uid"].startswith("fit"))]))
+    low = np.nanmin(heights - 0.03 * span, initial=y.low)
+    high = np.nanmax(heights + 0.03 * span, initial=y.high)
+    wider = dataclasses.replace(y, low=max(low, y.low - span / 4), high=min(high, y.high + span / 4))
+    return dataclasses.replace(scene, y=wider)
+
+
 def _with_forecast_in_view(outcome: Outcome, scene: Scene, uncertainty: Uncertainty | None) -> Scene:
     view = outcome.study.view
     if view.extend_to is None or view.zoom_y != OPEN:
@@ -183,7 +196,11 @@ def _residual_traces(outcome: Outcome, scene: Scene, theme: Theme) -> tuple[list
     if outcome.focus and (len(lines) * len(scene.kept) > _MOST_RESIDUALS or len(points.predictors) > 1):
         lines = tuple(line for line in lines if _same_fit(line, outcome.focus))
     logarithmic = bool(lines) and all(line.result.curve.linearized for line in lines)
-    traces, extremes = [], [0.0]
+    # Rounding error is no pattern, and must not be blown up into one.
+    traces, extremes = (
+        [],
+        [1e-9 if logarithmic else 1e-9 * float(np.ptp(scene.y.unscreen([scene.y.low, scene.y.high])))],
+    )
     for number, line in enumerate(lines):
         index = _drawn_of(points, line, scene)
         observed, fitted = points.y[index], predict(outcome, line, index)
@@ -215,11 +232,12 @@ def _drawn_of(points: Points, line: Line, scene: Scene) -> NDArray[np.intp]:
     return scene.kept[belongs]
 
 
-def _window_shades(outcome: Outcome, x: Scale, theme: Theme) -> list[dict[str, Any]]:
-    """Shade what lies outside the window that is being edited."""
+def _window_shade(outcome: Outcome, scene: Scene, theme: Theme) -> Trace:
+    """Shades what lies outside the window that is being edited. A trace redraws faster than a shape."""
     low, high = outcome.study.fit.window
-    outside = [(-np.inf, low), (high, np.inf)]
-    stretches = [x.plotted(x.grid(a, b, 2)) for a, b in outside if a is not None and b is not None]
-    shade = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}, "layer": "below"}
-    fill = Pen(theme.muted).tint(0.1)
-    return [{**shade, "x0": ends[0], "x1": ends[1], "fillcolor": fill} for ends in stretches if len(ends)]
+    stretches = [scene.x.grid(a, b, 2) for a, b in [(-np.inf, low), (high, np.inf)] if a is not None and b is not None]
+    x = np.repeat(np.concatenate([[], *stretches]), 2)
+    span = scene.y.high - scene.y.low
+    under, over = scene.y.unscreen([scene.y.low - 9 * span, scene.y.high + 9 * span])
+    y, pen = np.resize([under, over, over, under], len(x)), Pen(theme.muted)
+    return curve(scene.x.plotted(x), y, pen, theme, width=0, fill="toself", fillcolor=pen.tint(0.1), uid="outside")

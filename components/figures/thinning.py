@@ -18,7 +18,10 @@ def thin(x: Array, y: Array, most: int) -> NDArray[np.intp]:
     columns = most // (levels + 2) - 1
     column = _cells(x, columns)
     chosen = np.full(columns * (levels + 2), x.argmin())
-    chosen[column * levels + _cells(y, levels)] = np.arange(len(x))
+    cell = column * levels + _cells(y, levels)
+    # The last point of each cell would draw stripes in sorted data, so where a shuffled one is at hand it wins.
+    for some in (np.arange(len(x)), np.random.default_rng(0).integers(0, len(x), min(2 * len(x), 20 * most))):
+        chosen[cell[some]] = some
     for side, (extreme, start) in enumerate([(np.minimum, np.inf), (np.maximum, -np.inf)]):
         record = np.full(columns, start)
         extreme.at(record, column, y)

@@ -158,7 +158,7 @@ def _show_plot(turn: Turn, outcome: Outcome) -> None:
     uncertainty = turn.uncertainty(outcome) if outcome.study.view.band != "none" else None
     figure = study_figure(outcome, theme, uncertainty=uncertainty)
     figure["data"] += start_trace(outcome, theme)
-    bands = [(trace["fillcolor"], trace["name"]) for trace in figure["data"] if "fill" in trace]
+    bands = [(trace["fillcolor"], trace["name"]) for trace in figure["data"] if "fill" in trace and trace["name"]]
     turn.reply.panels["legend"] = legend(outcome, bands)
     drawn = digest(study_scene(outcome).key, theme)
     if drawn == turn.memo.drawn:

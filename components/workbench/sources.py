@@ -10,7 +10,7 @@ from leastwise.errors import InputError
 from leastwise.settings import load_settings
 from leastwise.study.model import Study
 from leastwise.study.presets import table_study
-from leastwise.study.tables import store_source, table_store, with_an_x
+from leastwise.study.tables import store_source, table_store
 
 # What the form offers for each option of reading; None for a field to type in.
 READING_FORM: dict[str, tuple[str, dict[str, str] | None]] = {
@@ -33,7 +33,7 @@ READING_FORM: dict[str, tuple[str, dict[str, str] | None]] = {
 
 
 def open_upload(study: Study, opening: Opening) -> Study:
-    table = with_an_x(table_store().read_file(opening.upload, opening.reading))
+    table = table_store().read_file(opening.upload, opening.reading)
     source = store_source(table).replace(upload=opening.upload, reading=opening.reading)
     return table_study(table, source, study)
 

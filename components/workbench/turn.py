@@ -61,5 +61,6 @@ class Turn:
         uncertainty = self.uncertainty(outcome)
         if uncertainty is None:
             return ["Working out the band…"]
-        reason = uncertainty.prediction_reason if outcome.study.view.band == "prediction" else uncertainty.reason
+        reason = uncertainty.prediction_reason if outcome.study.view.band == "prediction" else None
+        reason = uncertainty.band_reason or reason
         return [reason] if reason else []

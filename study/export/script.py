@@ -148,7 +148,8 @@ def _linear(result: Result) -> str:
         return (
             "# Powers of x lose digits, and Chebyshev polynomials on [-1, 1] do not.\n"
             "domain = [x.min(), x.max() if np.ptp(x) else x.min() + 1]\n"
-            f"design = np.polynomial.chebyshev.chebvander(np.interp(x, domain, [-1, 1]), {len(curve.coordinates) - 1})\n"
+            f"degree = {len(curve.coordinates) - 1}\n"
+            "design = np.polynomial.chebyshev.chebvander(np.interp(x, domain, [-1, 1]), degree)\n"
             f"target = y\n{solve}f = np.polynomial.Chebyshev(p, domain)\n"
             "print('coefficients, lowest power first:', f.convert(kind=np.polynomial.Polynomial).coef)"
         )

@@ -1,17 +1,13 @@
-import os
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.visitor import Visitor
-from tests.server import find_chromium, launch_chromium, leastwise_server
+from tests.server import find_chromium, launch_chromium, leastwise_server, require
 
 
 @pytest.fixture(scope="session")
 def browser():
-    if not find_chromium():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("Chromium is not on PATH; install it, or name it in the variable CHROMIUM")
+    require(find_chromium(), "Chromium is not on PATH; install it, or name it in the variable CHROMIUM")
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)
 

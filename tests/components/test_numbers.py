@@ -33,6 +33,11 @@ def test_what_is_shown_is_within_a_twentieth_of_the_error(value, error, power):
 
 
 def test_plain_numbers():
-    assert [show(value) for value in (0.19670005, -15000.4, 8091734933, None)] == ["0.1967", "−15,000", "8.092×10⁹", "–"]
+    assert [show(value) for value in (0.19670005, -15000.4, 8091734933, None)] == [
+        "0.1967",
+        "−15,000",
+        "8.092×10⁹",
+        "–",
+    ]
     assert show_share(0.99999374) == "0.9999937"
     assert show_equation("y = -1.2e-05*(x - 2005)^2 + x^2.5") == "y = −1.2e-05·(x − 2005)² + x^2.5"

@@ -194,3 +194,9 @@ def test_a_large_file_with_trouble_far_down(separator):
 def test_only_so_many_unreadable_cells_are_kept():
     table = read_table(b"x,y\n" + b"1,2\n2,<1\n" * 3000)
     assert (len(table.unreadable["y"]), table.frame["y"].isna().sum()) == (1000, 3000)
+
+
+def test_labels_that_look_like_detection_limits_are_text():
+    table = read_table("x,y,age,tag\n1,2,<18,<b>a</b>\n2,<0.1,≥18,<b>a</b>\n3,6,<18,<i>\n".encode())
+    assert [table.kind(name) for name in table.frame] == ["number", "number", "text", "text"]
+    assert table.frame["age"].tolist() == ["<18", "≥18", "<18"]

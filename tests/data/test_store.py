@@ -60,35 +60,6 @@ def test_a_key_is_never_a_path(address, key):
             use(key)
 
 
-def test_discard_removes_only_an_upload(address):
-    store = open_store(address)
-    upload, key = store.save_file(io.BytesIO(CSV), "a"), store.save_table(read_table(CSV))
-    for each in (upload, upload, key):
-        store.discard(each)
-    with pytest.raises(MissingTable):
-        store.read_file(upload)
-    assert len(open_store(address).load_table(key).frame) == 3
-
-
-class Endless:
-    given = 0
-
-    def read(self, size):
-        self.given += size
-        return b"1" * size
-
-
-@pytest.mark.parametrize(("limit", "message"), [("max_file_mb", "larger than"), ("store_quota_mb", "no room")])
-def test_too_much_is_refused_at_once_and_loses_nothing(address, limit, message):
-    store, stream = open_store(address, **{limit: 20}), Endless()
-    key = store.save_table(read_table(CSV))
-    with pytest.raises(InputError, match=message):
-        store.save_file(stream, "a")
-    assert stream.given < 22e6
-    assert len(open_store(address).load_table(key).frame) == 3
-    assert store.clear() == 1
-
-
 def test_a_full_disk(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

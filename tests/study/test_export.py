@@ -96,7 +96,9 @@ def test_the_spreadsheet_formula_draws_the_curve(fitted):
     if x is DATES:
         columns = [(DATES - np.datetime64("1899-12-30")) / np.timedelta64(1, "D")]
     formula = lw.equation_as(result, "spreadsheet")
-    values = [spreadsheet_value(formula, dict(zip(["A2", "B2"], row, strict=False))) for row in zip(*columns, strict=True)]
+    values = [
+        spreadsheet_value(formula, dict(zip(["A2", "B2"], row, strict=False))) for row in zip(*columns, strict=True)
+    ]
     assert values == approx(result.predict(x), rel=1e-8)
 
 

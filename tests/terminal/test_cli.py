@@ -82,7 +82,9 @@ def test_published_nonlinear_fits(fit, reference):
 def test_files_as_people_have_them(fit, reference):
     for case in json.loads((reference / "files" / "expected.json").read_text()):
         columns = [word for axis in "xy" for word in (f"--{axis}", (case[axis]["position"] or 0) + 1)]
-        found = fit(reference / "files" / case["file"], *(["--where", "Country Name=World"] if "layout" in case else columns))
+        found = fit(
+            reference / "files" / case["file"], *(["--where", "Country Name=World"] if "layout" in case else columns)
+        )
         assert found["n"] == case["usable_rows"]
         assert found["params"] == approx({"c0": case["intercept"], "c1": case["slope"]})
 
@@ -105,7 +107,9 @@ def test_auto_ranks_models(fit):
 @pytest.fixture
 def plants(tmp_path):
     path = tmp_path / "plants.csv"
-    rows = [f"{kind},{day},{day**2},{slope * day + day % 2}" for kind, slope in [("a", 2), ("b", 5)] for day in range(8)]
+    rows = [
+        f"{kind},{day},{day**2},{slope * day + day % 2}" for kind, slope in [("a", 2), ("b", 5)] for day in range(8)
+    ]
     path.write_text("\n".join(["kind,day,square,height", *rows, "a,9,81,<0.01"]))
     return path
 

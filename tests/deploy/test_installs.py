@@ -1,0 +1,92 @@
+"""Each documented way to install, from a fresh copy of the repository. They download packages, so only CI runs them."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.client import Client
+from tests.server import Process, free_port
+
+pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="installs packages; set CI=true to run it")
+ROOT = Path(__file__).parents[2]
+
+
+def run(command, **options):
+    done = subprocess.run(command, shell=isinstance(command, str), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    run(["git", "clone", "-q", ROOT, tmp_path / "clone"])
+    return tmp_path / "clone"
+
+
+@pytest.fixture
+def clean(tmp_path):
+    """An environment with nothing of the one that the tests run in."""
+    dropped = ("VIRTUAL_ENV", "PYTHON", "LEASTWISE_", "UV_RUN")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    return {**kept, "LEASTWISE_PORT": str(free_port()), "LEASTWISE_STORE": str(tmp_path / "data"), "BROWSER": "true"}
+
+
+def serves(command, environment, cwd, also=None):
+    """The page, its assets, an example, a lesson and an upload all work."""
+    server = Process(command, int(environment["LEASTWISE_PORT"]), cwd=cwd)
+    server.environment = environment
+    with server:
+        visitor = Client(server.port)
+        for path in re.findall(r'(?:src|href)="(/[^"]+)"', visitor.request("GET", "/").decode()):
+            assert visitor.request("GET", path)
+        assert "0.1967" in visitor.edit()["panels"]["results"]
+        assert Client(server.port, page="lessons/norms").edit()["figures"]
+        assert "y = 1 + 2·x" in visitor.upload(b"x,y\n1,3\n2,5\n3,7\n")["panels"]["results"]
+        if also:
+            run(also, env=environment)
+
+
+def test_the_readmes_command(clone, clean):
+    (command,) = re.findall(r"^(uv run .* leastwise)\s*(?:#.*)?$", (clone / "README.md").read_text(), re.M)
+    serves(shlex.split(command), clean, clone)
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_install_runs_from_another_folder(clone, clean, tmp_path, way):
+    package = f"git+{clone.as_uri()}"
+    if way == "wheel":
+        run("uv build --wheel", cwd=clone)
+        (package,) = (clone / "dist").glob("*.whl")
+    run(["uv", "venv", "--python", sys._base_executable, tmp_path / "env"], env=clean)
+    run(["uv", "pip", "install", "--python", tmp_path / "env", package], env=clean, cwd=tmp_path)
+    shutil.rmtree(clone)
+    command = tmp_path / "env" / "bin" / "leastwise"
+    serves([command, "--no-browser"], clean, tmp_path)
+    assert "1.859" in run([command, "fit", "example:gas-turbine"], env=clean, cwd=tmp_path)
+
+
+def test_the_dockerfiles_commands_and_then_pip_with_python_app(clone, clean, tmp_path):
+    """With no Docker engine: the build stage's RUN lines, then CMD and HEALTHCHECK, on this machine's Python."""
+    venv = tmp_path / "opt"
+    dockerfile = (clone / "Dockerfile").read_text().replace("\\\n", " ").replace("/opt/leastwise", str(venv))
+    _, build, final = dockerfile.split("FROM ")
+    ignored = [line.removeprefix("**/") for line in (clone / ".dockerignore").read_text().split()]
+    context = shutil.copytree(clone, tmp_path / "context", ignore=shutil.ignore_patterns(*ignored))
+    for command in re.findall(r"^RUN (.*)", build, re.M):
+        run(command.replace("python -m", f"{sys._base_executable} -m"), env=clean, cwd=context)
+    shutil.rmtree(context)
+    assert list(venv.glob("lib/*/site-packages/leastwise/__pycache__/app.*.pyc"))
+    assert re.search(r"^USER [1-9]", final, re.M)
+    health, start = map(json.loads, re.findall(r"CMD (\[.*\])", final))
+    clean["PATH"] = f"{venv / 'bin'}{os.pathsep}{clean['PATH']}"
+    serves(start, clean, tmp_path, also=health)
+
+    run("pip uninstall -y leastwise && pip install -r requirements.txt && pip check", env=clean, cwd=clone)
+    serves(["python", "app.py"], clean, clone)
