@@ -110,7 +110,6 @@ def _answer(predict: Callable[[Array], Array], found: Array, exact: Array, x: Ar
     return Answer(predict, found[-1], digits, p_mean(y - predict(x), 2))
 
 
-# This cache makes a room that arrives together wait for one computation, where functools' would start many.
 @lru_cache(maxsize=len(SHIFTS))
 def trials(shift: int) -> dict[int, Trial]:
     """An SVD cannot measure a condition number above 10¹⁶. But with the Chebyshev matrix C = A·T, the

@@ -94,7 +94,6 @@ def year_text(year: float) -> str:
     return f"{-year:,.0f} BCE" if year < 0 else f"{year:.0f}"
 
 
-# This cache makes a room that arrives together wait for one computation, where functools' would start many.
 @lru_cache(maxsize=1)
 def every_start() -> dict[int, tuple[Growth, Growth]]:
     """The linearised and the direct fit from each year on. Each direct fit starts from the one before."""

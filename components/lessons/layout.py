@@ -71,8 +71,8 @@ def _neighbour(lessons: Sequence[Lesson], relation: str, arrow: str) -> Componen
 
 
 def _onward(lessons: Sequence[Lesson], direction: str) -> Component:
-    words = [html.Small(direction), lessons[0].title] if lessons else [html.Small("Index"), "All lessons"]
-    return html.A(words, href=_address(lessons), className="card")
+    above, title = (direction, lessons[0].title) if lessons else ("Index", "All lessons")
+    return html.A([html.Small(above), title], href=_address(lessons), className="card")
 
 
 def _step(step: Step) -> Component:

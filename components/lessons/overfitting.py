@@ -77,7 +77,6 @@ def _polyfit(x: Array, y: Array, degree: int) -> tuple[Callable[[Any], Any], int
     return partial(np.polyval, coefficients), int(rank)
 
 
-# This cache makes a room that arrives together wait for one computation, where functools' would start many.
 @lru_cache(maxsize=1)
 def trials() -> dict[int, Trial]:
     x, y = example_columns(EXAMPLE)

@@ -51,7 +51,7 @@ def test_a_reply_fills_only_places_that_the_page_has(name, monkeypatch):
     monkeypatch.setattr(layout, "get_relative_path", str)
     monkeypatch.setattr("leastwise.components.shell.get_relative_path", str)
     ids = [getattr(each, "id", None) for part in layout.lesson_layout(name) for each in part._traverse()]
-    ids = [each["control"] if isinstance(each, dict) else each for each in ids if each]
+    ids = [next(iter(each.values())) if isinstance(each, dict) else each for each in ids if each]
     reply = ask(name)
     assert len(ids) == len(set(ids))
     assert {*reply.figures, *reply.panels, *reply.controls} <= set(ids)
