@@ -61,7 +61,7 @@ export function edit(name, value = null, moving = false) {
 export function request(effort = REST) {
   revision += 1;
   wanted = Math.max(wanted ?? MOVE, effort);
-  clearTimeout(restTimer);
+  restTimer = clearTimeout(restTimer);
   pump();
 }
 
@@ -102,7 +102,7 @@ async function pump() {
 function rest() {
   restTimer = undefined;
   writeAddress();
-  if (pointerDown && pending !== REST) return;
+  if (pointerDown && pending !== REST) return markBusy();
   if (!pointerDown) gesture = null;
   document.dispatchEvent(new CustomEvent("leastwise:rest", { detail: { pointerDown } }));
   if (pending === REST) request(REST);
@@ -156,7 +156,7 @@ function writeAddress() {
 }
 
 function markBusy() {
-  document.body.ariaBusy = String(flying || wanted !== null || pending !== null);
+  document.body.ariaBusy = String(flying || wanted !== null || pending !== null || restTimer !== undefined);
 }
 
 function jump(next, leftOn) {

@@ -146,11 +146,11 @@ def test_a_bad_stretch_of_half_a_million_timestamped_rows_is_lassoed_away(visit,
     assert "thinned" in me.text("notes")
     assert max(me.trace("points")["y"]) == level.max()
 
-    me.drag(("2024-05-04", 33.4), ("2024-05-05 12:00", 19.5))
+    me.drag(("2024-05-04", 32.9), ("2024-05-05 12:00", 19.5))
     assert min(me.trace("points")["x"]) > "2024-05-03T23"
     me.click("Lasso")
     left, right = "2024-05-04 06:00", "2024-05-05 06:00"
-    me.drag((left, 28), (left, 33), (right, 33), (right, 28), (left, 28.1))
+    me.drag((left, 28), (left, 32.7), (right, 32.7), (right, 28), (left, 28.1))
     assert me.result()["n"] == 470_000
     assert (me.result()["c1"], me.result()["c0"]) == approx(np.polyfit(seconds[~bad] / 86400, level[~bad], 1))
     assert len(me.page.url) < 900

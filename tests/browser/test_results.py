@@ -157,7 +157,7 @@ def test_edits_made_while_the_server_is_down_are_not_lost(visit, tmp_path):
     with leastwise_server(tmp_path) as server:
         me = visit(url=server.url)
         server.kill()
-        me.page.get_by_text("Outlier at x = 4").click()
+        me.page.get_by_role("switch", name="Outlier at x = 4").click()
         me.page.get_by_text("The server does not answer").wait_for()
         server.start()
         me.page.locator("#problem").wait_for(state="hidden")
