@@ -63,14 +63,39 @@ class Attempt:
         in_range = all(1e-290 < abs(value) < 1e290 for value in params.values() if value)
         return in_range and same_curve(drawn, self.request.formula.evaluate({**params, **places}))
 
+    @property
+    def blurred(self) -> bool:
+        """Whether terms cancel so far that their rounding shows in the curve."""
+        return self.best is not None and self.best.rounding > 1e-5 * self.minima.final_descent.height
+
+    def is_deficient(self, solution: Solution | None) -> bool:
+        """Whether a parameter is undetermined, other than by its bound. Lost digits can be the cause."""
+        if solution is None:
+            return False
+        values, bounds = solution.curve.params, self.request.constraints.bounds
+        return any(values[name] not in bounds.get(name, ()) for name in solution.undetermined)
+
+    def _exact(self) -> Solution | None:
+        """The linear solvers' answer, if the formula is linear and the answer lies within the bounds."""
+        model, sample, bounds = self.problem.model, self.rows.all, self.request.constraints.bounds
+        if not model.free or model.nonlinear or self.origin or (bounds and sample.x_sigma is not None):
+            return None
+        exact = fit_linear(self.problem, sample, self.request.objective, self.rows.places)
+        inside = exact and all(low <= exact.curve.params[name] <= high for name, (low, high) in bounds.items())
+        return exact if inside else None
+
     def _solve(self) -> Solution | None:
-        request, problem = self.request, self.problem
-        linear = problem.model.free and not problem.model.nonlinear and not request.constraints.bounds
-        if linear and (exact := fit_linear(problem, self.rows.all, request.objective, self.rows.places)):
+        request = self.request
+        if not request.constraints.bounds and (exact := self._exact()):
             return exact
         if near := self._nearest():
             self.best = near if near.loss < math.inf else None
-            return self._solution(near) if self.best else None
+            solution = self._solution(near) if self.best else None
+            # Only the general curve keeps to its bounds when refitted, so it gives way only if it lost digits.
+            inexact = near.rounding > 1e-9 * near.loss or self.is_deficient(solution)
+            if request.constraints.bounds and inexact and (exact := self._exact()):
+                self.best, solution = None, exact
+            return solution
         if not (found := self.minima.searched(request.start)):
             return None
         self.best = found[0]

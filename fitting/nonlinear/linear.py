@@ -66,6 +66,7 @@ class LinearFormula(Curve):
 
     @property
     def bounds(self) -> Mapping[str, tuple[float, float]]:
+        """None that matter: this curve is used only where it lies within them."""
         return {}
 
     @property
@@ -138,6 +139,9 @@ def fit_linear(problem: Problem, sample: Sample, objective: Objective, places: P
         return None
     rows = design.inner_sample(sample)
     if not all(np.vdot(column, column) < 1e300 for column in (rows.y, *rows.predictors.values())):
+        return None
+    # A fixed term far larger than y, such as c2·x² in Unix seconds, would round y away.
+    if design.offset is not None and np.abs(rows.y).max() > 1e6 * np.abs(sample.y).max():
         return None
     try:
         if design.polynomial:

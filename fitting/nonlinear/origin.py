@@ -1,5 +1,6 @@
-"""Counting x from somewhere other than 0, where a parameter would otherwise overflow."""
+"""Counting x from somewhere other than 0, where a parameter would otherwise overflow or lose its digits."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,12 @@ def round_start(low: float, high: float) -> float:
     return next((value for value in (0.0, *near) if abs(value - low) <= (high - low) / 20), float(low))
 
 
-def is_shift_invariant(problem: Problem, sample: Sample) -> bool:
-    """Whether the free parameters can make up for any shift of x: ∂f/∂x is then a mix of their derivatives."""
-    formula, free = problem.model.formula, problem.model.free
+def is_shift_invariant(problem: Problem, sample: Sample, kept: Collection[str] = ()) -> bool:
+    """Whether the free parameters, but for those `kept`, can make up for any shift of x.
+
+    ∂f/∂x is then a mix of their derivatives.
+    """
+    formula, free = problem.model.formula, [name for name in problem.model.free if name not in kept]
     random = np.random.default_rng(0)
     values: dict[str, Any] = {name: random.uniform(0.4, 1.6) for name in formula.parameters}
     values |= {name: value for name, value in problem.constraints.fixed.items() if abs(value) < 4}

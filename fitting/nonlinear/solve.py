@@ -109,8 +109,10 @@ def _name_advice(name: str) -> str:
 
 
 def _misread(formula: Formula) -> list[str]:
-    joined = [name for name in formula.parameters if re.fullmatch(r"[^\W_]x", name)]
-    return [f"{name} is read as one parameter; write {name[0]}*x to multiply." for name in joined[:1]]
+    joined = [name for name in formula.parameters if re.fullmatch(r"[^\W_]_?\d*x", name) and name[-2] != "_"]
+    bases = [formula.steps[step.args[0]] for step in formula.steps if step.op == "^"]
+    joined += [base.value for base in bases if base.op == "parameter" and re.fullmatch(r".\d*e", base.value)]
+    return [f"{name} is read as one parameter; write {name[:-1]}*{name[-1]} to multiply." for name in joined[:1]]
 
 
 def _check_size(formula: Formula, constraints: Constraints, sample: Sample) -> None:
@@ -132,10 +134,14 @@ def _from_best_origin(plain: Attempt) -> Attempt:
     written = plain.solution is not None and plain.can_write(plain.solution)
     # Far from 0, an exponential that no parameter can centre overflows at all but the mildest rates.
     hampered = plain.problem.model.uncentred_growth and is_far(plain.low, plain.high, 10)
-    if written and not hampered:
+    overflows = hampered or not written
+    cancels = is_far(plain.low, plain.high, 100) and (plain.blurred or plain.is_deficient(plain.solution))
+    if not (overflows or cancels):
         return plain
     origin = round_start(plain.low, plain.high)
-    if not origin or not is_shift_invariant(plain.problem, plain.rows.all):
+    # Where 0 can be written, a bound keeps its meaning: its parameter must not be one that takes up the shift.
+    kept = () if overflows else plain.request.constraints.bounds
+    if not origin or not is_shift_invariant(plain.problem, plain.rows.all, kept):
         return plain
     moved = Attempt(plain.request, plain.rows.all, origin)
     if moved.solution is None or moved.best is None or not moved.can_write(moved.solution):
@@ -143,7 +149,9 @@ def _from_best_origin(plain: Attempt) -> Attempt:
     if plain.best is None:
         return moved
     slack = 1e-4 * plain.best.loss + 1e3 * moved.best.rounding
-    return moved if moved.best.loss < plain.best.loss + (-slack if written else slack) else plain
+    slack += plain.best.rounding if cancels else 0.0
+    wins_ties = not written or (plain.blurred and not moved.blurred)
+    return moved if moved.best.loss < plain.best.loss + (slack if wins_ties else -slack) else plain
 
 
 def _nowhere_defined(request: Request, sample: Sample, typed: str) -> InputError:

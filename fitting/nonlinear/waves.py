@@ -72,14 +72,21 @@ def spacing(x: Array) -> float | None:
 
 
 def aliases(problem: Problem, point: Array, sample: Sample, gap: float) -> Iterator[tuple[Array, int, int]]:
-    """Points that may fit equally, each with its rank in frequency (from 0) and the coordinate that differs."""
+    """Points that may fit equally, each with its rank in frequency and the coordinate that differs.
+
+    Rank 0 is the lowest frequency that the bounds allow.
+    """
     period = 2 * math.pi / gap
     for number, wave in enumerate(read_waves(problem, point, sample)):
         if wave.tuner is None or not wave.power:
             continue
         size = abs(wave.frequency)
         lowest = size - period * round(size / period)
-        for rank, wanted in enumerate([abs(lowest), period - abs(lowest), period + abs(lowest)]):
+        ends = np.array([problem.low[wave.tuner], problem.high[wave.tuner]]) / point[wave.tuner]
+        least = size * (np.maximum(ends, 0) ** wave.power).min()
+        whole = period * (least // period + np.arange(3))
+        ladder = [(centre + side * abs(lowest), side) for centre in whole for side in (-1, 1)]
+        for rank, (wanted, side) in enumerate([rung for rung in ladder if rung[0] >= least * (1 - 1e-9)][:3]):
             # Only frequencies near the limit of the spacing are in real doubt.
             if math.isclose(wanted, size) or not wanted or (rank and size < period / 4):
                 continue
@@ -87,7 +94,7 @@ def aliases(problem: Problem, point: Array, sample: Sample, gap: float) -> Itera
             moved[wave.tuner] *= np.float64(wanted / size) ** (1 / wave.power)
             now = read_waves(problem, moved, sample)
             if wave.phase is not None and len(now) > number:
-                mirrored = (lowest < 0) != (rank == 1)
+                mirrored = (lowest < 0) != (side < 0)
                 angle = -wave.angle if mirrored else wave.angle
                 moved[wave.phase] += (angle - now[number].angle) * now[number].turn / (2 * math.pi)
             yield moved, rank, wave.tuner

@@ -113,3 +113,14 @@ def test_follow_stays_with_its_minimum_and_searches_if_it_cannot():
     assert lw.fit(X, y, "gaussian", follow=earlier).params["mu"] == pytest.approx(7.5, abs=0.01)
     for unusable in ({"b": 1}, earlier | {"mu": np.nan}, earlier | {"mu": 500}):
         assert lw.fit(X, y, "gaussian", follow=unusable).params["mu"] == pytest.approx(2.5, abs=0.01)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 7])
+@pytest.mark.parametrize("model", ["a*sin(b*x + p)", "a*sin(x/b + p)"])
+def test_the_slowest_alias_within_the_bounds_comes_first(model, turns):
+    x = np.arange(30.0)
+    power, centre = -1 if "x/b" in model else 1, 2 * np.pi * turns
+    ends = sorted([(centre + 1) ** power, (centre + 10) ** power])
+    result = lw.fit(x, np.sin(2 * x + 1) + 0.01 * (-1) ** x, model, bounds={"b": ends})
+    found = [each.params["b"] ** power - centre for each in (result, *result.alternatives)]
+    assert found == pytest.approx([2, 2 * np.pi - 2, 2 * np.pi + 2], abs=1e-3)
