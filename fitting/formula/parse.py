@@ -29,6 +29,7 @@ MAX_LENGTH = 4000
 MAX_DEPTH = 64
 MAX_PARAMETERS = 100
 CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|"}
+INDEXES = (["[", "number", "]"], ["{", "number", "}"])
 
 
 @dataclass(frozen=True)
@@ -226,6 +227,9 @@ class _Parser:
             return self.tape.put("pi")
         if name in self.variables:
             return self.variable(self.variables[name], name)
+        if called and [later.kind for later in self.tokens[self.at : self.at + 3]] in INDEXES:
+            index = self.tokens[self.at + 1].text
+            raise token.error(f"has an index, which a name cannot; write {name.rstrip('_')}{index}")
         if called and self.next.start == token.end and not re.fullmatch(r".([\d₀-₉]*|_\w+)", name):
             raise token.error(f"is not a known function; {_function_advice(name)}")
         self.parameters.setdefault(name, token)
@@ -257,6 +261,8 @@ class _Parser:
             arguments = [self.bare_argument(token)]
         while function in ("min", "max") and len(arguments) > 2:
             arguments[:2] = [self.tape.put(function, *arguments[:2])]
+        if function == "ln" and len(arguments) == 2:
+            raise token.error("takes 1 argument, not 2; decimals take a point, and for a base write ln(x)/ln(3)")
         if len(arguments) != wanted:
             raise token.error(f"takes {count(wanted, 'argument')}, not {len(arguments)}; decimals take a point")
         result = self.tape.put(function, *arguments)
@@ -311,7 +317,8 @@ class _Parser:
                     (variable, name.removeprefix(variable)),
                 ):
                     if name not in factors and len(name) <= 20 and factors[1][0].isalpha():
-                        return token.error(f"is one name, so the formula has no variable; write {'*'.join(factors)}")
+                        meant = ("{}({})" if factors[0] in SPELLINGS else "{}*{}").format(*factors)
+                        return token.error(f"is one name, so the formula has no variable; write {meant}")
         likely = (token for name, token in self.parameters.items() if name in ("X", "t", "T"))
         named = join([quote(name) for name in self.columns[:4] if name != "x"])
         return next(likely, next(iter(self.parameters.values()))).error(

@@ -15,7 +15,7 @@ TOKEN = re.compile(
     |(?:(?:np|numpy|math|Math|scipy\.special)\.)?(?P<name>{NAME.pattern}|π)
     |`(?P<column>(?:[^`]|``)*)`
     |(?P<raised>⁻?[{RAISED}]+)
-    |(?P<sign>\*\*|[-+*/^(),|=~\[\]{{}}√−–×·⋅∙∗÷])""",
+    |(?P<sign>\*\*|\.[*/^]|[-+*/^(),|=~\[\]{{}}√−–×·⋅∙∗÷])""",
     re.VERBOSE,
 )
 SIGNS = {"**": "^", "−": "-", "–": "-", "÷": "/", "~": "="} | dict.fromkeys("×·⋅∙∗", "*")
@@ -98,8 +98,8 @@ def _token(text: str, start: int) -> Token:
         raise Token("", shown, start, start + 1).error(f"has no meaning in a formula; {advice}")
     kind = str(match.lastgroup)
     word = match[kind]
-    if kind == "sign":
-        return Token(SIGNS.get(word, word), word, start, match.end())
+    if kind == "sign":  # MATLAB's .* is *
+        return Token(SIGNS.get(word, word[-1]), word, start, match.end())
     token = Token(kind, word.replace("``", "`"), start, match.end())
     if kind in ("number", "raised") and not math.isfinite(value_of(token)):
         raise token.error("is too large a number")

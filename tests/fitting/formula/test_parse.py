@@ -178,3 +178,22 @@ def test_any_text_is_a_formula_or_a_refusal(text):
         assert parse(formula.text, columns).steps == formula.steps
         assert formula.latex.count("{") == formula.latex.count("}")
     assert 0 <= position <= len(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("a[0] + a[1]*x", "write a0"), ("a_{1}*x", "write a1"), ("a*lnx", "write ln(x)"), ("log(x, 3)", "ln(x)/ln(3)")],
+)
+def test_habits_from_elsewhere_get_advice(text, advice):
+    with pytest.raises(lw.InputError) as refusal:
+        parse(text)
+    assert advice in str(refusal.value)
+
+
+def test_matlab_operators():
+    assert parse("a.*x.^2 + 6./x").evaluate({"a": 2, "x": 3}) == 20
+
+
+@pytest.mark.parametrize(("text", "meant"), [("Ae^(-x/t) + c", "A*e"), ("a*x^2 + k1x", "k1*x")])
+def test_a_product_read_as_one_name_is_pointed_out(text, meant):
+    assert f"write {meant} to multiply" in lw.fit([0, 1, 2, 3, 4], [9, 5, 3, 2, 1.6], text).notes[0]
