@@ -66,6 +66,7 @@ def add_flags(parser: ArgumentParser) -> None:
     flag("--level", metavar="L", help="of every interval (0.95)")
     flag("--at", metavar="X", help="y at this x")
     flag("--solve", metavar="Y", help="x at this y")
+    flag("--extend", metavar="X", help="follow the curve as far as this x, for --solve and the report")
     flag("--derive", metavar="EXPR", help="an expression of the parameters, such as 'ln(2)/b'")
     flag("--check", action="store_true", help="remarks on the residuals, and suspected outliers")
     flag("--compare", action="store_true", help="AICc, BIC and cross-validated error")
@@ -90,9 +91,9 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     else:
         table = _read(flags)
         study = _suggested(flags, table, notes)
+    if beyond := [row for row in flags.leave_out or () if not 0 < row <= len(table.frame) + len(study.changes)]:
+        raise InputError(f"There is no row {beyond[0]}; the table has {len(table.frame):,}, counted from 1.")
     study = mark_rows(study.replace(**_given(_data(flags, table))), flags.leave_out or (), leave_out=True)
-    if beyond := [row for row in flags.leave_out or () if row > len(table.frame) + len(study.changes)]:
-        raise InputError(f"There is no row {beyond[0]}; the table has {len(table.frame):,}.")
     axis = column_axis(table, table.column(study.x[0]))
     settings = _given(_fit(flags))
     if flags.first or flags.last:
@@ -100,14 +101,23 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     fits = [Fit.check({"model": model, "tint": tint}) for tint, model in enumerate(flags.model or ())] or study.fits
     view = {
         "active": 0 if flags.model else None,
-        "level": parse_number(flags.level),
+        "level": _level(flags.level),
         "profile": flags.profile or None,
         "at_x": axis.parse(flags.at),
         "at_y": parse_number(flags.solve),
+        "extend_to": axis.parse(flags.extend),
         "derived": flags.derive,
     }
     fits = [fit.replace(**settings) for fit in fits]
     return study.replace(fits=fits, view=study.view.replace(**_given(view))), table, notes
+
+
+def _level(text: str | None) -> float | None:
+    level = parse_number(text and text.removesuffix("%"))
+    share = level and (level / 100 if level > 1 else level)
+    if share is not None and not 0.5 <= share <= 0.9999:
+        raise InputError(f"The level must be from 0.5 to 0.9999, or a percentage such as 95, not {text}.")
+    return share
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
@@ -146,13 +156,16 @@ def _data(flags: Namespace, table: Table) -> dict[str, Any]:
             raise InputError(f"A standard deviation must be above 0, not {value}.")
         return table.column(column) if column else number
 
+    where = [(table.column(name), value) for name, value in _pairs("--where", flags.where or [])]
+    if twice := [name for name, value in where if dict(where)[name] != value]:
+        raise InputError(f"No row has two values of “{twice[0]}”; give one, or use --group to fit each.")
     return {
         "x": flags.x and list(dict.fromkeys(table.column(spec) for spec in flags.x)),
         "y": flags.y and table.column(flags.y),
         "sigma": sigma(flags.sigma, flags.sigma_value),
         "x_sigma": sigma(flags.x_sigma, flags.x_sigma_value),
         "absolute_sigma": False if flags.relative_sigma else None,
-        "where": flags.where and [(table.column(name), value) for name, value in _pairs("--where", flags.where)],
+        "where": where or None,
         "group": flags.group and table.column(flags.group),
         "time_unit": flags.time_unit,
     }
@@ -160,7 +173,10 @@ def _data(flags: Namespace, table: Table) -> dict[str, Any]:
 
 def _fit(flags: Namespace) -> dict[str, Any]:
     def numbers(flag: str, texts: list[str] | None) -> dict[str, float | None] | None:
-        return {name: parse_number(value) for name, value in _pairs(flag, texts)} if texts else None
+        values = {name: parse_number(value) for name, value in _pairs(flag, texts or [])}
+        if empty := [name for name, value in values.items() if value is None]:
+            raise InputError(f"{flag} has no value for {empty[0][:60]}; it takes NAME=VALUE.")
+        return values or None
 
     bounds = {name: tuple(map(parse_number, ends.split(":"))) for name, ends in _pairs("--bound", flags.bound or [])}
     if any(len(ends) != 2 for ends in bounds.values()):

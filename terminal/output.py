@@ -13,12 +13,14 @@ import numpy as np
 
 from leastwise.data.table import Table
 from leastwise.errors import InputError, count, name_rows
+from leastwise.fitting.formula.tokens import NAME
 from leastwise.fitting.inference.uncertainty import chi_square
 from leastwise.study import analysis
 from leastwise.study.export.equations import equation_as
 from leastwise.study.model import Study
 from leastwise.study.questions import answers
 from leastwise.study.run import Line, Outcome, norm_label, run
+from leastwise.study.saved import SUFFIX
 from leastwise.study.summary import point_notes
 from leastwise.terminal.flags import EXPORT_FLAGS
 
@@ -31,7 +33,7 @@ def print_results(study: Study, table: Table, chosen: list[str], flags: Namespac
     if outcome.focus is None:
         raise InputError(outcome.lines[0].problem if outcome.lines else "The study has no norm switched on.")
     failed = [f"{line.label}: {line.problem}" for line in outcome.lines if line.problem]
-    shared = [*table.notes, *chosen, *point_notes(outcome), *failed]
+    shared = [*table.notes, *chosen, *point_notes(outcome), *_unchosen(outcome, table), *failed]
     records = {line: _plain(_record(outcome, line, flags)) for line in outcome.fitted}
     for kind in EXPORT_FLAGS:
         if path := getattr(flags, f"save_{kind}"):
@@ -48,9 +50,19 @@ def print_results(study: Study, table: Table, chosen: list[str], flags: Namespac
     print(printable.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
+def _unchosen(outcome: Outcome, table: Table) -> list[str]:
+    """A column's name in a formula is easily taken for its values."""
+    words = {word for line in outcome.fitted for word in NAME.findall(line.fit.model)}
+    typed = (name for line in outcome.fitted for name in line.result.params if name in words)
+    names = [name for name in dict.fromkeys(typed) if name in table.frame and name not in outcome.study.x]
+    return [f"{name} is a parameter here, not the column; --x {name} makes it a predictor." for name in names]
+
+
 def _save(study: Study, table: Table, kind: str, path: Path, source: Path) -> None:
     from leastwise.components.exports import export
 
+    if kind == "study" and not path.name.lower().endswith(SUFFIX):
+        raise InputError(f"A study is opened by its ending; end the name with {SUFFIX}.")
     if kind != "study" and path.exists() and source.exists() and path.samefile(source):
         raise InputError(f"{path} is the file that was read; save under another name.")
     name, content = export(study, table, kind)
@@ -74,7 +86,7 @@ def _record(outcome: Outcome, line: Line, flags: Namespace) -> Record:
     if view.at_x is not None or view.at_y is not None or view.derived:
         for answer in answers(outcome, analysis.uncertainty(line, view)):
             if answer.problem:
-                raise InputError(answer.problem)
+                raise InputError(answer.problem.replace("Extend the curve", "Use --extend X"))
             record[answer.kind] = {"question": answer.question, "estimates": answer.estimates}
     if flags.check:
         checks = analysis.checks(line)

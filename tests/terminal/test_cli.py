@@ -132,7 +132,7 @@ def test_every_question_is_answered_in_text(capsys, plants):
     text = capsys.readouterr().out
     day = np.arange(8)
     assert f"y at x = 9: {np.polyval(np.polyfit(day, 5 * day + day % 2, 1), 9):.10g} ±" in text
-    for words in ("x at y = 20", "χ² has 6 degrees", "Correlation of c1", "The best AICc", "Backtest", "x^{2}"):
+    for words in ("x at y = 20", "χ² has 6 degrees", "Correlation of c1", "The best AICc", "Backtest", r"5.048\,x"):
         assert words in text
 
 
@@ -176,3 +176,38 @@ def test_an_ambiguous_file_is_refused_with_the_flag_that_settles_it(fit, refusal
     assert "--date-order dmy" in refusal("fit", path)
     found = fit(path, "--date-order", "dmy", "--time-unit", "week", "--from", "2024-02-02")
     assert (found["params"]["c1"], found["origin"]) == (approx(14), "2024-02-02")
+
+
+def test_a_study_is_never_saved_over_a_table(refusal, plants):
+    before = plants.read_bytes()
+    assert ".leastwise" in refusal("fit", plants, "--save-study", plants)
+    assert plants.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--level 20", "from 0.5 to 0.9999"),
+        ("--leave-out 0", "no row 0"),
+        ("--where kind=a --where kind=b", "two values of “kind”"),
+        ("--fix c0=", "no value for c0"),
+        ("--x day --y square --model poly2 --solve 10000", "--extend"),
+    ],
+)
+def test_slips_in_flags_are_named(refusal, plants, words, cause):
+    assert cause in refusal("fit", plants, *words.split())
+
+
+@pytest.mark.parametrize("level", ["0.9", "90", "90%"])
+def test_a_level_may_be_a_percentage(fit, plants, level):
+    assert fit(plants, "--level", level)["intervals"]["level"] == 0.9
+
+
+def test_a_curve_is_followed_as_far_as_asked(fit, plants):
+    found = fit(plants, "--x", "day", "--y", "square", "--model", "poly2", "--solve", 10000, "--extend", 200)
+    assert [estimate["value"] for estimate in found["x_at"]["estimates"]] == approx([100])
+
+
+def test_a_column_taken_for_a_parameter_is_named(fit, plants):
+    found = fit(plants, "--x", "day", "--y", "height", "--model", "a*day + square")
+    assert any(note.startswith("square is a parameter here") for note in found["notes"])
