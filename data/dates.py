@@ -119,11 +119,23 @@ def _read_each_way(cells: Cells, orders: list[str]) -> tuple[dict[str, np.ndarra
             minutes = 60 * fields["zone_hour"] + fields.get("zone_minute", 0)
             zones[rows] = -minutes if meaning.words["zone"] == "-" else minutes
         if _length(meaning, "year" if "year" in fields else "last") == 2:
-            remarks.add("years of two digits were taken to lie from 1969 to 2068")
+            remarks.add("years of two digits were taken to lie from 1969 to 2068, unless they run through 1969")
+    if remarks:
+        ways = {order: _join_centuries(dates) for order, dates in ways.items()}
     if zones.any() and len(np.unique(zones[cells.kinds == DATE])) > 1:
         ways = {order: dates - zones for order, dates in ways.items()}
         remarks.add("the times have several zones, and were converted to UTC")
     return ways, sorted(remarks)
+
+
+def _join_centuries(dates: np.ndarray) -> np.ndarray:
+    """A series through 67, 68, 69 and 70 does not leap back a century. It starts after its longest gap."""
+    years = np.unique(dates[~np.isnat(dates)].astype("M8[Y]"))
+    if len(years) < 2 or not 90 <= (years[-1] - years[0]).astype(int) < 100:
+        return dates
+    late = dates >= years[np.diff(years).argmax() + 1]
+    months = dates.astype("M8[M]")
+    return np.where(late, (months - np.timedelta64(100, "Y")).astype(dates.dtype) + (dates - months), dates)
 
 
 def _length(meaning: Meaning, field: str) -> int:

@@ -7,16 +7,23 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
+from leastwise.data.cells import Cells
 from leastwise.data.grid import Indices, Mask
 from leastwise.data.header import Header, are_units, are_years, choose_header, labels, strip_units
+from leastwise.data.numerals import read_numbers
 from leastwise.data.shapes import EMPTY, MISSING, NUMBER, TEXT
 from leastwise.data.survey import Survey
-from leastwise.data.table import Reading
+from leastwise.data.table import AmbiguousError, Reading
 
 SUMMARY = (
     r"^(?:(?:grand |sub-?)?totals?|totale|sum|summe|somme|suma|gesamt|insgesamt|合計|合计|итого"
-    r"|mean|average|avg|median|mittelwert|moyenne"
-    r"|st(?:andar)?d?\.? ?dev(?:iation)?|std|sd|min(?:imum)?|max(?:imum)?|count)[.:]?$"
+    r"|all|overall|mean|average|avg|median|mittelwert|moyenne|variance|sem|%? ?rsd"
+    r"|st(?:andar)?d?\.? ?(?:dev(?:iation)?|err(?:or)?)|std|sd|min(?:imum)?|max(?:imum)?|count)(?: ?\(.*\))?[.:]?$"
+)
+_LABELS_NAME = re.compile(
+    r"(?:sample|name|label|id|group|condition|treatment|subject|specimen|compound|species|site|well|probe)s?"
+    r"(?:[ _]?(?:name|id))?",
+    re.IGNORECASE,
 )
 
 
@@ -73,12 +80,20 @@ def _numeric_header(survey: Survey, above: Indices, sound: int | None) -> Header
         cornered = corner == EMPTY and core[0] == 0 and len(below) > 2 and (below != EMPTY).all()
         years = (core[0] > 0 or len(core) > 4) and are_years([names[at] for at in core])
         years = years and not are_years(grid.row(row + 1)[core[0] : core[-1] + 1])
-        if titled or cornered or years or counts_columns(survey, row):
+        if titled or cornered or years or _heads_labels(survey, row) or _counts_columns(survey, row):
             return Header(row, None, names)
     return None
 
 
-def counts_columns(survey: Survey, row: int) -> bool:
+def _heads_labels(survey: Survey, row: int) -> bool:
+    """Whether the row starts with a word such as Sample, over a column of labels of which it is not one."""
+    name = survey.first.example(row)
+    if survey.first.position in survey.valued or not _LABELS_NAME.fullmatch(name):
+        return False
+    return pc.equal(survey.first.strings(), name).true_count == 1
+
+
+def _counts_columns(survey: Survey, row: int) -> bool:
     """Whether the row has rising whole numbers, such as 0, 1, 2, over columns in which all have decimals."""
     grid, core = survey.grid, survey.outline.core
     names = np.array(grid.row(row) + [""] * survey.outline.width, object)[core]
@@ -96,6 +111,10 @@ def find_bottom(survey: Survey, rows: range) -> int:
     follows = np.r_[True, ~survey.blank[window][:-1]] | (values > 1)
     full = survey.grid.widths[window] > survey.outline.core[-1]
     gap = (values > 0) & (survey.words[window] == 0)
+    # 10k and 1.5* are cells that cannot be read, and no footnotes.
+    worded = rows.start + np.flatnonzero((lead == TEXT) & (values > 0))
+    nearly = pc.match_substring_regex(survey.lead.strings(worded), r"^[-+~≈]?\d[\d.,]* ?[^\d ]{1,2}$")
+    gap[worded[np.asarray(nearly)] - rows.start] = True
     partial = ((lead >= NUMBER) | (lead == MISSING) | gap) & follows & full & ~survey.comment[window]
     data = np.zeros(rows.stop, bool)
     data[window] = survey.sound[window] | partial
@@ -108,12 +127,23 @@ def find_bottom(survey: Survey, rows: range) -> int:
 
 
 def _is_summary(survey: Survey, row: int, earlier: Mask) -> bool:
-    """Whether the row is labelled Total or the like, or has no label and no first cell, and is the only such row."""
+    """Whether the row is labelled Total or the like, or has no first cell and sums up, and is the only such row."""
     cells_before = survey.grid.row(row)[: survey.outline.core[0] + 1]
     worded = any(cells.kinds[row] == TEXT for cells in survey.columns)
-    if not cells_before[0] and not worded and (survey.columns[0].kinds[:row][earlier] != EMPTY).all():
-        return True
+    if survey.first.kinds[row] == EMPTY and not worded and (survey.first.kinds[:row][earlier] != EMPTY).all():
+        return any(_sums_up(cells, row, earlier) for cells in survey.columns if cells.kinds[row] == NUMBER)
     for cells, label in zip(survey.columns, cells_before, strict=False):
         if re.match(SUMMARY, label, re.IGNORECASE):
             return not pc.equal(cells.strings(np.flatnonzero(earlier)), label).true_count
     return False
+
+
+def _sums_up(cells: Cells, row: int, earlier: Mask) -> bool:
+    """Whether the cell is about the sum or the mean of those above it. One that is in doubt may be."""
+    try:
+        values = read_numbers({"": cells.select(np.r_[np.flatnonzero(earlier), row])}, Reading()).values[""]
+    except AmbiguousError:
+        return True
+    above = values[:-1][~np.isnan(values[:-1])]
+    with np.errstate(all="ignore"):
+        return len(above) > 1 and bool(np.isclose([above.sum(), above.mean()], values[-1], 0.02, 0).any())

@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from leastwise.data.cells import Cells, read_columns
-from leastwise.data.edges import SUMMARY, counts_columns, find_bottom, find_top
+from leastwise.data.edges import SUMMARY, find_bottom, find_top
 from leastwise.data.grid import Grid, Indices, Mask, check_size
-from leastwise.data.header import Header
+from leastwise.data.header import Header, year_of
 from leastwise.data.shapes import EMPTY, NUMBER, TEXT
 from leastwise.data.survey import NoTable, Survey, check_extent
 from leastwise.data.table import Reading, spell_option
@@ -60,10 +60,16 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     unused = ~data & ~survey.blank
     unused[[row for row in (header.row, header.units_row) if row is not None]] = False
     skipped = np.flatnonzero(unused)
-    if reading.header is None and header.row is not None and counts_columns(survey, header.row):
+    if reading.header is None and header.row is not None and _may_be_data(survey, header.row):
         notes.append(f"Line {grid.lines[header.row]} holds numbers, but was taken for the columns' names.")
     notes += _skipping_notes(grid, rows, np.setdiff1d(skipped, shifted), shifted)
     return Layout(header, rows, columns, skipped, notes + _surplus_note(grid, rows, width))
+
+
+def _may_be_data(survey: Survey, row: int) -> bool:
+    """Whether a header has mostly numbers where the data have, and not years."""
+    numbers = int(survey.core_values[row]) - sum(year_of(name) is not None for name in survey.grid.row(row))
+    return bool(2 * numbers >= len(survey.outline.core))
 
 
 def _region(grid: Grid, reading: Reading) -> range:
@@ -105,7 +111,7 @@ def _new_tables(survey: Survey, region: range, reading: Reading) -> list[int]:
     sound = region.start + np.flatnonzero(survey.sound[window])
     places = np.searchsorted(sound, heads)
     seen = {tuple(survey.grid.row(survey.grid.row_at(reading.header)))} if reading.header else set()
-    starts = []
+    starts, first_names = [], {text[0] for text in seen if text}
     for place in np.unique(places):
         rows = heads[places == place]
         texts = {tuple(survey.grid.row(row)) for row in rows}
@@ -113,9 +119,13 @@ def _new_tables(survey: Survey, region: range, reading: Reading) -> list[int]:
             blanks = np.flatnonzero(survey.blank[sound[place - 1] : rows[-1]])
             # A line or two of numbers above the first header are settings.
             settings = not seen and place <= 2 and not reading.first_line and reading.header is None
-            if len(blanks) or settings:
+            # t,I below t,U is a header even with no blank line before it.
+            renamed = first_names & {text[0] for text in texts}
+            if len(blanks) or settings or renamed:
                 starts.append(int(sound[place - 1] + blanks[0] if len(blanks) else rows[0]))
         seen |= texts
+        if not place:
+            first_names = {text[0] for text in texts} - {""}
     return starts
 
 

@@ -75,7 +75,8 @@ def _blanks_win(blanks: _Trial, mark: str, rival: _Trial, enough: float) -> bool
     if blanks.pure > max(rival.pure, enough):
         return True
     if mark == "\t":
-        return blanks.even > max(rival.even, enough)
+        # If tabs split the lines of numbers as evenly, the lines that blanks add are settings.
+        return blanks.even > max(rival.even, enough) and not rival.pure == blanks.pure > blanks.even / 2
     likelier = rival.share < 0.9 and (blanks.share >= rival.share or blanks.headed)
     return mark == "," and blanks.even > 0.6 * enough and likelier and not rival.headed
 
@@ -93,7 +94,9 @@ def _try(text: bytes, separator: str) -> _Trial:
         kinds[(kinds == NUMBER) & [" " in shape for shape in shapes]] = TEXT
     kinds = kinds[ids].reshape(len(rows), -1)
     comment = np.array([shape.startswith("#") for shape in shapes])[ids[:: kinds.shape[1]]]
-    values = (kinds >= NUMBER).sum(axis=1) * ~comment
+    values = (kinds >= NUMBER).sum(axis=1)
+    if values[~comment].any():  # otherwise #1 and #2 are labels
+        values[comment] = 0
     texts = (kinds == TEXT).sum(axis=1)
     if separator == " ":
         # Blanks also lie between a date and its time, and around the numbers in a sentence.

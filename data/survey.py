@@ -4,6 +4,7 @@ A sample of rows tells the table's width and which columns hold values. Those co
 at in every row.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -50,6 +51,11 @@ class Survey:
     def lead(self) -> Cells:
         """The first column of values, where the label of a total or of a setting would stand."""
         return self.columns[self.outline.core[0]]
+
+    @cached_property
+    def first(self) -> Cells:
+        """The first column that is not an empty margin."""
+        return next(cells for cells in self.columns if (cells.kinds != EMPTY).sum() > 1 or cells is self.lead)
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -154,5 +160,15 @@ def _unnamed_column(grid: Grid, sample: Indices, expected: list[int]) -> int | N
             return position
     if grid.separator is None or expected[-1] == EMPTY:
         return None
+    if grid.separator == " " and grid.text(sample[0], 9).startswith(" ") and _counts_rows(grid, sample[-3:]):
+        return 0  # as R and pandas print a table
     # R writes each row's name or number first, in quotes.
     return 0 if grid.text(sample[len(sample) // 2], 9).startswith('"') or expected[0] == TEXT else None
+
+
+def _counts_rows(grid: Grid, rows: Indices) -> bool:
+    """Whether the first cells of these rows go up by one for each row."""
+    cells = grid.column(0, rows).to_pylist()
+    if not all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
+        return False
+    return len({int(cell) - row for cell, row in zip(cells, rows, strict=True)}) == 1

@@ -239,3 +239,63 @@ def test_the_preview_tells_what_each_line_was_taken_for():
     assert len(roles) < 40
     assert table.preview[1].text == "t,U"
     assert (table.reading.header, table.reading.first_line, table.reading.last_line) == (2, 4, 1004)
+
+
+def test_a_header_of_numbers_over_labels():
+    table = read("Sample,10,20\nA,1,2.5\nB,2,4.5\nC,3,7\n")
+    check(table, Sample=["A", "B", "C"], **{"10": X, "20": Y})
+    assert "taken for the columns' names" in table.notes[0]
+    assert len(read("A,10,20\nB,1,2.5\nC,2,4.5\n").frame) == 3
+    assert len(read("sample,10,20\nblank,1,2.5\nsample,2,4.5\n").frame) == 3
+
+
+def test_a_row_of_numbers_never_becomes_the_header_unsaid():
+    assert "Line 1 holds numbers" in read(f"blank,0.02\n{ROWS}").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [(",4,9", 4), (",6,14", 3), (",2,4.67", 3), ("All,6,14", 3), ("Total (n=3),6,14", 3), ("Mean,2,5\nSEM,1,1", 3)],
+)
+def test_a_last_row_is_data_unless_it_sums_up(last, rows):
+    assert len(read(f"g,x,y\nA,1,2.5\nB,2,4.5\nC,3,7\n{last}\n").frame) == rows
+
+
+def test_the_longer_of_two_series_keeps_its_last_row():
+    assert read("x,y,u,v\n1,2,1,3\n2,4,2,5\n3,6,3,8\n4,8,4,8\n,,5,9\n").frame["v"].tolist() == [3, 5, 8, 8, 9]
+
+
+def test_last_rows_with_unreadable_numbers_stay_and_are_named():
+    assert read(f"x,y\n{ROWS}1k,8\n2k,9\n").unreadable == {"x": {3: "1k", 4: "2k"}}
+
+
+def test_another_quantity_under_a_new_header_is_another_table():
+    table = read(f"x,y\n{ROWS}x,z\n1,30\n2,50\n")
+    check(table, x=X, y=Y)
+    assert "Lines 6 to 7 hold another table" in table.notes[0]
+
+
+def test_a_table_as_r_and_pandas_print_it():
+    check(read("   x    y\n1  1  2.5\n2  2  4.5\n3  3  7.0\n"), **{"Column 1": X, "x": X, "y": Y})
+
+
+def test_labels_that_all_start_with_a_hash():
+    check(read("id,x,y\n#1,1,2.5\n#2,2,4.5\n#3,3,7\n"), id=["#1", "#2", "#3"], x=X, y=Y)
+
+
+def test_settings_do_not_turn_tabs_into_blanks():
+    text = "Samples\t3\t\nX0\t0\t\n***End***\t\t\nx\ty\tComment\n" + ROWS.replace(",", "\t")
+    assert read(text).frame[["x", "y"]].to_dict("list") == {"x": X, "y": Y}
+
+
+def test_two_digit_years_run_on_through_1969():
+    def years(*short):
+        return read("d,y\n" + "".join(f"1/15/{year},1\n" for year in short)).frame["d"].dt.year.tolist()
+
+    assert years(55, 67, 69, 99, "05", 24) == [1955, 1967, 1969, 1999, 2005, 2024]
+    assert years(70, 24) == [1970, 2024]
+
+
+def test_an_empty_margin_hides_neither_header_nor_total():
+    table = read("Title,,,\n,Sample,10,20\n,A,1,2.5\n,B,2,4.5\n,C,3,7\n,,6,14\n")
+    check(table, Sample=["A", "B", "C"], **{"10": X, "20": Y})
