@@ -134,14 +134,8 @@ def _steep_model(columns: Array, y: Array, p: float, point: Array) -> tuple[floa
 def _below_two(problem: Problem, p: float, point: Array, scale: float) -> Array | None:
     columns, y = problem.orthonormal, problem.y
     root = math.sqrt(len(y))
-
-    def model_at(point: Array, margin: float, last: tuple[Array, ...] | None) -> tuple[Model, tuple[Array, ...]]:
-        residuals = problem.residuals(point)
-        residuals *= 1 / scale
-        return _rounded_model(columns, residuals, p, margin, last)
-
     margin = 0.05 * typical_size(problem.some_residuals(point)) / scale + 1e-30
-    model, state = model_at(point, margin, None)
+    model, state = _rounded_model(columns, problem.residuals(point) / scale, p, margin, None)
     for _ in range(MOST_STEPS):
         direction = model.direction()
         step, moved = problem.step(direction * scale), math.sqrt(direction.dot(direction)) / root
@@ -156,7 +150,10 @@ def _below_two(problem: Problem, p: float, point: Array, scale: float) -> Array 
         margin = max(min(margin, moved / 10), margin / 1000, small / 10)
         slope = model.descent.dot(direction)
         for _ in range(30):
-            new_model, new_state = model_at(point + step, margin, state)
+            # Fresh residuals bring fresh rounding error, which would hide what a short step gains.
+            short = moved < 1e8 * noise
+            residuals = state[0] - (step / scale) @ problem.columns if short else problem.residuals(point + step) / scale
+            new_model, new_state = _rounded_model(columns, residuals, p, margin, state)
             # Beside one enormous residual the sum shows nothing of the others, but the slope still does.
             change = new_model.value / model.value - 1
             if change < -1e-13 or (change < 1e-13 and -new_model.descent.dot(direction) < slope):

@@ -83,7 +83,4 @@ def _solve(design: Array, target: Array, objective: Objective) -> Array:
     factor = inverse_factor(design, deficient=False)[0]
     if not factor.shape[1] or not np.isfinite(factor).all():
         return np.zeros(design.shape[1])
-    basis = design @ factor
-    # Newton's method for p < 2 stalls on a target far larger than its residuals, so it gets only those.
-    most = basis.T @ target if 1 < objective.norm < 2 else np.zeros(basis.shape[1])
-    return factor @ (most + solve_linear(basis, target - basis @ most, None, objective).coefficients)
+    return factor @ solve_linear(design @ factor, target, None, objective).coefficients

@@ -232,3 +232,11 @@ def test_merged_repeats_keep_the_norm_of_any_curve():
     assert len(rows) < len(x)
     assert np.linalg.norm(errors[rows] * merged, 1.5) == pytest.approx(np.linalg.norm(errors * weights, 1.5))
     assert merge_repeats(*table("uniform", "normal", 30_000), None, 1) is None
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([1.05, 1.5, 1.9]), st.integers(3, 10))
+def test_a_trend_far_larger_than_the_scatter_changes_no_residual(seed, p, power):
+    rng = np.random.default_rng(seed)
+    x, scatter = rng.integers(0, 5000, 40) / 1024, rng.integers(-999, 999, 40) / 1024
+    steep = fit(x, 10.0**power * x + scatter, "poly2", norm=p)
+    assert steep.metrics["ep"] == pytest.approx(fit(x, scatter, "poly2", norm=p).metrics["ep"], rel=1e-4)
