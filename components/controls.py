@@ -93,16 +93,16 @@ def switch(name: str, label: str, **more: Any) -> Component:
     return dmc.Switch(id=control_id(name), label=label, checked=False, **more)
 
 
-def text(name: str, label: str, debounce: int = 500, **more: Any) -> Component:
+def text(name: str, label: str, **more: Any) -> Component:
     return dmc.TextInput(
         id=control_id(name),
         label=label,
         value="",
-        debounce=debounce,
+        debounce=True,
         spellCheck=False,
         autoComplete="off",
         inputProps={"autoCapitalize": "off"},
-        **data(typed=""),
+        **data(typed=name),
         **more,
     )
 

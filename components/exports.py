@@ -23,7 +23,7 @@ from leastwise.study.export import sheets
 from leastwise.study.export.script import MOST_INLINE_ROWS, POINTS_FILE, script, script_points
 from leastwise.study.link import decode
 from leastwise.study.model import Study
-from leastwise.study.run import Outcome, run
+from leastwise.study.run import Outcome, model_label, run
 from leastwise.study.saved import SUFFIX, write_study_file
 from leastwise.study.summary import changed_cells, notes, setup
 from leastwise.study.tables import load_source
@@ -42,6 +42,11 @@ def printed_figure(outcome: Outcome, titled: bool = True) -> Figure:
     uncertainty = analysis.uncertainty(outcome.focus, view) if outcome.focus and view.band != "none" else None
     figure = study_figure(outcome, Theme(), uncertainty=uncertainty, shaded=False)
     figure["data"] = [{**trace, "type": "scatter"} for trace in figure["data"]]
+    if len(outcome.study.fits) == 1:  # Then no label says what was fitted.
+        model = plain(model_label(outcome.study.fit))
+        for trace in figure["data"]:
+            if trace["uid"].startswith("fit"):
+                trace["name"] = f"{model}: {trace['name']}"
     title = view.title if titled else ""
     figure["layout"].update(
         title={"text": plain(title), "x": 0.5, "y": 0.98, "yanchor": "top"},

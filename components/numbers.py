@@ -31,7 +31,7 @@ def show_share(value: float | None) -> str:
 def show_to(value: float | np.datetime64 | None, error: float | None) -> str:
     """The value, rounded at the second digit of its uncertainty."""
     if isinstance(value, np.datetime64):
-        return _date(value)
+        return _date(value, error)
     if value is None or not math.isfinite(value) or not _supports(value, error):
         return show(value, 6)
     (text,), power = _rounded(error or 0, value)
@@ -41,7 +41,7 @@ def show_to(value: float | np.datetime64 | None, error: float | None) -> str:
 def show_with_error(value: float | np.datetime64 | None, error: float | None) -> str:
     """`1.859 ± 0.012`, `(8.60 ± 0.31)×10⁻⁶`."""
     if isinstance(value, np.datetime64):
-        return _date(value)
+        return _date(value, error)
     if value is None or not math.isfinite(value) or not _supports(value, error):
         return show(value, 6)
     texts, power = _rounded(error or 0, value, error or 0)
@@ -55,8 +55,10 @@ def show_equation(equation: str) -> str:
     return re.sub(r"(?<!\de)-", "−", squared.replace("*", "·")) + where + origin
 
 
-def _date(value: np.datetime64) -> str:
-    return Axis("", dates=True).text(float(milliseconds(value)), digits=9)
+def _date(value: np.datetime64, error: float | None) -> str:
+    """To the day, the minute or the second, as an error in days allows."""
+    unit = "s" if error is None or error < 0.003 else "m" if error < 3 else "D"
+    return Axis("", dates=True).text(float(milliseconds(value.astype(f"datetime64[{unit}]"))), digits=9)
 
 
 def _supports(value: float, error: float | None) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from leastwise.components.figures.study import line_pen
 from leastwise.components.markup import render
 from leastwise.components.theme import Pen
+from leastwise.fitting.dates import SECONDS
 from leastwise.fitting.inference.uncertainty import Uncertainty, chi_square
 from leastwise.study.questions import answers
 from leastwise.study.run import Line, Outcome
@@ -35,7 +36,8 @@ def results_table(outcome: Outcome, *, editable: bool = False) -> str:
 def legend(outcome: Outcome, bands: Sequence[tuple[str, str]] = ()) -> str:
     """`bands` are the fill colour and name of each band that is drawn."""
     entries = [(line_pen(outcome, line), line.label) for line in outcome.fitted]
-    return render("legend", entries=entries, left_out=len(outcome.points.left_out), bands=bands)
+    equation = outcome.focus.result.equation if outcome.focus else ""
+    return render("legend", equation=equation, entries=entries, left_out=len(outcome.points.left_out), bands=bands)
 
 
 def uncertainty_panel(found: Uncertainty) -> str:
@@ -43,4 +45,5 @@ def uncertainty_panel(found: Uncertainty) -> str:
 
 
 def predictions_panel(outcome: Outcome, found: Uncertainty) -> str:
-    return render("predictions", found=found, answers=list(answers(outcome, found)))
+    days = SECONDS[outcome.study.time_unit] / SECONDS["day"] if outcome.points.x_axis.dates else 1
+    return render("predictions", found=found, answers=list(answers(outcome, found)), x_unit=days)

@@ -30,7 +30,7 @@ def suggest_columns(table: Table) -> Suggestion:
     if len(usable) < 2 or not numeric:
         raise _nothing_to_fit(table, usable)
     # Each kind of unlikely column is set aside only if there is still something to fit without it.
-    for unlikely in (_is_constant, _is_clock, _is_error, _is_index):
+    for unlikely in (_is_constant, _is_clock, _is_error, _is_index, _is_season):
         likely = [name for name in usable if not unlikely(table, name)]
         if len(likely) >= 2 and numeric.intersection(likely):
             usable = likely
@@ -50,7 +50,7 @@ def _nothing_to_fit(table: Table, usable: list[str]) -> InputError:
 
 def _choose_x(table: Table, usable: list[str]) -> str:
     dates = [name for name in usable if table.kind(name) == "date"]
-    times = [name for name in usable if _TIME.match(name.lower()) and _rises(table.frame[name])]
+    times = [name for name in usable if _is_time(name) and _rises(table.frame[name])]
     named = [name for name in usable if name.lower() == "x" or name == "Row"]
     return [*dates, *times, *named, *usable][0]
 
@@ -61,6 +61,15 @@ def _choose_y(x: str, usable: list[str], numeric: set[str]) -> str:
     others = [name for name in usable[position + 1 :] + usable[:position] if name in numeric]
     partner = re.sub("^x", "y", x.lower())
     return next((name for name in others if name.lower() == partner), others[0])
+
+
+def _is_time(name: str) -> bool:
+    """A capital T is a temperature or a period."""
+    return bool(_TIME.match(name.lower())) and not re.match(r"T(?![A-Za-z])", name)
+
+
+def _is_season(table: Table, name: str) -> bool:
+    return name.lower() in ("quarter", "month", "week") and any(other.lower() == "year" for other in table.frame)
 
 
 def _rises(values: pd.Series) -> bool:
@@ -84,10 +93,28 @@ def _is_clock(table: Table, name: str) -> bool:
     return bool((errors.abs() < 1e-6).all())
 
 
+def error_column(table: Table, y: str) -> str | None:
+    """The column that looks like the error bars of y: one named after it, or a plain `error` just after it."""
+    errors = [name for name in table.frame if table.kind(name) == "number" and name != y and _is_error(table, name)]
+    named = [name for name in errors if _measured(name) == _bare(y)]
+    after = table.frame.columns[table.frame.columns.get_loc(y) + 1 :][:1]
+    return next(iter(named or [name for name in errors if name in after]), None)
+
+
 def _is_error(table: Table, name: str) -> bool:
     """`error`, `y_sd`, or `dy` beside `y`."""
-    partner = re.fullmatch(r"(?:[desuwΔδσ]|delta|err)[_ ]?(.+)|(.+?)_?(?:err|sd|e)", name)
-    return bool(_ERROR.search(name.lower()) or (partner and (partner[1] or partner[2]) in table.frame))
+    measured = _measured(name)
+    return bool(_ERROR.search(name.lower()) or (measured and measured in map(_bare, table.frame)))
+
+
+def _measured(name: str) -> str | None:
+    """The `y` of `dy` or `y_sd`."""
+    partner = re.fullmatch(r"(?:[desuwΔδσ]|delta|err)[_ ]?(.+)|(.+?)_?(?:err|sd|e)", _bare(name))
+    return partner[1] or partner[2] if partner else None
+
+
+def _bare(name: str) -> str:
+    return name.partition(" (")[0]
 
 
 def _is_index(table: Table, name: str) -> bool:

@@ -33,6 +33,7 @@ def fit(
     search: bool = True,
     follow: Mapping[str, float] | None = None,
     time_unit: str = "day",
+    time_origin: Any = None,
     rows: Any = None,
 ) -> Result:
     """Fit `model` to the points. Rows with a missing or infinite value are left out, and named in a note.
@@ -51,6 +52,7 @@ def fit(
         search: If False, go to the minimum nearest to `start` and look no further.
         follow: An earlier result's `params`, to stay with its minimum while the data move.
         time_unit: What dates are counted in: second, minute, hour, day, week or year.
+        time_origin: The date that is x = 0, if not the earliest one.
         rows: Each row's number in messages, if not 1, 2, 3, …
 
     Raises:
@@ -66,12 +68,18 @@ def fit(
         from leastwise.fitting.nonlinear.ranking import best_model
 
         weights = {"sigma": sigma, "absolute_sigma": absolute_sigma, "x_sigma": x_sigma}
-        options |= {"linearize": linearize, "follow": None, "time_unit": time_unit, "rows": rows}
+        options |= {
+            "linearize": linearize,
+            "follow": None,
+            "time_unit": time_unit,
+            "time_origin": time_origin,
+            "rows": rows,
+        }
         return best_model(x, y, norm=norm, quantile=quantile, **weights, **options)
     objective = read_objective(norm, quantile, absolute_sigma)
     if x_sigma is not None and (objective.norm != 2 or linearize):
-        raise InputError("Errors on x need a direct fit in norm 2; choose that, or leave out x_sigma.")
-    sample, intake = read_sample(x, y, sigma, x_sigma, time_unit, rows)
+        raise InputError("Errors on x need a direct fit in norm 2; choose that, or fit without them.")
+    sample, intake = read_sample(x, y, sigma, x_sigma, time_unit, rows, time_origin)
 
     if linearize:
         if fixed or bounds:
@@ -120,5 +128,5 @@ def _degree(model: str, sample: Sample) -> int | None:
     if not 0 <= degree <= MAX_DEGREE:
         raise InputError(f"A polynomial's degree must be from 0 to {MAX_DEGREE}, not {degree}.")
     if len(sample.predictors) > 1 and degree != 1:
-        raise InputError(f"poly{degree} takes one predictor; with several, use poly1 or type a formula.")
+        raise InputError(f"Degree {degree} takes one predictor; with several, use degree 1 or type a formula.")
     return degree

@@ -92,7 +92,13 @@ def read_objective(norm: Any, quantile: Any, absolute_sigma: bool) -> Objective:
 
 
 def read_sample(
-    x: Any, y: Any, sigma: Any = None, x_sigma: Any = None, time_unit: str = "day", rows: Any = None
+    x: Any,
+    y: Any,
+    sigma: Any = None,
+    x_sigma: Any = None,
+    time_unit: str = "day",
+    rows: Any = None,
+    time_origin: Any = None,
 ) -> tuple[Sample, Intake]:
     if not isinstance(time_unit, str) or time_unit not in SECONDS:
         raise InputError(f"The time unit must be one of {', '.join(SECONDS)}, not {time_unit!r:.40}.")
@@ -116,7 +122,8 @@ def read_sample(
     calendars = {}
     for position, name in enumerate(given):
         if columns[position].dtype.kind == "M":
-            calendars[name] = Calendar(columns[position].min(), time_unit, time_zone(given[name]))
+            origin = columns[position].min() if position or time_origin is None else _read_origin(time_origin)
+            calendars[name] = Calendar(origin, time_unit, time_zone(given[name]))
             columns[position] = calendars[name].numbers(columns[position])
     for column in columns:
         column.setflags(write=False)
@@ -127,6 +134,13 @@ def read_sample(
     for label, column in sigmas.items():
         _check_positive(column, label, sample)
     return sample, Intake(kept, calendars, time_unit, notes)
+
+
+def _read_origin(origin: Any) -> np.datetime64:
+    dates = read_column(_parse_dates([origin], "time_origin") if isinstance(origin, str) else [origin], "time_origin")
+    if dates.dtype.kind != "M" or np.isnat(dates[0]):
+        raise InputError(f"time_origin must be a date, not {origin!r:.40}.")
+    return dates[0]
 
 
 def _read_rows(rows: Any) -> NDArray[np.int64]:

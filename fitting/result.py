@@ -236,8 +236,8 @@ class Result:
         ]
         if origin and names[0] not in self.intake.calendars:
             notes.append(
-                f"The parameters count x from {number(origin)}, because counted from 0 they would be "
-                "too large or too small to hold."
+                f"The parameters count x from {number(origin)}, because counted from 0 they would "
+                "overflow or lose their digits."
             )
         return notes
 

@@ -23,8 +23,9 @@ def parse_number(text: object) -> float | None:
         return None
     if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", cleaned):
         raise InputError(f"“{cleaned}” could mean thousands or decimals. Type it without the comma.")
+    grouped = re.fullmatch(r"[+-]?\d{1,3}([., '])\d{3}(\1\d{3})*(?!\1)[.,]\d+", cleaned)
     try:
-        number = float(cleaned.replace(",", "."))
+        number = float((cleaned.replace(grouped[1], "") if grouped else cleaned).replace(",", "."))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
@@ -44,8 +45,10 @@ class Axis:
     def parse(self, text: object) -> float | None:
         if not self.dates or not isinstance(text, str) or not text.strip():
             return parse_number(text)
+        # With dots, the day comes first everywhere.
+        text = re.sub(r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1", text.strip())
         try:
-            return float(milliseconds(pd.to_datetime(text.strip(), format="ISO8601").to_datetime64()))
+            return float(milliseconds(pd.to_datetime(text, format="ISO8601").to_datetime64()))
         except (ValueError, OverflowError):
             raise InputError(f"“{text[:40]}” is not a date. Type it as 2024-03-15 or 2024-03-15 14:30.") from None
 

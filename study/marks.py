@@ -50,11 +50,12 @@ def toggle_region(study: Study, points: Points, region: Region) -> Study:
     )
 
 
-def set_cells(study: Study, row: int, values: Mapping[str, float | str | None]) -> Study:
-    others = [change for change in study.changes if change.row != row or change.column not in values]
+def set_cells(study: Study, values: Mapping[tuple[int, str], float | str | None]) -> Study:
+    """`values` are by row and column."""
+    others = [change for change in study.changes if (change.row, change.column) not in values]
     if len(others) + len(values) > MAX_CHANGES:
-        raise InputError(f"At most {MAX_CHANGES:,} cells can be typed or moved. Paste or upload larger tables.")
-    made = [Change.check({"row": row, "column": column, "value": value}) for column, value in values.items()]
+        raise InputError(f"At most {MAX_CHANGES:,} cells can be typed or moved. Open larger tables with “Open…”.")
+    made = [Change.check({"row": row, "column": column, "value": value}) for (row, column), value in values.items()]
     return study.replace(changes=(*others, *made))
 
 
@@ -66,3 +67,7 @@ def reset_points(study: Study) -> Study:
 
 def moved_rows(study: Study) -> list[int]:
     return [] if study.source.kind == "typed" else sorted({change.row for change in study.changes})
+
+
+def is_marked(study: Study) -> bool:
+    return bool(study.excluded or study.regions or moved_rows(study))

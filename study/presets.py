@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from leastwise.data.suggest import suggest_columns
 from leastwise.data.table import Table
+from leastwise.errors import InputError
 from leastwise.study.model import Change, Fit, Source, Study, View
 from leastwise.study.tables import load_source
 
@@ -53,9 +54,11 @@ def table_study(table: Table, source: Source, previous: Study | None = None) -> 
         if previous.source.fingerprint == source.fingerprint:
             return previous.replace(source=source)
         if _suits(previous, table):
-            # Marks name rows of the other table, and its zoom may show none of this one.
-            fresh = previous.replace(source=source, regions=(), excluded=(), included=(), changes=())
-            return fresh.with_view(zoom_x=(None, None), zoom_y=(None, None))
+            # The zoom may show none of this table.
+            fresh = previous.replace(source=source).with_view(zoom_x=(None, None), zoom_y=(None, None))
+            if _continues(previous, table):
+                return fresh
+            return fresh.replace(regions=(), excluded=(), included=(), changes=())
     columns = suggest_columns(table)
     where = [columns.where] if columns.where else []
     return Study.check({"source": source, "x": (columns.x,), "y": columns.y, "where": where})
@@ -65,3 +68,14 @@ def _suits(study: Study, table: Table) -> bool:
     numeric = [*study.x, study.y, *(name for name in (study.sigma, study.x_sigma) if isinstance(name, str))]
     others = [*(column for column, _ in study.where), *filter(None, [study.group])]
     return all(name in table.frame for name in numeric + others) and "text" not in map(table.kind, numeric)
+
+
+def _continues(study: Study, table: Table) -> bool:
+    """Whether one table is the start of the other, so that marks on rows still mean the same points."""
+    try:
+        old = load_source(study.source)
+    except InputError:
+        return False
+    names, shared = [name for name in {*study.x, study.y} if name in old.frame], min(len(old.frame), len(table.frame))
+    added = any(change.row > shared for change in study.changes)
+    return bool(names) and not added and old.frame[names][:shared].equals(table.frame[names][:shared])

@@ -128,6 +128,8 @@ def fit_arguments(study: Study, points: Points, fit: Fit, norm: Norm, index: Ind
         "x_sigma": None if points.x_sigma is None else points.x_sigma[index],
         "absolute_sigma": study.absolute_sigma,
         "time_unit": study.time_unit,
+        # One origin for every window and group, so that a parameter keeps its meaning.
+        "time_origin": points.x_axis.values(points.stops[0])[()] if points.x_axis.dates else None,
         "norm": fit.exponent(norm),
         "quantile": fit.quantile if norm == "quantile" else None,
     }

@@ -1,9 +1,10 @@
 """What is said about an outcome, in the same words on the page, in exports and on the command line."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from leastwise.errors import count, name_rows
+from leastwise.study.analysis import checks
 from leastwise.study.axis import Axis
 from leastwise.study.marks import moved_rows
 from leastwise.study.run import Line, Outcome, formula_text, window_label
@@ -52,14 +53,8 @@ def point_notes(outcome: Outcome) -> list[str]:
 
 
 def notes(outcome: Outcome) -> list[str]:
-    """Each note once; one that holds for only some of the lines says which."""
-    labels: dict[str, list[str]] = defaultdict(list)
-    for line in outcome.fitted:
-        for note in line.result.notes:
-            labels[str(note)].append(line.label)
-    return point_notes(outcome) + [
-        note if len(named) == len(outcome.lines) else f"{'; '.join(named)}: {note}" for note, named in labels.items()
-    ]
+    said = {line: line.result.notes for line in outcome.fitted}
+    return point_notes(outcome) + _attributed(said, len(outcome.lines))
 
 
 def setup(outcome: Outcome) -> dict[str, str]:
@@ -98,3 +93,25 @@ def changed_cells(outcome: Outcome) -> list[tuple[int, str, str, str]]:
         (row, name, cell_texts(before, name, [row - 1])[0], cell_texts(after, name, [row - 1])[0])
         for row, name in cells
     ]
+
+
+def remarks(outcome: Outcome) -> tuple[list[str], list[int]]:
+    """What the checks say of each fit and group, in its main norm; and the active fit's suspected outliers."""
+    focus = outcome.focus
+    lines = [
+        line
+        for line in outcome.fitted
+        if line.norm == (focus.norm if focus and line.position == focus.position else line.fit.main_norm)
+    ]
+    said = {line: [remark.text for remark in checks(line).remarks] for line in lines}
+    suspects = [row for line in lines if focus and line.position == focus.position for row in checks(line).outliers]
+    return _attributed(said, len(outcome.lines)), sorted(suspects)
+
+
+def _attributed(said: Mapping[Line, Sequence[str]], lines: int) -> list[str]:
+    """Each sentence once; one that holds for only some of the lines says which."""
+    labels: dict[str, list[str]] = defaultdict(list)
+    for line, sentences in said.items():
+        for sentence in sentences:
+            labels[str(sentence)].append(line.label)
+    return [text if len(named) == lines else f"{'; '.join(named)}: {text}" for text, named in labels.items()]

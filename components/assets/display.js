@@ -9,6 +9,7 @@ const flagRules = document.head.appendChild(document.createElement("style"));
 let problemPasses = false;
 let overwrite = false;
 let later = [];
+let newestRows;
 /** Resolves when Dash has built the page, to whether it is one that replies fill. */
 export const mounted = appears("#toast").then((toast) => "live" in toast.dataset);
 
@@ -31,8 +32,12 @@ export function isNews(name, property, value) {
   return held[name][property] !== (held[name][property] = JSON.stringify(value ?? null));
 }
 
-/** The person has changed this property in a way that only the next reply can confirm or take back. */
-export const forget = (name, property) => delete held[name][property];
+/** The grid holds what was typed in a cell, so it needs new rows only if the server makes something else of it. */
+export function noteCell(name, row, column, value) {
+  newestRows = null;
+  const rows = JSON.parse(held[name].rowData);
+  held[name].rowData = JSON.stringify(rows.map((each) => (each.row === row ? { ...each, [column]: value } : each)));
+}
 
 export async function show(reply, { moving = false, edited = false, editing }) {
   await mounted;
@@ -46,9 +51,10 @@ export async function show(reply, { moving = false, edited = false, editing }) {
   for (const [name, properties] of Object.entries(reply.controls)) {
     // A refusal stays beside its control until the person does something else.
     const cleared = (edited || overwrite) && held[name]?.error ? { error: null } : {};
-    const apply = () => showControl(name, { ...cleared, ...properties }, editing.has(name));
+    const apply = () => showControl(name, { ...cleared, ...properties }, editing.has(name === "grid" ? "cell" : name));
     // A field that follows a slider costs Dash as much as the plot costs plotly, so it waits for a pause.
-    if (moving && document.getElementById(JSON.stringify({ control: name }))?.matches("[data-typed]")) later.push(apply);
+    if (moving && document.querySelector(`[data-typed="${name}"]`)) later.push(apply);
+    else if (properties.rowData && document.querySelector(".ag-cell-inline-editing")) apply();
     else drawn.push(apply());
   }
   overwrite = false;
@@ -101,15 +107,23 @@ async function showControl(name, { readout, script, after, ...properties }, edit
   if (script) await (loading[name] ??= load(script));
   // A control inside one that had to be loaded exists only once that has been drawn.
   if (after) await (loading[name] ??= loading[after].then(() => appears(`[id*='"${after}"'] > *`)));
+  if (properties.rowData && !(await isGridFree(properties, editing))) return;
   const id = document.querySelector(`[data-slider="${name}"]`) ? { slider: name } : { control: name };
-  const focus = document.activeElement;
-  const typing = !overwrite && focus.id === JSON.stringify(id) && focus.matches("[data-typed]");
+  // What the person is typing, or has typed and is being told about, stays as it is.
+  const typing = !overwrite && (document.activeElement.dataset.typed === name || properties.error) && document.querySelector(`[data-typed="${name}"]`);
   const known = (held[name] ??= {});
   const changed = Object.entries(properties).filter(([property, value]) => {
     if (["value", "checked"].includes(property) && property in known && (editing || typing)) return false;
     return known[property] !== (known[property] = JSON.stringify(value));
   });
   if (changed.length) window.dash_clientside.set_props(id, Object.fromEntries(changed));
+}
+
+/** New rows would restart a cell's editor and lose its first keys, so they wait, and only the newest arrive. */
+async function isGridFree(properties, outdated) {
+  newestRows = properties;
+  while (document.querySelector(".ag-cell-inline-editing")) await new Promise((resume) => setTimeout(resume, 200));
+  return newestRows === properties && !outdated;
 }
 
 function load(path) {

@@ -1,9 +1,9 @@
 // The entry point: connects Dash's controls, and elements with data-edit, data-action or data-copy.
-import { forget, isNews, mounted, onThemeChange, showProblem } from "./display.js";
+import { isNews, mounted, noteCell, onThemeChange, showProblem } from "./display.js";
 import { acceptFiles, chooseFile, exportAs, uploadText } from "./files.js";
 import { share } from "./lessons.js";
 import { chooseTool } from "./plot.js";
-import { edit, redo, request, undo } from "./session.js";
+import { edit, redo, request, root, settledLink, stopTyping, type, undo } from "./session.js";
 
 const actions = {
   undo,
@@ -12,7 +12,7 @@ const actions = {
   share,
   export: exportAs,
   dismiss: () => showProblem(""),
-  copyLink: () => copy(location.href, "Link copied"),
+  copyLink: () => settledLink().then(() => copy(location.href, "Link copied")),
   usePasted: () => uploadText(document.getElementById("pasted").value),
   fetchChart(_, button) {
     edit("owid", document.getElementById("chart").value);
@@ -23,6 +23,7 @@ const actions = {
   projector: () => (sessionStorage.projector = document.documentElement.classList.toggle("projector") || ""),
   tool(name, button) {
     for (const other of button.parentElement.children) other.ariaPressed = String(other === button);
+    document.getElementById("tool-hint").textContent = button.title;
     chooseTool(name);
   },
 };
@@ -38,6 +39,9 @@ async function copy(text, message = "Copied with all digits") {
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("dialog")) return target.close();
+  // The way back from the lessons leads to the study that was left.
+  const home = target.closest(".top a");
+  if (home?.pathname === root.pathname) home.hash = sessionStorage.workbench ?? "";
   const element = target.closest("button, [role=button]");
   const { edit: name, action, value, copy: text, reveal } = element?.dataset ?? {};
   if (name) edit(name, value ? JSON.parse(value) : null);
@@ -47,16 +51,23 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // Plain inputs inside panels. Their data-value, if any, says which parameter or option they set.
-for (const type of ["input", "change"]) {
-  document.addEventListener(type, ({ target }) => {
+for (const kind of ["input", "change"]) {
+  document.addEventListener(kind, ({ target }) => {
     const { edit: name, value: which } = target.dataset;
-    if (!name || (type === "input") !== (target.type === "range")) return;
+    if (!name || (kind === "input") !== (target.type === "range")) return;
     const value = target.type === "checkbox" ? target.checked : target.value;
-    edit(name, which ? [JSON.parse(which), value] : value, type === "input");
+    edit(name, which ? [JSON.parse(which), value] : value, kind === "input");
   });
 }
 
+// Text fields are heard directly, since Dash's own delay cannot be cut short by a click on Save.
+document.addEventListener("input", ({ target }) => {
+  const name = target.dataset.typed;
+  if (name && isNews(name, "value", target.value)) type(name, target.value);
+});
+
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter") stopTyping();
   if (!(event.ctrlKey || event.metaKey) || event.target.matches("textarea, [data-typed], .ag-text-field-input")) return;
   const step = { z: event.shiftKey ? redo : undo, y: redo }[event.key.toLowerCase()];
   if (step) event.preventDefault();
@@ -82,9 +93,11 @@ window.leastwise = {
       if (dot < 1) continue;
       const [{ control: name }, property] = [JSON.parse(path.slice(0, dot)), path.slice(dot + 1)];
       if (property === "cellValueChanged") {
-        if (value) forget(name, "rowData");
-        for (const cell of value ?? []) edit("cell", [cell.data.row, cell.colId, cell.value ?? null]);
-      } else if (isNews(name, property, value)) {
+        for (const { data, colId, value: typed = null } of value ?? []) {
+          noteCell(name, data.row, colId, typed);
+          edit("cell", [data.row, colId, typed]);
+        }
+      } else if (!document.querySelector(`[data-typed="${name}"]`) && isNews(name, property, value)) {
         edit(name, value ?? null);
       }
     }

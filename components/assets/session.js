@@ -6,6 +6,7 @@ import { show, showProblem, theme } from "./display.js";
 
 const [MOVE, REST, FULL] = [0, 1, 2];
 const REST_AFTER_MS = 200;
+const TYPING_PAUSE_MS = 350;
 const TIME_OUT_MS = 300_000;
 const MOST_UNDO_STEPS = 200;
 
@@ -13,7 +14,8 @@ export const root = new URL("..", import.meta.url);
 const page = location.pathname.slice(root.pathname.length).replace(/\/$/, "") || "workbench";
 
 let link = location.hash.slice(1);
-let memo = {};
+let memo = history.state ?? {}; // The open tab outlives a reload.
+let typing = null; // An edit that waits for the person to pause.
 let waiting = [];
 let wanted = null; // The effort of the next request, if one is due.
 let flying = false;
@@ -22,13 +24,23 @@ let pending = null; // The effort at which the server has more to show.
 let revision = 0; // Counts changes, so that a late answer about an older state is dropped.
 let jumps = 0; // Counts undos and opened links, which overtake a request in flight.
 let gesture = null; // The control that is moving; all of its steps are one step of undo.
+let [typedIn, stillTyping] = [null, null]; // The field that has the focus; what is typed there is one step of undo too.
 let failures = 0; // Since the last reply.
 let pointerDown = false;
 let restTimer, retryTimer;
 const past = [];
 const future = [];
 
-export const currentLink = () => link;
+/** The link once all that the person has done is in it, even what they have only just typed. */
+export async function settledLink() {
+  document.activeElement?.closest(".ag-cell")?.focus();
+  do {
+    await new Promise((resume) => setTimeout(resume, 120)); // Dash takes a moment to pass on a cell.
+    stopTyping();
+  } while (flying || wanted !== null);
+  writeAddress();
+  return link;
+}
 
 /** POST to the server. A refusal is thrown with its message; `passing` is set where a retry may work. */
 export async function post(path, body) {
@@ -53,9 +65,26 @@ const ask = async (edits, effort) => (await post(`page/${page}`, { link, edits, 
 
 /** Tell the server that a control has a new value. `moving` says that more values are on their way. */
 export function edit(name, value = null, moving = false) {
+  stopTyping();
   if (moving && waiting.at(-1)?.[0] === name) waiting.pop();
   waiting.push([name, value]);
   request(moving ? MOVE : REST);
+}
+
+/** A field's text so far. It is sent at a pause, or before anything else is. */
+export function type(name, text) {
+  if (typing?.name === name) clearTimeout(typing.timer);
+  else stopTyping();
+  typing = { name, text, timer: setTimeout(stopTyping, TYPING_PAUSE_MS) };
+  markBusy();
+}
+
+export function stopTyping() {
+  if (!typing) return;
+  const { name, text, timer } = typing;
+  typing = clearTimeout(timer);
+  typedIn = name;
+  edit(name, text);
 }
 
 export function request(effort = REST) {
@@ -88,7 +117,7 @@ async function pump() {
   if (jumps !== jumpsBefore) return pump();
   record(reply.link, edits, effort);
   ({ memo, pending } = reply);
-  const editing = new Set(waiting.map(([name]) => name));
+  const editing = new Set([typing?.name, ...waiting.map(([name]) => name)]);
   const shown = show(reply, { moving: effort === MOVE || (pointerDown && gesture !== null), edited: edits.length > 0, editing });
   if (wanted !== null) return pump();
   const before = revision;
@@ -137,9 +166,11 @@ function report({ message, passing }) {
 }
 
 function record(next, edits, effort) {
-  const moved = effort === MOVE ? edits.at(-1)?.[0] : null;
+  const name = edits.at(-1)?.[0];
+  const moved = effort === MOVE ? name : null;
   if (next !== link && edits.length) {
-    if (!moved || moved !== gesture) past.push(link);
+    if (name !== gesture && name !== stillTyping) past.push(link);
+    stillTyping = name === typedIn ? name : null;
     past.splice(0, past.length - MOST_UNDO_STEPS);
     future.length = 0;
     gesture = moved;
@@ -150,19 +181,21 @@ function record(next, edits, effort) {
 }
 
 function writeAddress() {
-  if (link && location.hash !== `#${link}`) history.replaceState(null, "", `#${link}`);
+  if (link) history.replaceState(memo.tab ? { tab: memo.tab } : null, "", `#${link}`);
+  if (page === "workbench") sessionStorage.workbench = link;
   document.body.classList.toggle("can-undo", past.length > 0);
   document.body.classList.toggle("can-redo", future.length > 0);
 }
 
 function markBusy() {
-  document.body.ariaBusy = String(flying || wanted !== null || pending !== null || restTimer !== undefined);
+  document.body.ariaBusy = String(Boolean(typing) || flying || wanted !== null || pending !== null || restTimer !== undefined);
 }
 
 function jump(next, leftOn) {
   if (next === undefined) return;
   leftOn.push(link);
-  [link, waiting, gesture] = [next, [], null];
+  clearTimeout(typing?.timer);
+  [link, waiting, gesture, typing, stillTyping] = [next, [], null, null, null];
   jumps += 1;
   document.dispatchEvent(new Event("leastwise:jump"));
   request();
@@ -176,6 +209,11 @@ export function open(next) {
 }
 
 addEventListener("hashchange", () => location.hash.slice(1) !== link && open(location.hash.slice(1)));
+addEventListener("focusout", () => {
+  stopTyping();
+  typedIn = null;
+});
+addEventListener("focusin", () => (stillTyping = null));
 addEventListener("pointerdown", () => (pointerDown = true), true);
 for (const type of ["pointerup", "pointercancel"]) {
   addEventListener(type, () => {

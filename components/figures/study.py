@@ -52,9 +52,9 @@ def study_figure(
         traces.append(curve(ends, ends, pen, theme, "Observed = fitted", uid="diagonal"))
     else:
         traces += _curve_traces(outcome, scene, theme)
-        scene = _with_curves_in_view(scene, traces) if view.zoom_y == OPEN else scene
         if uncertainty and outcome.focus:
             traces[:0] = _band_traces(outcome, outcome.focus, uncertainty, scene, theme)
+        scene = _with_curves_in_view(scene, traces) if view.zoom_y == OPEN else scene
         if shaded:
             traces.insert(0, _window_shade(outcome, scene, theme))
     layout: dict[str, Any] = {
@@ -67,7 +67,9 @@ def study_figure(
         traces += below
         layout["xaxis"]["anchor"] = "y2"
         layout["yaxis"]["domain"] = [0.27, 1]
-        layout["yaxis2"] = scale.layout(theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=5)
+        layout["yaxis2"] = scale.layout(
+            theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=5, exponentformat="e"
+        )
         layout["shapes"].append(rule(theme, y_axis="y2"))
     return figure(traces, theme, **layout)
 
@@ -99,6 +101,7 @@ def _smooth(
 
 def _point_traces(points: Points, scene: Scene, theme: Theme) -> Iterator[Trace]:
     size = float(np.interp(len(scene.kept) + len(scene.left_out), [30, 300, 3000], [9, 6, 3.5]))
+    size = size if points.sigma is None else min(size, 6)  # Or short error bars would be hidden.
     for uid, index, symbol in zip(POINT_TRACES, (scene.kept, scene.left_out), ("circle", "circle-open"), strict=True):
         colour: Any = theme.ink if size > 5 and symbol == "circle" else theme.muted
         if points.groups is not None:
@@ -167,9 +170,11 @@ def _band_traces(outcome: Outcome, line: Line, uncertainty: Uncertainty, scene: 
 
 
 def _with_curves_in_view(scene: Scene, traces: list[Trace]) -> Scene:
-    """Makes room for curves that overshoot the points a little, but not for those that run away."""
+    """Makes room for curves and bands that overshoot the points a little, but not for those that run away."""
     y, span = scene.y, scene.y.high - scene.y.low
-    heights = y.screen(np.concatenate([[], *(trace["y"] for trace in traces if trace["uid"].startswith("fit"))]))
+    heights = y.screen(
+        np.concatenate([[], *(trace["y"] for trace in traces if trace["uid"].startswith("fit") or "fill" in trace)])
+    )
     low = np.nanmin(heights - 0.03 * span, initial=y.low)
     high = np.nanmax(heights + 0.03 * span, initial=y.high)
     wider = dataclasses.replace(y, low=max(low, y.low - span / 4), high=min(high, y.high + span / 4))
@@ -213,7 +218,11 @@ def _residual_traces(outcome: Outcome, scene: Scene, theme: Theme) -> tuple[list
         colour = line_pen(outcome, line).colour
         traces.append(markers(x, residual[shown], colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
         extremes.append(np.abs(residual[shown]).max(initial=0))
-    largest = max(extremes)
+        if points.sigma is not None and len(lines) == 1 and len(shown) <= 200:
+            sigma = (points.sigma[index] / (observed if logarithmic else 1))[shown]
+            traces[-1]["error_y"] = {"array": sigma, "color": colour, "thickness": 1, "width": 0}
+            extremes.append(extremes[-1] + float(np.median(sigma)) if len(sigma) else 0)
+    largest = max(extremes) if traces else 1
     return traces, Scale.around(
         Axis("ln y − ln ŷ" if logarithmic else "Residual"), False, [-largest, largest], margin=0.12
     )

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from leastwise.components.figures.scene import study_scene
+from leastwise.data.table import Table
 from leastwise.errors import InputError
-from leastwise.fitting.catalogue import CATALOGUE
+from leastwise.fitting.formula.parse import parse
 from leastwise.study import marks
 from leastwise.study.axis import Axis, parse_number
-from leastwise.study.model import MAX_CORNERS, MAX_FITS, OPEN, Region, Study
+from leastwise.study.model import MAX_CHANGES, MAX_CORNERS, MAX_FITS, OPEN, Region, Study
 from leastwise.study.points import Points, column_values, select_points
 from leastwise.study.presets import with_outlier
 from leastwise.study.regions import inside
@@ -95,8 +96,17 @@ def _choose_model(study: Study, choice: str) -> Study:
 
 
 def _type_formula(study: Study, text: str) -> Study:
-    known = CATALOGUE.get(study.fit.model)
-    return study if known and text == known.formula else study.with_fit(model=text, linearize=False, picks={})
+    """Settings of a parameter go with it, since no field would be left to clear them in."""
+    fit = study.fit
+    if text == formula_text(fit, study.x):
+        return study
+    study = study.with_fit(model=text, linearize=False, picks={})
+    try:
+        names = parse(formula_text(study.fit, study.x), study.x).parameters
+    except InputError:
+        return study
+    settings = {field: getattr(fit, field) for field in ("start", "fixed", "bounds")}
+    return study.with_fit(**{field: {name: of[name] for name in names if name in of} for field, of in settings.items()})
 
 
 def _set_parameter(field: str) -> Edit:
@@ -178,7 +188,7 @@ def _move(study: Study, value: list[Any]) -> Study:
     row, x, y = value
     points = _points(study)
     stays = len(study.x) > 1 or np.isclose(points.x[points.rows == row], x, rtol=1e-15, atol=0.1 * points.x_axis.dates)
-    return marks.set_cells(study, row, {study.y: y} if stays else {study.x[0]: x, study.y: y})
+    return marks.set_cells(study, {(row, study.y): y} | ({} if stays else {(row, study.x[0]): x}))
 
 
 def _edit_cell(study: Study, value: list[Any]) -> Study:
@@ -187,8 +197,26 @@ def _edit_cell(study: Study, value: list[Any]) -> Study:
         return marks.mark_rows(study, [row], leave_out=not typed)
     table = load_source(study.source)
     name = table.column(table.frame.columns[int(field)])
-    cell = typed if table.kind(name) == "text" else column_axis(table, name).parse(typed)
-    return marks.set_cells(study, row, {name: cell})
+    return marks.set_cells(study, {(row, name): _read_cell(table, name, typed)})
+
+
+def _paste_cells(study: Study, value: list[Any]) -> Study:
+    """Cells from a spreadsheet, down and to the right from the one that has the focus."""
+    top, field, text = value
+    if study.where:
+        raise InputError("Cells cannot be pasted while a filter hides some rows. Clear the filter first.")
+    table = load_source(study.source)
+    names = list(table.frame.columns[int(field) if field.isdecimal() else 0 :])
+    cells: dict[tuple[int, str], float | str | None] = {}
+    for row, line in enumerate(text.splitlines()[: MAX_CHANGES + 1], top):
+        if len(texts := line.split("\t")) > len(names):
+            raise InputError("Those cells are wider than the table. To make them a new table, use “Open…”.")
+        cells |= {(row, name): _read_cell(table, name, typed) for name, typed in zip(names, texts, strict=False)}
+    return marks.set_cells(study, cells)
+
+
+def _read_cell(table: Table, name: str, typed: Any) -> float | str | None:
+    return typed if table.kind(name) == "text" else column_axis(table, name).parse(typed)
 
 
 def _zoom(study: Study, ranges: list[list[Any]]) -> Study:
@@ -252,6 +280,7 @@ EDITS: dict[str, Edit] = {
     "lasso": _lasso,
     "move": _move,
     "cell": _edit_cell,
+    "cells": _paste_cells,
     "reset": lambda study, _: marks.reset_points(study),
     "zoom": _zoom,
     "show-all": lambda study, _: _unzoomed(study),

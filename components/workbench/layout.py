@@ -28,6 +28,13 @@ from leastwise.fitting.catalogue import CATALOGUE
 from leastwise.settings import load_settings
 from leastwise.study.model import TIME_UNITS
 
+_BANDS = {"none": "None", "confidence": "Confidence", "prediction": "Prediction too"}
+_TOOLS = [
+    ("point", "Point", "Click a point to leave it out, or drag it"),
+    ("lasso", "Lasso", "Draw around points to leave them out or bring them back"),
+    ("zoom", "Zoom", "Drag a box to zoom in"),
+]
+
 
 def layout() -> list[Component]:
     tools = [
@@ -63,6 +70,7 @@ def _data_section() -> Component:
         panel("source"),
         when("outlier", switch("outlier", "Outlier at x = 4")),
         when("columns", _pair(select("x", "x", searchable=True), select("y", "y", searchable=True))),
+        panel("bars"),
         when("filter", select("where-value", "Only rows with", searchable=True, limit=100)),
     )
 
@@ -88,7 +96,7 @@ def _model_section() -> Component:
         when("degree", slider("degree", "Degree", 0, 30)),
         when(
             "formula",
-            text("formula", "Formula", debounce=250, placeholder="A*exp(-x/tau) + c", className="formula"),
+            text("formula", "Formula", placeholder="A*exp(-x/tau) + c", className="formula"),
             typeset("typeset"),
             panel("names"),
         ),
@@ -148,19 +156,15 @@ def _plot_card() -> Component:
             **aria(pressed=str(tool == "point").lower(), label=label),
             **data(action="tool", value=f'"{tool}"'),
         )
-        for tool, label, hint in [
-            ("point", "Point", "Click a point to leave it out, or drag it"),
-            ("lasso", "Lasso", "Draw around points to leave them out or bring them back"),
-            ("zoom", "Zoom", "Drag a box to zoom in"),
-        ]
+        for tool, label, hint in _TOOLS
     ]
     toolbar = [
         html.Div(tools, className="toggle-group", role="group"),
         switch("log-x", "Log x", size="xs"),
         switch("log-y", "Log y", size="xs"),
-        when("zoomed", button("Show all", edit="show-all", size="compact-sm"), className="row"),
-        when("marked", button("Reset points", edit="reset", size="compact-sm"), className="row"),
-        html.Span("Click a point to leave it out, or drag it", className="hint"),
+        when("zoomed", button("Show all", edit="show-all", size="compact-xs"), className="row"),
+        when("marked", button("Reset points", edit="reset", size="compact-xs"), className="row"),
+        html.Span(_TOOLS[0][2], id="tool-hint", className="hint"),
     ]
     limit = f"{load_settings().max_file_mb:g}"
     return html.Section(
@@ -180,7 +184,13 @@ def _tabs() -> Component:
     return html.Section(
         [
             dmc.Tabs(strip, id=control_id("tab"), value=None, allowTabDeactivation=True),
-            when("several-lines", select("focus", "Details of", className="focus"), className="tab-body"),
+            when(
+                "several-lines tab-uncertainty tab-predict",
+                when("several-lines", select("focus", "Details of")),
+                when("tab-uncertainty tab-predict", select("band", "Bands on the plot", options(_BANDS))),
+                when("tab-uncertainty tab-predict", text("level", "Level (%)")),
+                className="fields tab-body",
+            ),
             when(
                 "no-fit",
                 html.Span("There is no fit to say more about yet.", className="hint"),

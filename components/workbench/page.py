@@ -20,10 +20,11 @@ from leastwise.data.store import MissingTable
 from leastwise.errors import InputError
 from leastwise.study.cache import digest
 from leastwise.study.link import decode, encode
+from leastwise.study.marks import is_marked
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study, typed_study
 from leastwise.study.run import Outcome, run
-from leastwise.study.summary import notes
+from leastwise.study.summary import notes, remarks
 from leastwise.study.tables import load_source
 
 # Controls that can show a refusal beneath themselves.
@@ -99,11 +100,13 @@ def _change_table(turn: Turn, name: str, value: Any) -> None:
     if name in _READS_A_FILE:
         opening = Opening.check(value) if name == "open" else sources.reread(turn.study, turn.memo.opening, value)
         try:
-            turn.study = sources.open_upload(turn.study, opening)
+            before, turn.study = turn.study, sources.open_upload(turn.study, opening)
         except InputError as error:
             turn.remember(opening=opening)
             turn.reply.panels["opening"] = sources.opening_panel(opening, error)
             return
+        if name == "reading" and is_marked(before) and not is_marked(turn.study):
+            turn.reply.problem = "The rows are different now, so no point is left out or moved. Undo takes you back."
     elif name == "example":
         turn.study = example_study(value)
     elif name == "new-table":
@@ -144,13 +147,9 @@ def _show(turn: Turn) -> None:
 
 def _show_results(turn: Turn, outcome: Outcome) -> None:
     turn.reply.panels["results"] = results_table(outcome, editable=True)
-    turn.reply.panels["notes"] = render(
-        "notes",
-        notes=[*notes(outcome), *study_scene(outcome).notes, *turn.band_notes(outcome)],
-        line=outcome.focus,
-        checks=turn.checks(outcome),
-        several=len(outcome.lines) > 1,
-    )
+    said, outliers = remarks(outcome) if turn.keeps_up(outcome) else ([], [])
+    noted = [*notes(outcome), *study_scene(outcome).notes, *turn.band_notes(outcome)]
+    turn.reply.panels["notes"] = render("notes", notes=noted, remarks=said, outliers=outliers[:5000])
 
 
 def _show_plot(turn: Turn, outcome: Outcome) -> None:

@@ -9,9 +9,10 @@ from leastwise.components.theme import norm_pen
 from leastwise.components.workbench.edits import COLUMN, window_stops
 from leastwise.components.workbench.turn import Turn
 from leastwise.data.examples import EXAMPLES
+from leastwise.data.suggest import error_column
 from leastwise.data.table import Table
 from leastwise.fitting.catalogue import CATALOGUE
-from leastwise.study.marks import moved_rows
+from leastwise.study.marks import is_marked
 from leastwise.study.model import OPEN, Sigma
 from leastwise.study.points import Points, column_values
 from leastwise.study.presets import CLEAN, OUTLIER
@@ -31,6 +32,7 @@ def show_setup(turn: Turn) -> None:
     turn.control("example", data=[*own, *options(titles)], value=example or "own")
     model = "polynomial" if fit.degree is not None else fit.model if fit.model in CATALOGUE else "formula"
     values = {"model": model, "norms": fit.norms, "time-unit": study.time_unit, "tab": turn.memo.tab}
+    values |= {"band": view.band, "level": f"{view.level * 100:g}"}
     for name, value in values.items():
         turn.control(name, value=value)
     for name, number in {"degree": fit.degree, "p": fit.p, "quantile": fit.quantile}.items():
@@ -61,7 +63,7 @@ def show_setup(turn: Turn) -> None:
         sigma_constant=isinstance(study.sigma, float),
         x_sigma_constant=isinstance(study.x_sigma, float),
         zoomed=view.zoom_x != OPEN or view.zoom_y != OPEN,
-        marked=study.excluded or study.regions or moved_rows(study),
+        marked=is_marked(study),
     )
     turn.reply.panels.update(source="", fits="")
 
@@ -80,7 +82,8 @@ def show_table(turn: Turn, table: Table) -> None:
             )
             for fit in study.fits
         ]
-        turn.reply.panels["fits"] = render("fits", fits=fits, active=study.view.active)
+        alike = len({model for _, model, _ in fits}) == 1
+        turn.reply.panels["fits"] = render("fits", fits=fits, alike=alike, active=study.view.active)
     for name, end in zip(("from", "to"), study.fit.window, strict=True):
         turn.control(name, value=axis.text(end))
     # No moving control changes the columns, and a wide table has many to list.
@@ -98,6 +101,9 @@ def _show_columns(turn: Turn, table: Table) -> None:
     for control, sigma in [("sigma", study.sigma), ("x-sigma", study.x_sigma)]:
         turn.control(control, data=_choices(numeric, none="None", constant="A constant"), value=_choice(sigma))
         turn.control(f"{control}-constant", value=f"{sigma:.15g}" if isinstance(sigma, float) else "")
+    bars = error_column(table, study.y) if study.sigma is None and study.y in names else None
+    offered = bars and table.frame[bars].min() > 0
+    turn.reply.panels["bars"] = render("bars", column=bars, choice=_choice(bars)) if offered else ""
     turn.control("group", data=_choices(names, none="No groups"), value=_choice(study.group))
     column, value = study.where[0] if study.where else (None, None)
     turn.control("where-column", data=_choices(names, none="No filter"), value=_choice(column))

@@ -37,7 +37,7 @@ class Turn:
 
     def keeps_up(self, outcome: Outcome) -> bool:
         """Whether to do work now that takes a few passes over the rows."""
-        return self.affords(Effort.MOVE if len(outcome.points.y) <= SMALL else Effort.REST)
+        return self.affords(Effort.MOVE if len(outcome.points.y) <= SMALL and len(outcome.lines) <= 6 else Effort.REST)
 
     def checks(self, outcome: Outcome) -> Checks | None:
         """Of the focused line, unless there is none or they must wait."""

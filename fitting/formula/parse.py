@@ -98,6 +98,9 @@ class _Parser:
         self.tokens = list(tokenize(text, columns))
         self.columns = columns
         self.variables = {f"x{j}": name for j, name in enumerate(columns, 1) if len(columns) > 1}
+        if columns and not {"x", *self.variables, *columns}.intersection(token.text for token in self.tokens):
+            # A formula with no other variable may call the column `t (ms)` by its name alone.
+            self.variables[re.sub(r"\s*[(\[/].*", "", columns[0])] = columns[0]
         self.variables |= {name: name for name in columns} | ({"x": columns[0]} if columns else {})
         self.tape = Tape()
         self.parameters: dict[str, Token] = {}

@@ -171,7 +171,7 @@ def _pattern_remarks(result: Result, patterns: Patterns) -> list[Remark]:
     remarks = []
     if patterns.curved:
         text = "The residuals curve, so the model misses part of the shape and its intervals do not hold"
-        remarks.append(Remark("curvature", f"{text}; try a higher degree or another model."))
+        remarks.append(Remark("curvature", f"{text}; try a model that can bend more."))
     # Scatter that changes is what quantile fits are for, and their intervals allow for it.
     if (fan := patterns.fan) and result.objective.quantile is None:
         change = "grows" if fan.growth > 0 else "shrinks"

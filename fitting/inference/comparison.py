@@ -59,7 +59,7 @@ def compare(results: Iterable[Result]) -> tuple[Score, ...]:
         if len(group) == 1 and len(groups) > 1:
             others = (fits[other[0]] for other in groups if other is not group)
             nearest = max(filter(None, (_difference(fits[group[0]], other) for other in others)))
-            reason = f"This fit {nearest[1]}, so its scores cannot be compared with the others'."
+            reason = f"No rival: the nearest fit differs in {nearest[1]}."
         with np.errstate(all="ignore"):
             scores.update(zip(group, _score([fits[j] for j in group], number, reason), strict=True))
     return tuple(scores[position] for position in range(len(fits)))
@@ -69,18 +69,18 @@ def _difference(one: Result, other: Result) -> tuple[int, str] | None:
     """What keeps two fits apart, numbered from the gravest; None if nothing does."""
     a, b = one.sample, other.sample
     if not _same(a.y, b.y) or not _same(a.rows, b.rows):
-        return 0, "is of other rows or another y"
+        return 0, "its rows or its y"
     if one.curve.linearized != other.curve.linearized:
-        return 1, f"minimises the error of {'ln y, not y' if one.curve.linearized else 'y, not ln y'}"
+        return 1, "its scale, ln y or y"
     if not (_same(a.sigma, b.sigma) and _same(a.x_sigma, b.x_sigma)):
-        return 2, "weighs the rows differently"
+        return 2, "how it weighs the rows"
     if a.x_sigma is not None and not _same(a.x, b.x):
-        return 2, "has errors on another x"
+        return 2, "the x that has errors"
     aims = [(fit.objective.norm, fit.objective.quantile or 0.5) for fit in (one, other)]
     if aims[0] != aims[1]:
-        return 3, "is in another norm" if aims[0][0] != aims[1][0] else "is of another quantile"
+        return 3, "its norm" if aims[0][0] != aims[1][0] else "its quantile"
     if scale_is_known(one) != scale_is_known(other):
-        return 4, f"takes its error bars as {'absolute' if scale_is_known(one) else 'relative'}"
+        return 4, "its error bars, absolute or relative"
     return None
 
 

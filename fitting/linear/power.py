@@ -152,7 +152,9 @@ def _below_two(problem: Problem, p: float, point: Array, scale: float) -> Array 
         for _ in range(30):
             # Fresh residuals bring fresh rounding error, which would hide what a short step gains.
             short = moved < 1e8 * noise
-            residuals = state[0] - (step / scale) @ problem.columns if short else problem.residuals(point + step) / scale
+            residuals = (
+                state[0] - (step / scale) @ problem.columns if short else problem.residuals(point + step) / scale
+            )
             new_model, new_state = _rounded_model(columns, residuals, p, margin, state)
             # Beside one enormous residual the sum shows nothing of the others, but the slope still does.
             change = new_model.value / model.value - 1

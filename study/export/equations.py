@@ -22,7 +22,8 @@ def equation_as(result: Result, language: str) -> str:
     names, calendars = list(result.sample.predictors), result.intake.calendars
     formula = parse(result.curve.equation(None if language == "latex" else ALL_DIGITS), names)
     if language == "latex":
-        return f"y = {translate(formula, 'latex')}"
+        counted = "".join(rf",\quad x \text{{ in {calendar.describe()}}}" for calendar in calendars.values())
+        return f"y = {translate(formula, 'latex')}{counted if len(names) == 1 else ''}"
     if language == "spreadsheet":
         cells = {name: _cell(position, calendars.get(name)) for position, name in enumerate(names)}
         return f"={translate(formula, 'spreadsheet', cells)}"

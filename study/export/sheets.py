@@ -88,6 +88,9 @@ def to_csv(sheet: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run gets an apostrophe. The byte-order mark tells Excel that it is UTF-8."""
     texts = sheet.select_dtypes(exclude=["number", "bool", "datetime"])
     safe = sheet.assign(**{name: texts[name].map(_inert) for name in texts}).rename(columns=_inert)
+    for name in safe.select_dtypes("datetime"):
+        if safe[name].equals(safe[name].dt.floor("s")):
+            safe[name] = safe[name].dt.as_unit("s")
     content = io.BytesIO()
     content.write(codecs.BOM_UTF8)
     pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), content)

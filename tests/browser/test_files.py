@@ -9,6 +9,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from leastwise.data.examples import EXAMPLES
+from leastwise.study.run import run
+from leastwise.study.saved import read_study_file
 from tests.server import Process, free_port, leastwise_server
 
 
@@ -154,3 +156,42 @@ def test_a_bad_stretch_of_half_a_million_timestamped_rows_is_lassoed_away(visit,
     assert me.result()["n"] == 470_000
     assert (me.result()["c1"], me.result()["c0"]) == approx(np.polyfit(seconds[~bad] / 86400, level[~bad], 1))
     assert len(me.page.url) < 900
+
+
+def test_no_key_is_lost_in_the_grid_and_pasted_cells_are_added(visit, tmp_path):
+    me = visit()
+    me.click("Open…")
+    me.press("Type in a new table")
+    rows = [(11.5, 22.1), (12.5, 36.2), (13.5, 48.1), (14.5, 66.2)]
+    for row, (x, y) in enumerate(rows, 1):
+        cell(me, row, 0).dblclick()
+        for key in [*str(x), "Tab", *str(y), "Enter"]:
+            me.page.keyboard.press(key, delay=30 * row)
+    cell(me, 5, 0).click()
+    me.page.evaluate("navigator.clipboard.writeText('15\\t70,5\\r\\n16\\t81\\r\\n')")
+    me.acts(lambda: me.page.keyboard.press("Control+v"))
+    points = me.trace("points")
+    assert list(zip(points["x"], points["y"], strict=True)) == [*rows, (15, 70.5), (16, 81)]
+
+    cell(me, 6, 1).dblclick()
+    me.page.keyboard.type("42")
+    (line,) = run(*read_study_file(me.download("Save", tmp_path))).lines
+    assert line.result.sample.y[-1] == 42
+
+
+def test_marks_and_fits_outlive_a_change_of_reading_and_a_visit_to_the_lessons(visit, tmp_path):
+    (path := tmp_path / "lab.csv").write_text("t (s),V (V),dV (V)\n" + "".join(f"{t},{t * t},0.5\n" for t in range(9)))
+    me = visit()
+    me.upload(path)
+    me.press("Use “dV (V)” as error bars")
+    me.click_point(3, 9)
+    me.tab("Data")
+    me.type("Last line of data", 8)
+    before = me.result()
+    assert before["n"] == 6
+    assert me.trace("points")["error_y"]["array"] == [0.5] * 6
+    me.page.reload()
+    me.page.locator(".ag-row").first.wait_for()
+    me.page.get_by_role("link", name="Lessons").click()
+    me.page.get_by_role("link", name="Workbench", exact=True).click()
+    assert me.result() == before

@@ -26,6 +26,11 @@ def test_a_formula_is_typeset_as_it_is_typed_and_a_mistake_is_pointed_at(visit):
     assert me.page.locator("#names mark").inner_text() == ")"
     assert "character 5" in me.text("names")
     assert len(me.trace("points")["x"]) == 10
+    me.click("Undo")
+    me.field("Formula").press("End")
+    me.field("Formula").press_sequentially("+c", delay=500)
+    me.click("Undo")
+    assert me.field("Formula").input_value() == "y = k x^gamma"
 
 
 def test_other_answers_own_starts_fixed_values_and_bounds(visit):
@@ -51,6 +56,8 @@ def test_other_answers_own_starts_fixed_values_and_bounds(visit):
     me.type("Most b", 9.4)
     me.type("Fix d at", 1)
     assert (me.result()["b"], me.result()["d"]) == (approx(3 + 2 * math.pi), 1)
+    me.type("Formula", "a*sin(w*x) + c*x + d")
+    assert (me.result()["w"], me.result()["d"]) == (approx(3), 1)
 
 
 def test_what_is_shown_after_a_drag_depends_on_the_study_alone(visit):

@@ -12,7 +12,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from leastwise.data.read import read_table
-from leastwise.data.suggest import suggest_columns
+from leastwise.data.suggest import error_column, suggest_columns
 from leastwise.errors import InputError
 from tests.data.ways import JSON_FORMS, WORKBOOKS, as_json, as_text
 
@@ -200,3 +200,10 @@ def test_labels_that_look_like_detection_limits_are_text():
     table = read_table("x,y,age,tag\n1,2,<18,<b>a</b>\n2,<0.1,≥18,<b>a</b>\n3,6,<18,<i>\n".encode())
     assert [table.kind(name) for name in table.frame] == ["number", "number", "text", "text"]
     assert table.frame["age"].tolist() == ["<18", "≥18", "<18"]
+
+
+def test_a_lab_sheet_keeps_its_order_and_its_error_bars_are_found():
+    table = read_table(b"L (m),dL (m),T (s),dT (s)\n0.2,0.01,0.9,0.02\n0.4,0.02,1.3,0.03\n0.6,0.01,1.6,0.02\n")
+    assert suggest_columns(table)[:2] == ("L (m)", "T (s)")
+    assert error_column(table, "T (s)") == "dT (s)"
+    assert suggest_columns(read_table(b"year,quarter,gdp\n2000,3,5\n2000,4,6\n2001,1,8\n")).y == "gdp"

@@ -33,7 +33,7 @@ def clone(tmp_path):
 @pytest.fixture
 def clean(tmp_path):
     """An environment with nothing of the one that the tests run in."""
-    dropped = ("VIRTUAL_ENV", "PYTHON", "LEASTWISE_", "UV_RUN")
+    dropped = ("VIRTUAL_ENV", "PYTHON", "LEASTWISE_", "UV_RUN", "UV_COMPILE")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return {**kept, "LEASTWISE_PORT": str(free_port()), "LEASTWISE_STORE": str(tmp_path / "data"), "BROWSER": "true"}
 

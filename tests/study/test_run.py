@@ -14,7 +14,7 @@ from leastwise.study.model import Fit, Region, Study
 from leastwise.study.presets import example_study, table_study, typed_study
 from leastwise.study.regions import inside
 from leastwise.study.run import run
-from leastwise.study.summary import best_errors, errors
+from leastwise.study.summary import best_errors, errors, remarks
 from leastwise.study.tables import describe
 
 seeds = st.integers(0, 2**32 - 1)
@@ -66,7 +66,7 @@ def test_a_large_lasso_keeps_the_link_short_and_single_rows_come_back():
 
 def test_changes_add_rows_and_leave_the_table_alone():
     study, table = study_of(x=[1.0, 2, 3], y=[2.0, 4, 99])
-    study = marks.set_cells(marks.set_cells(study, 3, {"y": 6}), 5, {"x": 5, "y": 10})
+    study = marks.set_cells(study, {(3, "y"): 6, (5, "x"): 5, (5, "y"): 10})
     outcome = run(study, table)
     assert outcome.lines[0].result.params == approx({"c0": 0, "c1": 2})
     assert "row 4" in outcome.points.notes[0]
@@ -110,6 +110,25 @@ def test_a_date_reads_back_as_it_is_written(moment):
 
 def test_typed_numbers():
     assert [parse_number(text) for text in ("1,5", " −2e3 ", "", "0,125")] == [1.5, -2000, None, 0.125]
+    assert parse_number("1.250,50") == parse_number("1,250.50") == 1250.5
+    assert Axis("", dates=True).parse("1.6.2026") == Axis("", dates=True).parse("2026-06-01")
     for text in ("1,234", "nan", "1e999", "two"):
         with pytest.raises(lw.InputError):
             parse_number(text)
+
+
+def test_dates_count_from_one_origin_in_every_window():
+    days = np.arange(10.0)
+    study, table = study_of(x=np.datetime64("2024-03-01", "us") + days.astype("timedelta64[D]"), y=5 + 2 * days)
+    late = study.with_fit(window=(Axis("", dates=True).parse("2024-03-06"), None))
+    assert run(late, table).lines[0].result.params == approx({"c0": 5, "c1": 2})
+
+
+def test_every_group_is_checked():
+    x = np.tile(np.arange(30.0), 2)
+    bent = np.repeat([0, 1], 30)
+    study, table = study_of(
+        x=x, y=x + bent * (x - 15) ** 2 / 9 + np.random.default_rng(1).normal(size=60), kind=bent * 1.0
+    )
+    (said,), _ = remarks(run(study.replace(group="kind"), table))
+    assert said.startswith("1: The residuals curve")

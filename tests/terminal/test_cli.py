@@ -175,7 +175,7 @@ def test_an_ambiguous_file_is_refused_with_the_flag_that_settles_it(fit, refusal
     path.write_text("day,level\n01/02/2024,1\n02/02/2024,3\n03/02/2024,5\n")
     assert "--date-order dmy" in refusal("fit", path)
     found = fit(path, "--date-order", "dmy", "--time-unit", "week", "--from", "2024-02-02")
-    assert (found["params"]["c1"], found["origin"]) == (approx(14), "2024-02-02")
+    assert (found["params"]["c1"], found["origin"]) == (approx(14), "2024-02-01")
 
 
 def test_a_study_is_never_saved_over_a_table(refusal, plants):

@@ -41,7 +41,7 @@ def show(turn: Turn, outcome: Outcome) -> None:
         return
     turn.flag(series=True)
     sweep = analysis.sweep(line)
-    panels["sweep-text"] = render("sweep", best=sweep.best)
+    panels["sweep-text"] = render("sweep", best=sweep.best, highest=sweep.degrees[-1])
     turn.reply.figures["sweep"] = sweep_figure(sweep, theme)
     try:
         backtest = analysis.backtest(line)

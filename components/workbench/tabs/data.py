@@ -22,12 +22,13 @@ from leastwise.study.points import filter_rows, kept_rows
 from leastwise.study.tables import apply_changes, cell_texts, load_source
 
 _PAGE = 100
-_BLANK_ROWS = 3
+# Blank rows come so many at a time, so that typing seldom makes the grid take new rows.
+_BLANK_ROWS = 20
 _MOST_COLUMNS = 60
 
 
 def layout() -> list[Component]:
-    hint = "Type in a cell to change it, or in an empty row to add a point. Untick a row to leave it out."
+    hint = "Type or paste in a cell to change it, or in an empty row to add a point. Untick a row to leave it out."
     return [
         html.Span(hint, className="hint"),
         html.Div(id=control_id("grid-holder"), className="grid"),
@@ -63,7 +64,7 @@ def _show_grid(turn: Turn, table: Table) -> None:
         for at, row in enumerate(rows)
     ]
     if page == pages and not study.where:
-        blank = range(length + 1, max(length + _BLANK_ROWS, 8) + 1)
+        blank = range(length + 1, ((length + 5) // _BLANK_ROWS + 1) * _BLANK_ROWS + 1)
         records += [{"row": row, "use": row not in study.excluded, **dict.fromkeys(texts, "")} for row in blank]
     columns = [
         {"field": "row", "headerName": "Row", "editable": False, "width": 90, "pinned": "left"},

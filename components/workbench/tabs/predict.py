@@ -14,7 +14,7 @@ def layout() -> list[Component]:
         when("one-x", text("extend-to", "Extend the curve to x")),
         when("one-x", text("at-x", "y at this x")),
         when("one-x", text("at-y", "x at this y")),
-        text("derived", "Expression of parameters", className="formula"),
+        text("derived", "Any expression", className="formula"),
     ]
     return [html.Div(fields, className="fields"), panel("predictions")]
 

@@ -1,22 +1,15 @@
 """Intervals, correlations and χ² of the focused line, and its bands on the plot."""
 
-from dash import html
 from dash.development.base_component import Component
 
-from leastwise.components.controls import options, panel, select, switch, text, when
+from leastwise.components.controls import panel, switch, when
 from leastwise.components.results import uncertainty_panel
 from leastwise.components.workbench.turn import Turn
 from leastwise.study.run import Outcome
 
-_BANDS = {"none": "None", "confidence": "Confidence", "prediction": "Prediction too"}
-
 
 def layout() -> list[Component]:
     return [
-        html.Div(
-            [select("band", "Bands on the plot", options(_BANDS)), text("level", "Level (%)")],
-            className="fields",
-        ),
         when(
             "profile",
             switch("profile", "Profile intervals", description="They follow the error's true shape"),
@@ -28,8 +21,6 @@ def layout() -> list[Component]:
 def show(turn: Turn, outcome: Outcome) -> None:
     assert outcome.focus
     view, result = outcome.study.view, outcome.focus.result
-    turn.control("band", value=view.band)
-    turn.control("level", value=f"{view.level * 100:g}")
     turn.control("profile", checked=view.profile)
     turn.flag(profile=result.objective.norm == 2 and not result.curve.linear)
     found = turn.uncertainty(outcome)

@@ -197,3 +197,8 @@ def test_matlab_operators():
 @pytest.mark.parametrize(("text", "meant"), [("Ae^(-x/t) + c", "A*e"), ("a*x^2 + k1x", "k1*x")])
 def test_a_product_read_as_one_name_is_pointed_out(text, meant):
     assert f"write {meant} to multiply" in lw.fit([0, 1, 2, 3, 4], [9, 5, 3, 2, 1.6], text).notes[0]
+
+
+def test_a_column_may_go_without_its_unit_where_there_is_no_other_variable():
+    assert parse("V0*exp(-t/tau)", ["t (ms)"]).variables == ("t (ms)",)
+    assert parse("t*x", ["t (ms)"]).parameters == ("t",)

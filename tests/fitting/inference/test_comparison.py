@@ -48,10 +48,10 @@ def test_exact_fits_go_to_the_simplest():
 @pytest.mark.parametrize(
     ("other", "words"),
     [
-        (fit(X[1:], Y[1:]), "other rows"),
+        (fit(X[1:], Y[1:]), "its rows"),
         (fit(X, Y, "exponential", linearize=True), "ln y"),
         (fit(X, Y, sigma=X), "weighs"),
-        (fit(X, Y, norm=1), "another norm"),
+        (fit(X, Y, norm=1), "its norm"),
     ],
 )
 def test_unlike_fits_stand_alone(other, words):
