@@ -1,5 +1,6 @@
 """Builds the Dash app and serves it. `python app.py` is the same as `leastwise`."""
 
+import gc
 import logging
 import os
 import socket
@@ -34,6 +35,8 @@ def create_server() -> "Flask":
     app = create_app(lanes)
     # Requests already run side by side, and BLAS threads would only fight them for the cores.
     threadpool_limits(1)
+    # The libraries' objects live for good, and a collection that went through them would stall every request.
+    gc.freeze()
     lanes.warm_up()
     if load_settings().expiry_days is not None:
         threading.Thread(target=_expire_hourly, daemon=True).start()

@@ -45,7 +45,7 @@ def _serve(words: list[str]) -> None:
     )
     parser.add_argument("--host", help="the address to listen on (127.0.0.1); 0.0.0.0 lets other machines in")
     parser.add_argument("--port", help="8050 unless told")
-    parser.add_argument("--workers", help="processes that answer requests (1)")
+    parser.add_argument("--workers", help="processes that answer requests (2)")
     parser.add_argument("--prefix", help="the path that the pages are under, behind a proxy")
     parser.add_argument("--store", help="the folder, or s3:// address, for uploads")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")

@@ -1,5 +1,8 @@
 """What an operator can set. Each field is also the variable `LEASTWISE_<FIELD>`."""
 
+import os
+import sys
+
 from platformdirs import user_data_dir
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -12,7 +15,8 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8050, ge=1, le=65535)
-    workers: int = Field(1, ge=1)
+    # On Windows Granian runs only one.
+    workers: int = Field(1 if sys.platform == "win32" else min(os.cpu_count() or 1, 2), ge=1)
     background_processes: int = Field(2, ge=1)
     allowed_hosts: str = ""
     prefix: str = Field("/", pattern=r"^[\w/.-]*$")

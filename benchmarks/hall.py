@@ -12,6 +12,9 @@ import numpy as np
 
 from benchmarks.measure import duration, print_table, verdict
 from benchmarks.tables import as_csv, series
+from leastwise.components.lessons.course import LESSONS
+from leastwise.components.lessons.inputs import Slider, Stops
+from leastwise.settings import Settings
 from tests.client import Client, RefusedError
 from tests.server import Process, leastwise_server
 
@@ -27,30 +30,51 @@ class Tally:
     memory: list[float] = field(default_factory=list)
 
 
-def _own_table(port: int, number: int) -> Client:
-    """Each visitor's table has a name and a size of its own, to be recognised in every reply."""
-    client = Client(port)
-    client.upload(as_csv(series(50 + number, number)), f"visitor-{number}.csv")
-    client.edit(("norms", ["1", "2", "inf"]))
-    return client
+class Analyst:
+    """In the workbench, with a table whose name and size are their own, sliding its window."""
+
+    def __init__(self, port: int, number: int) -> None:
+        self.client, self.name, self.rows = Client(port), f"visitor-{number}.csv", 50 + number
+        self.client.upload(as_csv(series(self.rows)), self.name)
+
+    def move(self, rng: random.Random) -> bool:
+        """Whether the reply is about this visitor's own state."""
+        first, last = rng.randrange(20), self.rows - 1 - rng.randrange(20)
+        reply = self.client.edit(("window", [first, last]), effort=0)
+        named = reply["controls"]["example"]["data"][0]["label"] == self.name
+        return named and f'data-label="n">{last - first + 1}<' in reply["panels"]["results"]
 
 
-def _attend(client: Client, number: int, start: float, tally: Tally) -> None:
-    rng, rows = random.Random(), 50 + number
-    client.connection.close()  # It has been idle for longer than the server waits.
+class Student:
+    """In one of the lessons, moving its first slider."""
+
+    def __init__(self, port: int, number: int) -> None:
+        lesson = list(LESSONS.values())[number % len(LESSONS)]
+        self.control, slider = next(each for each in lesson.controls.items() if isinstance(each[1], Slider | Stops))
+        stops = len(slider.stops) if isinstance(slider, Stops) else 0
+        self.values = range(stops) if stops else np.arange(slider.low, slider.high, slider.step).round(6).tolist()
+        self.client = Client(port, page=f"lessons/{lesson.name}")
+        self.client.edit()
+
+    def move(self, rng: random.Random) -> bool:
+        value = rng.choice(self.values)
+        return self.client.edit((self.control, value), effort=0)["controls"][self.control]["value"] == value
+
+
+def _attend(visitor: Analyst | Student, start: float, tally: Tally) -> None:
+    rng = random.Random()
+    visitor.client.connection.close()  # It has been idle for longer than the server waits.
     for due in np.arange(start + rng.uniform(0, PERIOD), start + SECONDS, PERIOD):
         time.sleep(max(due - time.monotonic(), 0))
-        first, last = rng.randrange(20), rows - 1 - rng.randrange(20)
         try:
-            reply = client.edit(("window", [first, last]), effort=0)
+            own = visitor.move(rng)
         except (OSError, RefusedError):
             tally.failed += 1
-            client.connection.close()
+            visitor.client.connection.close()
             continue
         # Counted from when the move was due, so that a slow reply cannot hide the ones that it delays.
         tally.waits.append(time.monotonic() - due)
-        own = reply["controls"]["example"]["data"][0]["label"] == f"visitor-{number}.csv"
-        tally.foreign += not (own and f'data-label="n">{last - first + 1}<' in reply["panels"]["results"])
+        tally.foreign += not own
 
 
 def _find_models(port: int, until: float) -> int:
@@ -72,11 +96,9 @@ def _upload(port: int, path: str, until: float) -> int:
     return done
 
 
-def _minute(server: Process, clients: list[Client]) -> Tally:
+def _minute(server: Process, visitors: list[Analyst | Student]) -> Tally:
     tally, start = Tally(), time.monotonic() + 0.5
-    threads = [
-        threading.Thread(target=_attend, args=(client, number, start, tally)) for number, client in enumerate(clients)
-    ]
+    threads = [threading.Thread(target=_attend, args=(visitor, start, tally)) for visitor in visitors]
     for thread in threads:
         thread.start()
     while any(thread.is_alive() for thread in threads):
@@ -89,19 +111,24 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as store,
         tempfile.NamedTemporaryFile() as large,
-        leastwise_server(store) as server,
+        leastwise_server(store, workers=Settings().workers) as server,
         ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as heavy,
     ):
         large.write(as_csv(series(UPLOAD_BYTES // 17))[:UPLOAD_BYTES].rpartition(b"\n")[0])
         large.flush()
         with ThreadPoolExecutor(4) as threads:
-            clients = list(threads.map(lambda number: _own_table(server.port, number), range(VISITORS)))
-        alone = _minute(server, clients)
+            visitors = list(threads.map(lambda n: (Analyst, Student)[n % 2](server.port, n), range(VISITORS)))
+        # Neither the scripts' own start-up nor a lesson's first use is the server's steady work.
+        list(heavy.map(_find_models, [server.port] * 2, [0] * 2))
+        for visitor in visitors * 3:
+            visitor.client.connection.close()
+            visitor.move(random.Random())
+        alone = _minute(server, visitors)
         until = time.monotonic() + SECONDS
         work = heavy.submit(_find_models, server.port, until), heavy.submit(_upload, server.port, large.name, until)
-        beside = _minute(server, clients)
+        beside = _minute(server, visitors)
         searches, uploads = (job.result() for job in work)
-        after = _minute(server, clients)
+        after = _minute(server, visitors)
     minutes = {"Alone": alone, f"Beside {searches} model searches and {uploads} uploads": beside, "Alone again": after}
     rows = [
         [

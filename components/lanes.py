@@ -1,6 +1,6 @@
 """Keeps heavy work from taking every worker.
 
-Quick requests are answered at once. Slow ones (a search, a large table) take turns in threads.
+Quick requests wait only for each other. Slow ones (a search, a large table) take turns in threads.
 Background ones (reading a file, resampling, finding a model, exports) run in other processes at low
 priority, where they cannot hold Python's lock. Each queue is bounded: past it, a request is told to come back.
 """
@@ -26,7 +26,8 @@ T = TypeVar("T")
 QUEUE_LENGTH = 32
 # Enough for the three queues to be full, and some over for quick requests.
 THREADS = 3 * QUEUE_LENGTH + 8
-_SLOW_AT_ONCE = 2
+# More threads than this only take Python's lock from each other, and all finish later.
+_QUICK_AT_ONCE, _SLOW_AT_ONCE = 2, 2
 
 
 class BusyError(Exception):
@@ -37,12 +38,14 @@ class Lanes:
     def __init__(self, processes: int) -> None:
         self._processes = processes
         self._places = {name: threading.Semaphore(QUEUE_LENGTH) for name in ("slow", "background", "upload")}
+        self._quick_turns = threading.Semaphore(_QUICK_AT_ONCE)
         self._slow_turns = threading.Semaphore(_SLOW_AT_ONCE)
         self._pool = self._new_pool()
 
     def run(self, lane: Lane, work: Callable[..., T], *arguments: Any) -> T:
         if lane == "quick":
-            return work(*arguments)
+            with self._quick_turns:
+                return work(*arguments)
         with self.place(lane):
             if lane == "slow":
                 with self._slow_turns:
@@ -74,7 +77,7 @@ class Lanes:
 
 def _settle_in() -> None:
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(19)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     import leastwise.components.routes  # noqa: F401  (all that the work will need)

@@ -35,7 +35,7 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
     install_guards(app.server, settings, [script_hash(SCHEME_SCRIPT), *app.csp_hashes()])
     app.server.config.update(
         COMPRESS_ALGORITHM=["zstd", "gzip"],
-        COMPRESS_LEVEL=4,
+        COMPRESS_LEVEL=2,
         COMPRESS_CACHE_BACKEND=_Bundles,
         COMPRESS_CACHE_KEY=_bundle_name,
     )

@@ -96,6 +96,8 @@ class Process:
 def leastwise_server(store, environment=None, **settings):
     """`settings` are those of leastwise.settings, by field name."""
     port = free_port()
-    variables = {f"LEASTWISE_{name.upper()}": str(value) for name, value in {"store": store, **settings}.items()}
+    variables = {
+        f"LEASTWISE_{name.upper()}": str(value) for name, value in {"store": store, "workers": 1, **settings}.items()
+    }
     command = [sys.executable, "-c", "from leastwise.cli import main; main()", "--no-browser", "--port", str(port)]
     return Process(command, port, environment={**variables, **(environment or {})})
