@@ -54,7 +54,7 @@ export async function show(reply, { moving = false, edited = false, editing }) {
     const apply = () => showControl(name, { ...cleared, ...properties }, editing.has(name === "grid" ? "cell" : name));
     // A field that follows a slider costs Dash as much as the plot costs plotly, so it waits for a pause.
     if (moving && document.querySelector(`[data-typed="${name}"]`)) later.push(apply);
-    else if (properties.rowData && document.querySelector(".ag-cell-inline-editing")) apply();
+    else if (properties.rowData && isCellOpen()) apply();
     else drawn.push(apply());
   }
   overwrite = false;
@@ -119,10 +119,16 @@ async function showControl(name, { readout, script, after, ...properties }, edit
   if (changed.length) window.dash_clientside.set_props(id, Object.fromEntries(changed));
 }
 
+const isCellOpen = () => document.querySelector(".ag-cell-inline-editing");
+
 /** New rows would restart a cell's editor and lose its first keys, so they wait, and only the newest arrive. */
 async function isGridFree(properties, outdated) {
   newestRows = properties;
-  while (document.querySelector(".ag-cell-inline-editing")) await new Promise((resume) => setTimeout(resume, 200));
+  const pause = () => new Promise((resume) => setTimeout(resume, 200));
+  while (isCellOpen()) {
+    while (isCellOpen()) await pause();
+    await pause(); // For Dash to pass on what was typed.
+  }
   return newestRows === properties && !outdated;
 }
 

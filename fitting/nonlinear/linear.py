@@ -10,7 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
+from leastwise.fitting.equation import same_curve
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.tape import Program, Step, Tape, extract
 from leastwise.fitting.linear.polynomial import MAX_DEGREE, fit_polynomial
@@ -151,7 +153,16 @@ def fit_linear(problem: Problem, sample: Sample, objective: Objective, places: P
     except DependentColumns:
         return None
     curve = LinearFormula(problem, design, solution.curve, places)
-    return None if curve.origin and not curve.is_plain_polynomial else replace(solution, curve=curve)
+    if curve.is_plain_polynomial:
+        return replace(solution, curve=curve)
+    if curve.origin:
+        return None
+    if not same_curve(curve.evaluate(places), problem.model.formula.evaluate({**curve.params, **places})):
+        raise InputError(
+            "The formula's terms cancel so far that no parameters can be written for this curve; "
+            "count x from nearer the data, as in (x - 1750000000), or use a polynomial."
+        )
+    return replace(solution, curve=curve)
 
 
 class _PowerTape(Tape):

@@ -14,7 +14,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
-    with leastwise_server(tmp_path_factory.mktemp("store")) as running:
+    with leastwise_server(tmp_path_factory.mktemp("store"), workers=2) as running:
         yield running
         assert "Traceback" not in running.output()
 

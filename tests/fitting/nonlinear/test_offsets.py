@@ -52,3 +52,9 @@ def test_a_large_baseline_in_norms_below_2(norm, seed):
     y = 3 * np.exp(-NEAR / 200) + np.random.default_rng(seed).normal(0, 0.02, 40)
     raised, plain = (lw.fit(NEAR, y + baseline, "decay", norm=norm) for baseline in (1e6, 0))
     assert raised.metrics["ep"] == approx(plain.metrics["ep"], rel=1e-5)
+
+
+def test_a_curve_that_its_own_equation_would_miss_is_refused():
+    t = np.arange(0.0, 90, 10)
+    with pytest.raises(lw.InputError, match="terms cancel"):
+        lw.fit(t + 1.75e9, 20 + t / 2 - t**2 / 200, "a + b*x + c*x^3")
