@@ -5,8 +5,10 @@ import random
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from benchmarks.measure import duration, print_table, verdict
 from benchmarks.tables import as_csv, series
 from leastwise.components.lessons.course import LESSONS
 from leastwise.components.lessons.inputs import Slider, Stops
+from leastwise.errors import count
 from leastwise.settings import Settings
 from tests.client import Client, RefusedError
 from tests.server import Process, leastwise_server
@@ -77,21 +80,21 @@ def _attend(visitor: Analyst | Student, start: float, tally: Tally) -> None:
         tally.foreign += not own
 
 
-def _find_models(port: int, until: float) -> int:
+def _find_model(port: int, _: str) -> None:
+    client = Client(port)
+    client.upload(as_csv(series(500)))
+    assert "ranked by AICc" in client.finish(("tab", "find"))["panels"]["ranking"]
+
+
+def _upload(port: int, path: str) -> None:
+    assert 'class="equation"' in Client(port).upload(Path(path).read_bytes())["panels"]["results"]
+
+
+def _repeat(work: Callable[[int, str], None], port: int, path: str, until: float) -> int:
+    """At least once, and then for as long as there is time."""
     done = 0
-    while time.monotonic() < until:
-        client = Client(port)
-        client.upload(as_csv(series(500)))
-        client.finish(("tab", "find"))
-        done += 1
-    return done
-
-
-def _upload(port: int, path: str, until: float) -> int:
-    with open(path, "rb") as file:  # noqa: PTH123
-        content, done = file.read(), 0
-    while time.monotonic() < until:
-        assert 'class="equation"' in Client(port).upload(content)["panels"]["results"]
+    while not done or time.monotonic() < until:
+        work(port, path)
         done += 1
     return done
 
@@ -119,17 +122,18 @@ def main() -> None:
         with ThreadPoolExecutor(4) as threads:
             visitors = list(threads.map(lambda n: (Analyst, Student)[n % 2](server.port, n), range(VISITORS)))
         # Neither the scripts' own start-up nor a lesson's first use is the server's steady work.
-        list(heavy.map(_find_models, [server.port] * 2, [0] * 2))
+        list(heavy.map(_find_model, [server.port] * 2, [""] * 2))
         for visitor in visitors * 3:
             visitor.client.connection.close()
             visitor.move(random.Random())
-        alone = _minute(server, visitors)
-        until = time.monotonic() + SECONDS
-        work = heavy.submit(_find_models, server.port, until), heavy.submit(_upload, server.port, large.name, until)
-        beside = _minute(server, visitors)
-        searches, uploads = (job.result() for job in work)
-        after = _minute(server, visitors)
-    minutes = {"Alone": alone, f"Beside {searches} model searches and {uploads} uploads": beside, "Alone again": after}
+        minutes = {"Alone": _minute(server, visitors)}
+        for seconds in (0, SECONDS):
+            until = time.monotonic() + seconds
+            jobs = [heavy.submit(_repeat, work, server.port, large.name, until) for work in (_find_model, _upload)]
+            tally = _minute(server, visitors)
+            searches, uploads = (job.result() for job in jobs)
+            minutes[f"Beside {count(searches, 'model ranking')} and {count(uploads, 'upload')}"] = tally
+        minutes["Alone again"] = _minute(server, visitors)
     rows = [
         [
             name,
@@ -143,10 +147,9 @@ def main() -> None:
     ]
     header = ["Minute", "Moves", "Failed", "Not their own", "Median", "95th", "99th", "Peak MB in each quarter"]
     print_table("A lecture hall", header, rows)
-    ratio = np.percentile(beside.waits, 95) / np.percentile(alone.waits, 95)
-    print(
-        f"\nHeavy work makes the 95th percentile {ratio:.2f}× as long; the goal is at most 3×: {verdict(ratio <= 3)}."
-    )
+    alone, once, endless, _ = (np.percentile(tally.waits, 95) for tally in minutes.values())
+    for name, wait in [("One of each makes", once), ("Both without a pause make", endless)]:
+        print(f"\n{name} the 95th percentile {wait / alone:.1f}× as long (goal 3×: {verdict(wait <= 3 * alone)}).")
 
 
 if __name__ == "__main__":

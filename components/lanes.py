@@ -14,14 +14,14 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import wait
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from leastwise.components.protocol import Lane
 from leastwise.errors import InputError
 
 T = TypeVar("T")
+Lane: TypeAlias = Literal["quick", "slow", "background"]
 
 QUEUE_LENGTH = 32
 # Enough for the three queues to be full, and some over for quick requests.

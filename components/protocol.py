@@ -7,15 +7,15 @@ the new link and all that is to be shown. So a page is a pure function, and any 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic import Field
 
+from leastwise.components.lanes import Lane
 from leastwise.components.theme import Theme
 from leastwise.study.model import Name, Value
 
 Figure: TypeAlias = dict[str, Any]
-Lane: TypeAlias = Literal["quick", "slow", "background"]
 
 
 class Effort(IntEnum):

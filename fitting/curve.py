@@ -84,3 +84,5 @@ class Solution:
     pinned: tuple[int, ...] = ()
     """Positions in the sample of the points that pin a fit in norm 1 or ∞."""
     converged: bool = True
+    rss: float | None = None
+    """The sum of squared residuals, if the solver knows it without working them out."""

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from leastwise.fitting.sample import Array
+from leastwise.fitting.curve import Solution
+from leastwise.fitting.lazy import lazy
+from leastwise.fitting.sample import Array, Sample
 
 NORMS = {"e1": 1, "e2": 2, "einf": math.inf}
 
@@ -27,9 +29,17 @@ def p_mean(residuals: Array, p: float) -> float:
 class Metrics(Mapping[str, float | None]):
     """e1, e2, einf, ep, rss, r2 and, with sigma, chi2. Each is worked out when first read; None if undefined."""
 
-    def __init__(self, residuals: Array, y: Array, p: float, chi2: Callable[[], float] | None) -> None:
-        self._residuals, self._y, self._p, self._chi2 = residuals, y, p, chi2
+    def __init__(self, solution: Solution, sample: Sample, p: float, chi2: Callable[[], float] | None) -> None:
+        self._curve, self._sample, self._p, self._chi2 = solution.curve, sample, p, chi2
         self._known: dict[str, float | None] = {}
+        if solution.rss is not None and solution.rss > 1e-280:
+            self._known = {"rss": solution.rss, "e2": math.sqrt(solution.rss / len(sample.y))}
+
+    @lazy
+    def residuals(self) -> Array:
+        residuals = self._curve.residuals(self._sample)
+        residuals.setflags(write=False)
+        return residuals
 
     def __getitem__(self, name: str) -> float | None:
         if name not in self._known:
@@ -47,12 +57,14 @@ class Metrics(Mapping[str, float | None]):
         return repr(dict(self))
 
     def _compute(self, name: str) -> float:
+        if name == "ep" and self._p == 2 and (e2 := self["e2"]) is not None:
+            return e2
         if p := self._p if name == "ep" else NORMS.get(name):
-            return p_mean(self._residuals, p)
+            return p_mean(self.residuals, p)
         if name == "rss":
-            return float(np.vdot(self._residuals, self._residuals))
+            return float(np.vdot(self.residuals, self.residuals))
         if name == "r2":
-            return _r_squared(self._residuals, self._y)
+            return _r_squared(self.residuals, self._sample.y)
         if name == "chi2" and self._chi2:
             return self._chi2()
         raise KeyError(name)

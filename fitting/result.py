@@ -41,11 +41,11 @@ class Result:
         return dict(self._stderr)
 
     @lazy
-    def metrics(self) -> Mapping[str, float | None]:
+    def metrics(self) -> Metrics:
         weighted = self.sample.sigma is not None or self.sample.x_sigma is not None
         # The chi2 of a twin, so that a result is in no reference cycle and its arrays are freed at once.
         chi2 = replace(self)._chi2 if weighted else None
-        return Metrics(self._residuals, self.sample.y, self.objective.norm, chi2)
+        return Metrics(self.solution, self.sample, self.objective.norm, chi2)
 
     def error(self, p: float) -> float:
         """Ep, the p-mean of the residuals' sizes, for any p from 1 to math.inf."""
@@ -159,11 +159,9 @@ class Result:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
-    @lazy
+    @property
     def _residuals(self) -> Array:
-        residuals = self.curve.residuals(self.sample)
-        residuals.setflags(write=False)
-        return residuals
+        return self.metrics.residuals
 
     @lazy
     def _orthogonal(self) -> tuple[Predictors, Array, float]:

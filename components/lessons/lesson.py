@@ -14,10 +14,11 @@ from dash.development.base_component import Component
 from pydantic import Field
 
 from leastwise.components.figures.parts import to_json
+from leastwise.components.lanes import Lane
 from leastwise.components.lessons.inputs import Input
 from leastwise.components.lessons.sharing import Address, share_panel
 from leastwise.components.markup import render_parts
-from leastwise.components.protocol import Figure, Lane, Page, Reply, Request
+from leastwise.components.protocol import Figure, Page, Reply, Request
 from leastwise.components.theme import Theme
 from leastwise.errors import InputError
 from leastwise.study.link import decode, encode

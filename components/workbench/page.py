@@ -7,8 +7,9 @@ from typing import Any
 from leastwise.components.figures.parts import message_figure
 from leastwise.components.figures.scene import study_scene
 from leastwise.components.figures.study import POINT_TRACES, study_figure
+from leastwise.components.lanes import Lane
 from leastwise.components.markup import render
-from leastwise.components.protocol import Effort, Lane, Page, Reply, Request
+from leastwise.components.protocol import Effort, Page, Reply, Request
 from leastwise.components.results import legend, results_table
 from leastwise.components.workbench import sidebar, sources
 from leastwise.components.workbench.edits import EDITS

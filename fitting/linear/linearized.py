@@ -105,7 +105,7 @@ def fit_linearized(sample: Sample, law: str, objective: Objective) -> Solution:
     curve = Linearized(law, solution.curve)
     if not math.exp(-LARGEST_LOG) < curve.params["a"] < math.inf:
         raise InputError("This law's factor a is too large or small to hold; rescale x so that it is near 1.")
-    return replace(solution, curve=curve, notes=(NOTE, *solution.notes))
+    return replace(solution, curve=curve, notes=(NOTE, *solution.notes), rss=None)
 
 
 def _logarithms(sample: Sample, law: str) -> Sample:

@@ -105,7 +105,8 @@ def fit_polynomial(sample: Sample, degree: int, objective: Objective) -> Solutio
         coefficients[0] += factors.level
         if is_worthwhile(factors.squares, len(y)):
             coefficients, tail = refine(*factors.basis.exact_columns(x), y, weights, factors.squares)
-    return Solution(Polynomial(factors.basis, coefficients, x, tail))
+    rss = factors.squares.rss if weights is None and tail is None else None
+    return Solution(Polynomial(factors.basis, coefficients, x, tail), rss=rss)
 
 
 def _in_other_norm(

@@ -43,6 +43,8 @@ class Squares(NamedTuple):
     """Of A with columns of length 1, to within a factor of the root of their number."""
     noiseless: bool
     """Whether the residuals are so small beside y that rounding may limit the answer."""
+    rss: float | None = None
+    """The sum of squared residuals, where it follows from the factorisation to twelve digits."""
 
 
 def least_squares(table: Table, count: int) -> Squares:
@@ -61,11 +63,12 @@ def least_squares(table: Table, count: int) -> Squares:
         return _by_qr(table, parts)
     projections = whitener.dot(products[-1, :-1])
     coefficients = projections.dot(whitener)
-    noiseless = bool(total - projections.dot(projections) <= 1e-8 * total)
+    rss = float(total - projections.dot(projections))
+    noiseless = bool(rss <= 1e-8 * total)
     if noiseless or condition > REFINE_ABOVE:
         gradient = sum(_gradient(table(part), coefficients) for part in parts)
         coefficients += whitener.dot(gradient).dot(whitener)
-    return Squares(coefficients, whitener, condition, noiseless)
+    return Squares(coefficients, whitener, condition, noiseless, rss if condition**2 * total < 1e4 * rss else None)
 
 
 def _gradient(block: Array, coefficients: Array) -> Array:

@@ -154,3 +154,21 @@ def test_the_sweep_finds_the_degree():
 def test_the_sweep_refuses_a_bad_degree(degree):
     with pytest.raises(InputError, match="max_degree"):
         degree_sweep([1, 2, 3], [1, 2, 4], degree)
+
+
+@pytest.mark.parametrize("noise", [1e-9, 1e-3, 0.3, 10])
+@pytest.mark.parametrize("degree", [0, 1, 3, 10])
+def test_the_sum_of_squares_of_a_long_table_is_that_of_its_residuals(noise, degree):
+    rng = np.random.default_rng(degree)
+    x = rng.uniform(0, 10, 30_000)
+    result = fit(x, rng.normal(5 + x, noise), f"poly{degree}")
+    assert result.metrics["rss"] == pytest.approx(math.fsum(result.residuals**2), rel=1e-11, abs=0)
+    assert result.metrics["e2"] == result.metrics["ep"]
+
+
+def test_the_errors_of_a_long_linearised_fit_are_of_y():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 1, 30_000)
+    y = rng.lognormal(x, 1)
+    result = fit(x, y, "exponential", linearize=True)
+    assert result.metrics["rss"] == pytest.approx(np.sum((y - result.predict(x)) ** 2))
