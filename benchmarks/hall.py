@@ -38,7 +38,8 @@ class Analyst:
 
     def __init__(self, port: int, number: int) -> None:
         self.client, self.name, self.rows = Client(port), f"visitor-{number}.csv", 50 + number
-        self.client.upload(as_csv(series(self.rows)), self.name)
+        # No x is repeated, so the slider has one stop for each row.
+        self.client.upload(as_csv(series(self.rows).assign(x=np.arange(self.rows) / 10)), self.name)
 
     def move(self, rng: random.Random) -> bool:
         """Whether the reply is about this visitor's own state."""
