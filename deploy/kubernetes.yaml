@@ -24,6 +24,7 @@ spec:
             - { name: http, containerPort: 8050 }
           env:
             - { name: LEASTWISE_STORE, value: "s3://leastwise/uploads" }
+            - { name: LEASTWISE_CACHE_MB, value: "500" }
             - { name: LEASTWISE_PREFIX, value: /leastwise }
           envFrom:
             - secretRef: { name: leastwise-s3 }
