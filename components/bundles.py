@@ -1,6 +1,5 @@
 """Addresses of the large scripts that are served from their Python packages."""
 
-from functools import cache
 from importlib.metadata import version
 
 import dash_ag_grid
@@ -10,7 +9,6 @@ from dash.fingerprint import build_fingerprint
 dash_ag_grid._js_dist[0]["dynamic"] = True
 
 
-@cache
 def bundle_path(package: str, file: str) -> str:
     """The version in the name lets browsers keep the file for a year."""
     return f"/_dash-component-suites/{package}/{build_fingerprint(file, version(package), 0)}"
