@@ -25,6 +25,7 @@ MAX_COMPUTED_COLUMNS = 20
 MAX_REPLICATES = 50
 MAX_Y_COLUMNS = 2_000
 MAX_FILTERS = 10
+MAX_STRETCHES = 50
 MAX_UNIT_LENGTH = 60
 NOISES = (*SCATTERS, *COUNTS)
 """What y can be: "even" scatter, or the key of a family."""
@@ -167,6 +168,8 @@ class Study(FrozenRecord):
     group: Name | None = None
     empty_x: EmptyRows = "auto"
     """What a row with a y and no x is. Left to itself, it is an unknown if it stands below the standards."""
+    stretches: tuple[Range, ...] = Field((), max_length=MAX_STRETCHES)
+    """The stretches of the first x that no fit takes. Each includes its ends, and an end that is None is open."""
     regions: tuple[Region, ...] = Field((), max_length=50)
     excluded: tuple[Row, ...] = Field((), max_length=MAX_MARKED_ROWS)
     included: tuple[Row, ...] = Field((), max_length=MAX_MARKED_ROWS)

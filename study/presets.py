@@ -1,5 +1,6 @@
 """The study that a table opens with."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,9 @@ from leastwise.study.view import View
 
 CLEAN, OUTLIER, OUTLIER_ROW = "brunton-kutz", "brunton-kutz-outlier", 4
 
+# Infrared, NMR and photoelectron spectra. A Raman shift has the unit of the first, but is drawn rising.
+_DRAWN_FALLING = re.compile(r"^(?!.*raman).*(wave.?number|1/cm|cm\^?[-−⁻][1¹]|ppm|chemical.shift|binding.energy)", re.I)
+_SPECTRUM_ROWS = 100
 _THREE_NORMS = (Fit(norms=("1", "2", "inf")),)
 _FITS = {
     CLEAN: _THREE_NORMS,
@@ -91,4 +95,15 @@ def table_study(table: Table, source: Source) -> Study:
     """Return the study that a file opens with."""
     columns = suggest_columns(table)
     where = [columns.where] if columns.where else []
-    return Study.check({"source": source, "x": (columns.x,), "y": columns.y, "where": where})
+    view = View(reverse_x=is_drawn_falling(table, columns.x))
+    return Study.check({"source": source, "x": (columns.x,), "y": columns.y, "where": where, "view": view})
+
+
+def is_drawn_falling(table: Table, x: str) -> bool:
+    """Return whether this is the x of a kind of spectrum that is drawn falling, and whether the file has it so too.
+
+    The order of the rows alone says little: many instruments scan downwards, and many records put the newest first.
+    """
+    if len(table.frame) < _SPECTRUM_ROWS or table.kind(x) != "number" or not _DRAWN_FALLING.search(table.label(x)):
+        return False
+    return bool(table.frame[x].dropna().is_monotonic_decreasing)

@@ -42,6 +42,8 @@ class View(FrozenRecord):
     """The colours that series keep while others come and go. Any other takes the first that is free."""
     log_x: bool = False
     log_y: bool = False
+    reverse_x: bool = False
+    """Whether x falls from left to right."""
     zoom_x: Range = OPEN
     zoom_y: Range = OPEN
     extend_to: float | None = None

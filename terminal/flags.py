@@ -11,13 +11,16 @@ from leastwise.data.table import Reading, Table
 from leastwise.errors import InputError
 from leastwise.report.exports.registry import EXPORTS
 from leastwise.settings import load_settings
-from leastwise.study.axis import parse_number
+from leastwise.study.axis import Axis, parse_number
 from leastwise.study.edits.choices import choose_unit, choose_x, choose_y, with_series_of_y
 from leastwise.study.edits.defining import split_series
 from leastwise.study.edits.filtering import read_where
 from leastwise.study.edits.marks import mark_rows
+from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.model import TIME_UNITS, Between, Sigma, Study
 from leastwise.study.preparing.table import prepare_table
+from leastwise.study.presets import is_drawn_falling
+from leastwise.study.record import Range
 from leastwise.study.saved import SUFFIX, read_study_file
 from leastwise.study.tables import column_axis, describe
 from leastwise.terminal.fits import add_fit_flags, choose_fits, choose_what_y_is
@@ -52,6 +55,8 @@ def add_flags(parser: ArgumentParser) -> None:
     flag("--from", dest="first", metavar="X", help="the start of the x window")
     flag("--to", dest="last", metavar="X", help="its end")
     flag("--leave-out", action="append", type=int, metavar="ROW")
+    flag("--leave-out-x", action="append", metavar="LOW..HIGH", help="a stretch of x; may be repeated")
+    flag("--reverse-x", action=BooleanOptionalAction, help="in the report and the study, x falls from left to right")
     flag("--time-unit", choices=TIME_UNITS, help="what dates are counted in (day)")
 
     add_preparing_flags(parser)
@@ -102,7 +107,18 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     study = mark_rows(choose_what_y_is(study, flags, prepared).replace(**data), flags.leave_out or (), leave_out=True)
     study = choose_shown(choose_summaries(study, table, flags, notes), table, flags)
     axis = column_axis(prepared, prepared.column(study.x[0]))
+    for text in flags.leave_out_x or ():
+        study = leave_out_stretch(study, _stretch(text, axis))
+    falls = study.view.reverse_x if is_saved(flags) else is_drawn_falling(prepared, prepared.column(study.x[0]))
+    study = study.with_view(reverse_x=falls if flags.reverse_x is None else flags.reverse_x)
     return ask_questions(share_and_compare(choose_fits(study, flags, axis), flags), flags, axis), table, notes
+
+
+def _stretch(text: str, axis: Axis) -> Range:
+    low, dots, high = text.partition("..")
+    if not dots:
+        raise InputError(f"--leave-out-x takes LOW..HIGH, of which one end may be empty, not “{text[:60]}”.")
+    return axis.parse(low), axis.parse(high)
 
 
 def _read(flags: Namespace) -> Table:

@@ -10,7 +10,7 @@ const MANNERS = { slider: "moving", field: "typing" };
 const GESTURES = {
   // Plotly takes a swipe that scrolls the page for a click.
   clickData: ({ points: [{ x, y, customdata }] }) => ["pick", !hasPointerStrayed() && (customdata ?? [x, y])],
-  selectedData: ({ lassoPoints }) => ["lasso", lassoPoints ?? false],
+  selectedData: ({ lassoPoints, range }) => (range ? ["stretch", range.x] : ["lasso", lassoPoints ?? false]),
   relayoutData: (change) => ["zoom", Object.keys(change).some((key) => /axis\.(auto)?range/.test(key)) && change],
 };
 

@@ -16,6 +16,7 @@ from leastwise.components.workbench.noise import NOISE_CONTROLS
 from leastwise.components.workbench.results import RESULTS
 from leastwise.components.workbench.sources import OPEN_DIALOG, SOURCE_CONTROLS, SOURCE_EDITS
 from leastwise.components.workbench.stage import POINT_EDITS, STAGE
+from leastwise.components.workbench.stretches import STRETCHES
 from leastwise.components.workbench.sweep import SWEEP, SWEEP_LINK
 from leastwise.components.workbench.tabs import TABS_CARD
 from leastwise.components.workbench.window import WINDOW_CONTROLS
@@ -30,7 +31,7 @@ def _section(title: str, *children: Any) -> Component:
 _SIDEBAR = [
     _section("Data", *SOURCE_CONTROLS, *MAIN_COLUMNS, NOISE_CONTROLS),
     _section("Fit", *FIT_CONTROLS),
-    _section("Window", *WINDOW_CONTROLS, SWEEP_LINK, ADD_FIT),
+    _section("Window", *WINDOW_CONTROLS, STRETCHES, SWEEP_LINK, ADD_FIT),
     html.Div(MORE_COLUMNS, className="stack"),
 ]
 

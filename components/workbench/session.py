@@ -10,7 +10,7 @@ from leastwise.fitting.inference.parsimony import Standing
 from leastwise.study.edits.defining import Layout
 from leastwise.study.record import FrozenRecord, Key, Name
 
-Tool: TypeAlias = Literal["point", "lasso", "zoom"]
+Tool: TypeAlias = Literal["point", "lasso", "zoom", "stretch"]
 
 
 class Upload(FrozenRecord):
@@ -92,6 +92,8 @@ class Listing(FrozenRecord):
 class WorkbenchSession(Session):
     tab: Key | None = None
     tool: Tool = "point"
+    stretch: tuple[Key, Key] = ("", "")
+    """The ends of a stretch of x that are being typed."""
     editor: Editor | None = None
     selected_filter: int = Field(0, ge=0)
     """The position of the filter that the controls edit."""

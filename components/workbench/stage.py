@@ -1,6 +1,7 @@
 """The plot, with its tools and the gestures that it takes."""
 
 import contextlib
+import math
 from typing import Any, NamedTuple
 
 from dash import html
@@ -16,6 +17,7 @@ from leastwise.components.workbench.parameters import start_trace
 from leastwise.components.workbench.results import refusal_message
 from leastwise.components.workbench.session import Tool
 from leastwise.components.workbench.sources import UNREAD_FILE
+from leastwise.fitting.models.assembled import Assembled
 from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
 from leastwise.report.figures.scene import study_scene
@@ -24,6 +26,7 @@ from leastwise.study.axis import Axis
 from leastwise.study.edits import marks
 from leastwise.study.edits.choices import without_zoom
 from leastwise.study.edits.moving import move_point, why_fixed
+from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.model import MAX_CORNERS, Region, Study
 from leastwise.study.preparing.point_set import PointName, Points
 from leastwise.study.preparing.points import drawn_points
@@ -35,6 +38,7 @@ _TOOLS: dict[Tool, str] = {
     "point": "Click a point to leave it out, or drag it",
     "lasso": "Draw around points to leave them out or bring them back",
     "zoom": "Drag a box to zoom in",
+    "stretch": "Drag across a stretch of x to leave it out",
 }
 
 
@@ -85,9 +89,21 @@ def _lasso(study: Study, lasso: Lasso) -> Study:
     return marks.toggle_points(study, points, chosen)
 
 
+def _stretch(study: Study, dragged: tuple[Number | str, Number | str]) -> Study:
+    """Leave out what was dragged across. Its ends get no more digits than a hand can give them."""
+    low, high = sorted(_plotted_axis(study).parse(end) or 0.0 for end in dragged)
+    if len(study.x) > 1 or not 0 < (width := high - low) < math.inf:
+        return study
+    step = 10.0 ** math.floor(math.log10(min(width, low) if study.view.log_x and low > 0 else width) - 1.5)
+    if _plotted_axis(study).dates:
+        step = max((unit for unit in (1e3, 6e4, 36e5, 864e5) if unit <= width / 20), default=1)
+    first, last = (float(f"{round(end / step) * step:.15g}") for end in (low, high))
+    return leave_out_stretch(study, (first, last))
+
+
 def _zoom(study: Study, zoom: Zoom) -> Study:
     def ends(axis: Axis, log: bool, *plotted: float | str | None) -> list[float | None]:
-        values = [axis.parse(end) for end in plotted]
+        values = sorted((axis.parse(end) for end in plotted), key=lambda end: end or 0)  # The axis may be reversed.
         return [10 ** min(end, 300) if end is not None and log and not axis.dates else end for end in values]
 
     x = ends(_plotted_axis(study), study.view.log_x, zoom.left, zoom.right)
@@ -127,6 +143,8 @@ def _draw(workbench: Workbench) -> Figure:
     figure["data"] += start_trace(workbench.run, theme)
     # With the point tool a finger scrolls the page.
     figure["layout"]["dragmode"] = tool if tool != "point" else not workbench.request.touch and "zoom"
+    if tool == "stretch":
+        figure["layout"] |= {"dragmode": "select", "selectdirection": "h"}
     if tool == "lasso":
         # WebGL points can be lassoed only if they were plotted with the lasso on. This mark has them plotted afresh.
         figure["data"] = [trace | {"meta": tool} if trace["type"] == "scattergl" else trace for trace in figure["data"]]
@@ -136,6 +154,12 @@ def _draw(workbench: Workbench) -> Figure:
 def _legend(workbench: Workbench) -> str:
     bands = band_legend(workbench.run, _bands(workbench))
     return render("legend", report=workbench.report, bands=bands, narrow=workbench.request.theme.narrow)
+
+
+def _is_reversible(workbench: Workbench) -> bool:
+    """The examples need no reversed axis, unless they are spectra, so they do without its switch."""
+    study = workbench.study
+    return study.view.reverse_x or study.source.kind != "example" or isinstance(study.fit.resolved, Assembled)
 
 
 def _tool_button(tool: Tool) -> Control:
@@ -153,9 +177,15 @@ def _tool_button(tool: Tool) -> Control:
 
 
 _TOOLBAR = [
-    html.Div([_tool_button(tool) for tool in _TOOLS], className="toggle-group", role="group"),
+    html.Div([_tool_button(tool) for tool in ("point", "lasso", "zoom")], className="toggle-group", role="group"),
     switch("log-x", "Log x", *view_field("log_x"), size="xs"),
     switch("log-y", "Log y", *view_field("log_y"), size="xs"),
+    when(
+        "reversible",
+        _is_reversible,
+        switch("reverse-x", "Reverse x", *view_field("reverse_x"), size="xs"),
+        className="row",
+    ),
     when(
         "zoomed",
         lambda workbench: (workbench.study.view.zoom_x, workbench.study.view.zoom_y) != (OPEN, OPEN),
@@ -184,6 +214,7 @@ STAGE = [
         _draw,
         points=lambda workbench: "drag" if workbench.session.tool == "point" and _can_drag(workbench) else "click",
         lasso=Edit(_lasso, Lasso),
+        stretch=Edit(_stretch, tuple[Number | str, Number | str]),
         zoom=Edit(_zoom, Zoom),
     ),
     Panel("legend", _legend),

@@ -22,7 +22,7 @@ def html_report(report: Report) -> tuple[str, bytes]:
         report.run.points.values or report.run.points,
         printed_figure(report, titled=False),
     )
-    out = (~points.kept).nonzero()[0][:_MOST_LISTED]
+    out = points.out_by_hand.nonzero()[0][:_MOST_LISTED]
     return "-report.html", render(
         "report",
         report=report,
@@ -34,7 +34,7 @@ def html_report(report: Report) -> tuple[str, bytes]:
         windows=report.windows and _windows(report.windows),
         height=figure["layout"]["height"],
         notes=[*report.notes.all, *study_scene(report.run).notes, *report.band_notes],
-        more_left_out=len(points.left_out) - len(out),
+        more_left_out=int(points.out_by_hand.sum()) - len(out),
         left_out=[(points.rows[at], points.x_axis.text(points.x[at]), points.y_axis.text(points.y[at])) for at in out],
     ).encode()
 

@@ -23,7 +23,7 @@ def plain(text: str) -> str:
 def axis(title: str, theme: Theme, **settings: Any) -> dict[str, Any]:
     if settings.get("type") == "log":
         # Powers of ten are for numbers that need them: 0.5 must not become 5×10⁻¹.
-        low, high = settings.get("range", (-9, 9))
+        low, high = sorted(settings.get("range", (-9, 9)))
         style = "none" if low > -4 and high < 6 else "power"
         ticks = {"dtick": "D2"} if 1 < high - low < 3 else {}
         settings = {"minorloglabels": "complete", "exponentformat": style, **ticks, **settings}

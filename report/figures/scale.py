@@ -28,6 +28,8 @@ class Scale:
     log: bool
     low: float
     high: float
+    falls: bool = False
+    """Whether the axis is reversed, so that `high` comes first."""
 
     @classmethod
     def around(cls, axis: Axis, log: bool, values: Any, zoom: Range = OPEN, margin: float = 0.05) -> Self:
@@ -80,4 +82,5 @@ class Scale:
 
     def layout(self, theme: Theme, title: str = "", **settings: Any) -> dict[str, Any]:
         kind = "date" if self.axis.dates else "log" if self.log else "linear"
-        return axis(title or self.axis.label, theme, type=kind, range=self.plotted([self.low, self.high]), **settings)
+        ends = self.plotted([self.high, self.low] if self.falls else [self.low, self.high])
+        return axis(title or self.axis.label, theme, type=kind, range=ends, **settings)

@@ -12,6 +12,7 @@ from leastwise.report.figures.residuals import residual_traces
 from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.scene import Scene, study_scene
 from leastwise.report.theme import Pen, Theme, subfit_pen
+from leastwise.study.preparing.stretches import limits
 from leastwise.study.record import OPEN
 from leastwise.study.subfits import StudyRun
 
@@ -39,7 +40,7 @@ def study_figure(run: StudyRun, theme: Theme, *, shaded: bool = True, bands: Ban
     residuals, scale = residual_traces(run, scene, theme)
     ticks = 3 if theme.narrow else 5
     axes = {
-        "xaxis": scene.x.layout(theme, view.x_label, anchor="y2"),
+        "xaxis": dataclasses.replace(scene.x, falls=view.reverse_x).layout(theme, view.x_label, anchor="y2"),
         "yaxis": scene.y.layout(theme, view.y_label, domain=[0.27, 1]),
         "yaxis2": scale.layout(theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=ticks, exponentformat="e"),
     }
@@ -72,9 +73,10 @@ def _with_forecast_in_view(run: StudyRun, scene: Scene, bands: Bands) -> Scene:
 
 
 def _window_shade(run: StudyRun, scene: Scene, theme: Theme) -> Trace:
-    """Shade what lies outside the window that is being edited, with a trace, which redraws faster than a shape."""
+    """Shade the x that the active fit does not take, with a trace, which redraws faster than a shape."""
     low, high = run.study.fit.window
-    stretches = [scene.x.grid(a, b, 2) for a, b in [(-np.inf, low), (high, np.inf)] if a is not None and b is not None]
+    outside = [ends for ends in [(None, low), (high, None)] if ends != OPEN]
+    stretches = [scene.x.grid(*limits(ends), 2) for ends in [*outside, *run.study.stretches]]
     x = np.repeat(np.concatenate([[], *stretches]), 2)
     span = scene.y.high - scene.y.low
     under, over = scene.y.unscreen([scene.y.low - 9 * span, scene.y.high + 9 * span])

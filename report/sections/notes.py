@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from leastwise.errors import count, name_rows
 from leastwise.fitting.inference.remedy import Remedy
-from leastwise.report.sections.preparation import left_out_note, preparation_notes
+from leastwise.report.sections.preparation import left_out_note, preparation_notes, stretches_note
 from leastwise.report.sections.series import joint_notes, series_notes
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.edits.marks import added_rows, moved_rows
@@ -61,7 +61,8 @@ def point_notes(run: StudyRun) -> list[str]:
     ]
     said = [f"{count(len(rows), 'row')} {how} by hand ({name_rows(rows)})." for rows, how in by_hand if rows]
     on_series = [*series_notes(run), *joint_notes(run)]
-    return [*on_series, *run.points.notes, *preparation_notes(run), *filter(None, [left_out_note(run)]), *said]
+    left_out = filter(None, [stretches_note(run), left_out_note(run)])
+    return [*on_series, *run.points.notes, *preparation_notes(run), *left_out, *said]
 
 
 def _column_notes(run: StudyRun) -> list[str]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from leastwise.errors import count, join, join_some, name_rows
 from leastwise.fitting.equation import number
+from leastwise.study.labels import window_label
 from leastwise.study.model import Replicates
 from leastwise.study.preparing.columns.formulas import calls_in, definition_text
 from leastwise.study.subfits import StudyRun
@@ -21,6 +22,7 @@ def preparation_facts(run: StudyRun) -> dict[str, str]:
         "Computed columns": "; ".join(map(definition_text, study.computed)),
         "Errors carried": "; ".join(f"{of} ± {by if isinstance(by, str) else number(by)}" for of, by in errors.items()),
         "Histogram": run.points.bins and str(run.points.bins),
+        "Stretches of x left out": stretches_in_words(run),
         "Fitted": repeated and (f"means ± {SPREADS[study.means]}" if study.means else "every value"),
     }
     return {label: fact for label, fact in facts.items() if fact}
@@ -59,15 +61,28 @@ def preparation_notes(run: StudyRun) -> list[str]:
     return notes
 
 
+def stretches_in_words(run: StudyRun) -> str:
+    return "; ".join(window_label(run.points.x_axis, ends, 15) for ends in run.study.stretches)
+
+
+def stretches_note(run: StudyRun) -> str:
+    """Return which stretches of x are left out, or "" if none is."""
+    if (inside := (run.points.values or run.points).in_stretch) is None:
+        return ""
+    noun = "bin" if run.points.bins else "point"
+    return f"{count(int(inside.sum()), noun)} left out where {run.study.x[0]} is {stretches_in_words(run)}."
+
+
 def left_out_note(run: StudyRun) -> str:
     """Return which points are left out by hand, or "" if none is."""
     values, replicates = run.points.values or run.points, run.study.replicates
-    if not len(rows := values.left_out):
+    if not len(values.left_out) or not (out := values.out_by_hand).any():
         return ""
+    rows = values.rows[out]
     if values.bins:
-        places = [number(x, 9) for x in dict.fromkeys(values.x[~values.kept].tolist())]
+        places = [number(x, 9) for x in dict.fromkeys(values.x[out].tolist())]
         return f"{count(len(places), 'bin')} left out by hand (at {join_some(places)})."
     if values.replicates is None or replicates is None:
         return f"{count(len(rows), 'point')} left out by hand ({name_rows(rows)})."
-    cells = join_some(values.names(~values.kept), name=lambda at: f"row {at[0]} of {replicates.columns[at[1] - 1]}")
+    cells = join_some(values.names(out), name=lambda at: f"row {at[0]} of {replicates.columns[at[1] - 1]}")
     return f"{count(len(rows), 'value')} left out by hand ({cells})."

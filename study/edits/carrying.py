@@ -94,7 +94,7 @@ def _with_marks_up_to(study: Study, last_row: int) -> Study:
 
 
 def _without_particulars(study: Study) -> Study:
-    """Remove the settings that suit one table only: its windows, bins, title, labels and questions."""
+    """Remove the settings that suit one table only: its windows, stretches, bins, title, labels and questions."""
     fits: list[Fit] = []
     for fit in (each.replace(window=OPEN, picks={}) for each in study.fits):
         if not any(fit.replace(id=other.id) == other for other in fits):
@@ -102,4 +102,4 @@ def _without_particulars(study: Study) -> Study:
     view = study.view.replace(
         active=0, focus="", extend_to=None, at_x=None, at_y=None, y_list="", x_list="", title="", x_label="", y_label=""
     )
-    return study.replace(fits=fits, view=view.replace(sweep=None), bins=study.bins and Binning())
+    return study.replace(fits=fits, stretches=(), view=view.replace(sweep=None), bins=study.bins and Binning())

@@ -25,17 +25,17 @@ def without_zoom(study: Study) -> Study:
 
 
 def choose_x(study: Study, table: Table, names: Sequence[str]) -> Study:
-    """Choose the predictors. Windows, forecasts and error bars on x belonged to the first of the old ones."""
+    """Choose the predictors. Windows, stretches, forecasts and error bars on x belonged to the first old one."""
     if tuple(names) == study.x:
         return study
     chosen = without_zoom(study.replace(x=tuple(dict.fromkeys(names))))
     if names[0] == study.x[0]:
         return chosen
     fits = [fit.replace(window=OPEN) for fit in study.fits]
-    chosen = chosen.replace(fits=fits, x_sigma=_own_error_bars(study, table, study.x_sigma, names[0]))
+    chosen = chosen.replace(fits=fits, stretches=(), x_sigma=_own_error_bars(study, table, study.x_sigma, names[0]))
     chosen = with_series_of_y(chosen.replace(y=names[0], bins=Binning()), table) if study.bins else chosen
     sweep = study.view.sweep and study.view.sweep.replace(width=None)
-    return chosen.with_view(extend_to=None, at_x=None, x_label="", sweep=sweep)
+    return chosen.with_view(extend_to=None, at_x=None, x_label="", sweep=sweep, reverse_x=False)
 
 
 def choose_y(study: Study, table: Table, name: str) -> Study:

@@ -36,7 +36,7 @@ def mark_points(study: Study, points: Points, chosen: NDArray[np.bool_], *, leav
     """Mark points, be they rows of the table, single values of replicates, bins, or means, which stand for theirs."""
     if study.bins and points.bins:
         out = np.isin(points.x, points.x[chosen])
-        out = ~points.kept | out if leave_out else ~points.kept & ~out
+        out = points.out_by_hand | out if leave_out else points.out_by_hand & ~out
         return study.replace(bins=study.bins.replace(left_out=np.unique(points.x[out]).tolist()))
     if points.values is not None:
         return mark_points(study, points.values, chosen[points.values.sets], leave_out=leave_out)
@@ -63,6 +63,8 @@ def toggle_row(study: Study, points: Points, name: PointName) -> Study:
 
 def toggle_points(study: Study, points: Points, chosen: NDArray[np.bool_]) -> Study:
     """Leave the points out, or bring them back if they are all out already."""
+    if points.in_stretch is not None and chosen.any() and points.in_stretch[chosen].all():
+        raise InputError("That stretch of x is left out as a whole. Bring it back under “Window”.")
     return mark_points(study, points, chosen, leave_out=bool(points.kept[chosen].any()))
 
 

@@ -24,7 +24,7 @@ def study_of_events(study: Study, table: Table) -> Study:
         raise InputError("A histogram counts the events of one column; leave out error bars and further predictors.")
     if (prepared := prepare_table(study, table)).kind(prepared.column(study.x[0])) == "date":
         raise InputError(f"Column “{study.x[0]}” holds dates, and a histogram counts numbers.")
-    return study.replace(bins=None, y=study.x[0], means=None, noise="even")
+    return study.replace(bins=None, y=study.x[0], means=None, noise="even", stretches=())
 
 
 def events_of(points: Points) -> Events:

@@ -63,6 +63,8 @@ class Points:
     """If the points are counts of events, their bins. Each group has a point for every bin."""
     bin_width: float | None = None
     """The width that a model is averaged over."""
+    in_stretch: Mask | None = None
+    """If the study leaves stretches of x out, which points lie in one. None of those is `kept`."""
 
     @property
     def x(self) -> Array:
@@ -71,6 +73,11 @@ class Points:
     @lazy
     def left_out(self) -> NDArray[np.int64]:
         return self.rows[~self.kept]
+
+    @property
+    def out_by_hand(self) -> Mask:
+        """Which points are left out one by one or by a lasso, and not for lying in a stretch."""
+        return ~self.kept if self.in_stretch is None else ~self.kept & ~self.in_stretch
 
     def names(self, index: Index) -> NDArray[np.int64]:
         """Return the `PointName` of some points."""

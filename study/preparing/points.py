@@ -19,6 +19,7 @@ from leastwise.study.preparing.histogram import count_events, study_of_events
 from leastwise.study.preparing.means import average
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.preparing.regions import inside
+from leastwise.study.preparing.stretches import without_stretches
 from leastwise.study.preparing.table import PreparedTable, prepare_table, table_of_values
 from leastwise.study.tables import column_axis, label_texts, labels_of
 
@@ -33,9 +34,10 @@ def select_points(study: Study, table: Table) -> Points:
 
     def select() -> Points:
         if study.bins:
-            return count_events(key, select_points(study_of_events(study, table), table), study.bins)
+            events = select_points(study_of_events(study, table), table)
+            return without_stretches(count_events(key, events, study.bins), study.stretches)
         if study.means is None:
-            return _select(key, study, table_of_values(study, table))
+            return without_stretches(_select(key, study, table_of_values(study, table)), study.stretches)
         values = select_points(study.replace(means=None), table)
         return average(key, values, study.means, prepare_table(study, table).sheet, study.y)
 

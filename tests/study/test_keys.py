@@ -42,6 +42,7 @@ OF_THE_STUDY = {
     "group": "kind",
     "units": {"y": "m"},
     "empty_x": "missing",
+    "stretches": [(1.7096e12, 1.7098e12)],
     "regions": [],
     "excluded": [5],
     "included": [1],

@@ -1,0 +1,29 @@
+"""Leaving stretches of x out, and bringing them back."""
+
+import math
+
+from leastwise.errors import InputError
+from leastwise.study.model import MAX_STRETCHES, Study
+from leastwise.study.preparing.stretches import limits
+from leastwise.study.record import OPEN, Range
+
+
+def leave_out_stretch(study: Study, ends: Range) -> Study:
+    """Leave out the x between two ends, which may come in either order. Stretches that overlap become one."""
+    if ends == OPEN:
+        raise InputError("A stretch of x needs at least one end.")
+    low, high = sorted(limits(ends))
+    apart = []
+    for first, last in map(limits, study.stretches):
+        if first <= high and low <= last:
+            low, high = min(low, first), max(high, last)
+        else:
+            apart.append((first, last))
+    if len(apart) >= MAX_STRETCHES:
+        raise InputError(f"At most {MAX_STRETCHES} stretches of x can be left out. Bring one back first.")
+    ordered = sorted([*apart, (low, high)])
+    return study.replace(stretches=[[end if math.isfinite(end) else None for end in each] for each in ordered])
+
+
+def bring_back_stretch(study: Study, ends: Range) -> Study:
+    return study.replace(stretches=[each for each in study.stretches if each != ends])

@@ -1,0 +1,25 @@
+"""The stretches of x that a study leaves out of all its fits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from leastwise.study.preparing.point_set import Points
+from leastwise.study.record import Range
+
+
+def limits(stretch: Range) -> tuple[float, float]:
+    """Return the ends of a stretch, with an open one at infinity."""
+    low, high = stretch
+    return -np.inf if low is None else low, np.inf if high is None else high
+
+
+def without_stretches(points: Points, stretches: Sequence[Range]) -> Points:
+    """Return the points with all those left out whose x lies in a stretch, ends included, whatever their own marks."""
+    if not stretches:
+        return points
+    inside = np.zeros(len(points.y), bool)
+    for low, high in map(limits, stretches):
+        inside |= (points.x >= low) & (points.x <= high)
+    return replace(points, kept=points.kept & ~inside, in_stretch=inside)
