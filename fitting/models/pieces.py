@@ -1,0 +1,141 @@
+"""Curves in pieces: `segments(n)` for joined lines, and `levels(n)` for steps. Either has n - 1 breaks."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar, Self
+
+from leastwise.errors import InputError
+from leastwise.fitting.models.assembled import Assembled
+from leastwise.fitting.models.base import Model, register
+from leastwise.fitting.models.usual import UsualQuantity
+
+MOST_PIECES = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pieces(Assembled):
+    """Its parts are the breaks, which are named break1, break2, … from left to right."""
+
+    pieces: int | None
+    """How many pieces there are, or None if that is left to the data."""
+
+    part, place = "break", 4
+    word: ClassVar[str]
+    """Its name in a model's text."""
+    label: ClassVar[str]
+    """Its name in the page's list."""
+    own: ClassVar[str]
+    """The parameter that each piece has, less the piece's number."""
+
+    @classmethod
+    def of(cls, pieces: int | None) -> Self:
+        shown = range(1, min(pieces or 0, MOST_PIECES) + 1)
+        meanings = {f"{cls.own}{k}": f"{cls.own} of piece {k}" for k in shown}
+        meanings |= {f"break{k}": f"x at which piece {k + 1} begins" for k in shown[:-1]}
+        title = cls.label if pieces is None else f"{pieces} {cls.word.removesuffix('s' * (pieces == 1))}"
+        name = f"{cls.word}({'auto' if pieces is None else pieces})"
+        return cls(name, title, "Pieces", meanings | cls._other_meanings(pieces), pieces=pieces)
+
+    @classmethod
+    def _other_meanings(cls, pieces: int | None) -> dict[str, str]:
+        return {}
+
+    @classmethod
+    def offered(cls) -> Sequence[Model]:
+        return [cls.of(None)]
+
+    @classmethod
+    def candidates(cls) -> Sequence[Model]:
+        return ()
+
+    @classmethod
+    def read(cls, text: str) -> Model | None:
+        match = re.fullmatch(rf"\s*{cls.word}\s*(?:\(\s*(?:auto|(-?\d{{1,9}}))?\s*\)\s*)?", text, re.IGNORECASE)
+        return cls.of(None if match[1] is None else int(match[1])) if match else None
+
+    @property
+    def entry(self) -> tuple[str, str]:
+        return self.word, self.label
+
+    @property
+    def chooses(self) -> bool:  # type: ignore[override]
+        return self.pieces is None
+
+    @property
+    def direct(self) -> bool:  # type: ignore[override]
+        return self.pieces == 1
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return tuple(name for name in self.meanings if name.startswith("break"))
+
+    def counted(self, count: int | None) -> Self:
+        return self.of(None if count is None else count + 1)
+
+    def rearranged(self, order: Sequence[int | None]) -> tuple[Self, dict[str, str]]:
+        """A piece keeps its parameter only if it keeps the breaks at both its ends."""
+        model, ends = self.counted(len(order)), [-1, *order, len(self.places)]
+        names = {f"break{old + 1}": f"break{new}" for new, old in enumerate(order, 1) if old is not None}
+        for new, (left, right) in enumerate(pairwise(ends), 1):
+            if left is not None and right == left + 1:
+                names[f"{self.own}{left + 2}"] = f"{self.own}{new}"
+        if list(order[:1]) == ([0] if self.places else []):
+            names |= {name: name for name in self._other_meanings(self.pieces)}
+        return model, names
+
+    def as_fitted(self, params: Mapping[str, float]) -> Self:
+        return self.of(sum(name.startswith(self.own) for name in params))
+
+    def expression(self, predictors: Sequence[str]) -> str:
+        return self._formula(self.pieces) if self.pieces and 0 < self.pieces <= MOST_PIECES else self.name
+
+    @abstractmethod
+    def _formula(self, pieces: int) -> str:
+        """Return the formula of so many pieces."""
+
+    def variables(self, predictors: Sequence[str]) -> tuple[str, ...]:
+        if self.pieces is not None and not 1 <= self.pieces <= MOST_PIECES:
+            raise InputError(f"The number of {self.word} must be from 1 to {MOST_PIECES}, or auto, not {self.pieces}.")
+        return super().variables(predictors)
+
+    def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
+        return ()
+
+    def wider(self) -> Iterator[tuple[str, Model]]:
+        for pieces in range((self.pieces or MOST_PIECES) + 1, MOST_PIECES + 1)[:2]:
+            yield f"{pieces} {self.word}", self.of(pieces)
+
+
+@register
+class Segments(Pieces):
+    """Straight lines that meet at the breaks."""
+
+    word, label, own = "segments", "Joined lines", "slope"
+
+    @classmethod
+    def _other_meanings(cls, pieces: int | None) -> dict[str, str]:
+        return {} if pieces is None else {"y0": "y at x = 0"} if pieces == 1 else {"y1": "y at the first break"}
+
+    def _formula(self, pieces: int) -> str:
+        if pieces == 1:
+            return "y0 + slope1*x"
+        beyond = [f"max(x - break{k}, 0)" for k in range(1, pieces)]
+        lengths = ["min(x - break1, 0)", *(f"({start} - {end})" for start, end in pairwise(beyond)), beyond[-1]]
+        return "y1" + "".join(f" + slope{k}*{length}" for k, length in enumerate(lengths, 1))
+
+
+@register
+class Levels(Pieces):
+    """Constants, with a step at each break. A row at a break belongs to the piece on its right."""
+
+    word, label, own = "levels", "Steps", "level"
+
+    def _formula(self, pieces: int) -> str:
+        if pieces == 1:
+            return "level1"
+        inner = (f"break{k} <= x < break{k + 1}" for k in range(1, pieces - 1))
+        ranges = ["x < break1", *inner, f"x >= break{pieces - 1}"]
+        return " + ".join(f"level{k}*({within})" for k, within in enumerate(ranges, 1))
