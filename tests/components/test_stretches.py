@@ -60,7 +60,7 @@ def test_the_command_line_and_its_script(fit, refusal, tmp_path):  # noqa: F811
     pd.DataFrame({"x": X, "y": Y}).to_csv(table, index=False)
     found = fit(str(table), "--leave-out-x", "4..6", "--leave-out-x", "-3..0", "--save-script", str(script))
     assert found["params"]["c1"] == approx(np.polyfit(X[used], Y[used], 1)[0])
-    assert "LOW..HIGH" in refusal(str(table), "--leave-out-x", "4")
+    assert "LOW..HIGH" in refusal("fit", str(table), "--leave-out-x", "4")
     assert runpy.run_path(str(script))["x"].tolist() == X[used].tolist()
 
 
