@@ -88,5 +88,23 @@ def _table(result: "Result") -> Any:
     return result_table(result)
 
 
+def _components(result: "Result") -> Any:
+    """A DataFrame with a row for each peak or piece, from left to right. Each quantity has its `NAME_stderr`."""
+    from leastwise.fitting.inference.summary import components_table
+
+    return components_table(result)
+
+
+def _component_curves(result: "Result", x: Any) -> Any:
+    """Return a DataFrame of the curves that add up to the fitted one, such as each peak and the baseline, at x."""
+    import pandas as pd
+
+    from leastwise.fitting.inference.components import component_curves
+
+    return pd.DataFrame(component_curves(result, x))
+
+
+ResultExtensions.components = property(_components)  # type: ignore[attr-defined]
+ResultExtensions.component_curves = _component_curves  # type: ignore[attr-defined]
 ResultExtensions.table = property(_table)  # type: ignore[attr-defined]
 ResultExtensions.__str__ = _describe  # type: ignore[assignment, method-assign]

@@ -35,6 +35,8 @@ def solve(specification: Specification, sample: Sample, conversion: Conversion) 
         solution = _solve_family(model, noise.family, sample, loss, options)
     else:
         solution = _solve_weighted(model, noise, sample, loss, options)
+    if specification.model.chooses:
+        specification = replace(specification, model=specification.model.as_fitted(solution.curve.params))
     return Result(
         specification, solution if sample.x_sigma is None else fit_orthogonal(solution, sample), sample, conversion
     )

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leastwise.fitting.formula.special import faddeeva_slope, lambert_w, sinc_slope, special, voigt
+from leastwise.fitting.formula.special import (
+    emg,
+    emg_slope,
+    emg_slope_by_tail,
+    faddeeva_slope,
+    lambert_w,
+    sinc_slope,
+    special,
+    voigt,
+)
 
 
 class Function(NamedTuple):
@@ -80,6 +89,15 @@ FUNCTIONS = {
         None,
         2,
         (lambda u, v: faddeeva_slope(u, np.abs(v)).real, lambda u, v: -np.sign(v) * faddeeva_slope(u, np.abs(v)).imag),
+    ),
+    "emg": Function(
+        emg,
+        "np.exp(scipy.special.log_ndtr({0} + ({1})) - scipy.special.log_ndtr({1})"
+        " - ({0})*np.sqrt(2/np.pi)/scipy.special.erfcx(-({1})/np.sqrt(2)))",
+        "IF(NORMSDIST({0}+({1}))>0,"
+        "EXP(LN(NORMSDIST({0}+({1}))/NORMSDIST({1}))-({0})*EXP(-0.5*({1})^2)/SQRT(2*PI())/NORMSDIST({1})),0)",
+        2,
+        (emg_slope, emg_slope_by_tail),
     ),
     "min": Function(np.minimum, "np.minimum({0}, {1})", "MIN({0},{1})", 2),
     "max": Function(np.maximum, "np.maximum({0}, {1})", "MAX({0},{1})", 2),

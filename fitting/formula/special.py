@@ -35,5 +35,32 @@ def faddeeva_slope(u: Any, v: Any) -> Any:
     It is 2i/√π - 2z·w(z). Far from 0 those terms cancel, and the asymptotic series is the more exact.
     """
     z = u + 1j * np.asarray(v)
-    series = -1j / math.sqrt(math.pi) * np.polyval([10395 / 32, 945 / 16, 105 / 8, 15 / 4, 3 / 2, 1, 0], z**-2)
-    return np.where((np.abs(z) > 30) & (z.imag >= 0), series, 2j / math.sqrt(math.pi) - 2 * z * special("wofz")(z))
+    slope, far = np.asarray(2j / math.sqrt(math.pi) - 2 * z * special("wofz")(z)), (np.abs(z) > 30) & (z.imag >= 0)
+    if far.any():
+        series = np.polyval([10395 / 32, 945 / 16, 105 / 8, 15 / 4, 3 / 2, 1, 0], np.asarray(z)[far] ** -2)
+        slope[far] = -1j / math.sqrt(math.pi) * series
+    return slope[()]
+
+
+def emg(u: Any, v: Any) -> Any:
+    """Return the exponentially modified Gaussian with its top of 1 at u = 0: exp(-k·u)·Φ(u + v)/Φ(v), k = φ(v)/Φ(v).
+
+    The Gaussian has standard deviation 1, and the tail has the time constant 1/k, which grows with v.
+    """
+    return np.exp(special("log_ndtr")(u + v) - special("log_ndtr")(v) - _tail_rate(v) * u)
+
+
+def emg_slope(u: Any, v: Any) -> Any:
+    """Return the derivative of `emg` by u."""
+    rate = _tail_rate(v)
+    return rate * (np.exp(-u * (u / 2 + v + rate)) - emg(u, v))
+
+
+def emg_slope_by_tail(u: Any, v: Any) -> Any:
+    """Return the derivative of `emg` by v."""
+    rate = _tail_rate(v)
+    return rate * (np.exp(-u * (u / 2 + v + rate)) - emg(u, v) * (1 - u * (v + rate)))
+
+
+def _tail_rate(v: Any) -> Any:
+    return math.sqrt(2 / math.pi) / special("erfcx")(-v / math.sqrt(2))

@@ -22,7 +22,7 @@ from leastwise.fitting.formula.parse import Formula, parse
 from leastwise.fitting.formula.tape import NAMED, Step, Tape, extract
 from leastwise.fitting.inference.curve_features import READERS, Graph
 from leastwise.fitting.inference.propagation import Quantity
-from leastwise.fitting.models.usual import HALVES_IN
+from leastwise.fitting.models.usual import HALVES_IN, UsualQuantity
 from leastwise.fitting.result import Result
 from leastwise.fitting.result_units import after_number
 from leastwise.fitting.sample import Array
@@ -179,15 +179,20 @@ class Scope:
 
     def quantities(self) -> Iterator[NamedQuantity]:
         """Yield those of the model's quantities that this curve has, and then one for each definition."""
-        for name, title, text, dimension, _ in self.usual.values():
+        for name, usual in self.usual.items():
             if name not in self._defined and self.has(name):
-                yield self._worked_out(NamedQuantity(name, title, text, dimension=dimension, asked=False), text)
+                yield self.usual_quantity(usual)
         for each in self.definitions:
             named = NamedQuantity(each.name, each.name, each.expression.strip(), each.unit)
             if each is self._defined[each.name]:
                 yield self._worked_out(named, each.expression)
             else:
                 yield replace(named, problem=f"There are two quantities called {each.name:.40}; rename one.")
+
+    def usual_quantity(self, usual: UsualQuantity) -> NamedQuantity:
+        """Return one of the model's own quantities with its value and its error."""
+        name, title, text, dimension, _ = usual
+        return self._worked_out(NamedQuantity(name, title, text, dimension=dimension, asked=False), text)
 
     def has(self, name: str) -> bool:
         """Return whether one of the model's quantities exists at the fitted values."""

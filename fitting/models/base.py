@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
@@ -23,6 +23,16 @@ from leastwise.fitting.setting import Setting
 # The formula language and the search are imported on first use, so that a polynomial does not wait for them.
 if TYPE_CHECKING:
     from leastwise.fitting.formula.parse import Formula
+
+
+class Component(NamedTuple):
+    """A part of a curve, such as a peak or a piece, as a row of the table of components."""
+
+    name: str
+    cells: Sequence[UsualQuantity]
+    """Each is named after its column. A value of x has the dimension "place"."""
+    kind: str = ""
+    """What sort of part it is, if there are several sorts."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +54,8 @@ class Model(ABC):
     """Classes of models are listed, and tried by `auto`, in this order."""
     direct: ClassVar[bool] = False
     """Whether it is solved in one step, with no search and no start."""
-    chooses: ClassVar[bool] = False
-    """Whether it stands for the best of the candidates, and not for a curve of its own."""
+    solves_choice: ClassVar[bool] = False
+    """Whether its own `solve` makes the choice, if it `chooses`. `as_fitted` then tells what was chosen."""
 
     @classmethod
     def offered(cls) -> Sequence["Model"]:
@@ -62,6 +72,15 @@ class Model(ABC):
         """Return the model of this class that the text names, if it names one."""
         typed = letters(text)
         return next((model for model in cls.offered() if typed in (letters(model.name), letters(model.title))), None)
+
+    @property
+    def chooses(self) -> bool:
+        """Whether it stands for the best of several models, and not for a curve of its own."""
+        return False
+
+    def as_fitted(self, params: Mapping[str, float]) -> "Model":
+        """Return the model that a fit with these parameters has, which is another only if this one `chooses`."""
+        return self
 
     @property
     def entry(self) -> tuple[str, str]:
@@ -91,7 +110,12 @@ class Model(ABC):
         """Refuse predictors in units with which the parameters would not be what they are said to be."""
 
     def parsed(self, predictors: Sequence[str]) -> "Formula":
-        return _parse(self.expression(predictors), self.variables(predictors), self.direct)
+        return _parse(self.expression(predictors), self.variables(predictors), self.may_be_constant)
+
+    @property
+    def may_be_constant(self) -> bool:
+        """Whether its expression may have no x in it."""
+        return self.direct
 
     def parameters(self, predictors: Sequence[str]) -> Sequence[str]:
         return self.parsed(predictors).parameters
@@ -99,6 +123,15 @@ class Model(ABC):
     def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
         """Return what people read off its parameters. Any exponential has a doubling time or a half-life."""
         return exponential_times(self.parsed(predictors))
+
+    def components(self, params: Mapping[str, float]) -> Sequence[Component]:
+        """Return the rows of its table of components, from left to right for a curve with these parameters."""
+        return ()
+
+    @property
+    def summands(self) -> Mapping[str, str]:
+        """The formulas of the curves that add up to it, by name, if those are worth drawing and exporting."""
+        return {}
 
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
         """Return the best curve for rows that are on the minimised scale."""

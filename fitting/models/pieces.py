@@ -61,7 +61,7 @@ class Pieces(Assembled):
         return self.word, self.label
 
     @property
-    def chooses(self) -> bool:  # type: ignore[override]
+    def chooses(self) -> bool:
         return self.pieces is None
 
     @property

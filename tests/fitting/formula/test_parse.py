@@ -150,6 +150,7 @@ EXACT = {
     **{"lgamma": mpmath.loggamma, "normcdf": mpmath.ncdf, "sinc": mpmath.sincpi},
     "log2": lambda u: mpmath.log(u, 2),
     "erfcx": lambda u: mpmath.exp(u**2) * mpmath.erfc(u),
+    "emg": lambda u, v: mpmath.exp(-u * mpmath.npdf(v) / mpmath.ncdf(v)) * mpmath.ncdf(u + v) / mpmath.ncdf(v),
     "norminv": lambda u: mpmath.sqrt(2) * mpmath.erfinv(2 * u - 1),
     "voigt": lambda u, v: (mpmath.exp(-((u + 1j * v) ** 2)) * mpmath.erfc(v - 1j * u)).real,
 }

@@ -1,0 +1,1 @@
+"""The solver for sums of peaks of known shapes on a baseline."""
