@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.groups.fit import fit_groups_specified
 from leastwise.fitting.groups.fits import Progress
-from leastwise.fitting.groups.result import GroupedResult
 from leastwise.fitting.specification import Specification
 from leastwise.lazy import lazy
 from leastwise.study.cache import digest, remember
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.record import Range
+
+if TYPE_CHECKING:
+    from leastwise.fitting.groups.result import GroupedResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +39,19 @@ class Together:
         return digest(self.points.key, self.window, self.specification, self.definitions, self.follow)
 
     @property
-    def fits(self) -> GroupedResult:
+    def fits(self) -> "GroupedResult":
         if isinstance(self._outcome, InputError):
             raise copy(self._outcome)
         return self._outcome
 
     @lazy
-    def _outcome(self) -> GroupedResult | InputError:
+    def _outcome(self) -> "GroupedResult | InputError":
         """A refusal is cached as a result is, since every series asks and it may have taken a search."""
         return remember(("together", self.key), self._solve, self.points.y.nbytes * (len(self.points.predictors) + 12))
 
-    def _solve(self) -> GroupedResult | InputError:
+    def _solve(self) -> "GroupedResult | InputError":
+        from leastwise.fitting.groups.fit import fit_groups_specified  # A study of one series need not wait for it.
+
         points = self.points
         assert points.groups is not None
         index = np.arange(len(points.y))[points.within(self.window)]

@@ -16,7 +16,6 @@ from leastwise.fitting.columns import read_column, split_predictors
 from leastwise.fitting.dates import in_units
 from leastwise.fitting.fit import read_given
 from leastwise.fitting.inference.quantities import read_definitions
-from leastwise.fitting.inference.selection import best_model
 from leastwise.fitting.inference.uncertainty import read_level
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Index, Sample
@@ -96,6 +95,8 @@ def sweep_windows(
     """Fit each window of rows that `read_given` has read. `x` places the rows in the units of the windows."""
     conversion = replace(conversion, kept=None, notes=())
     if specification.model.chooses:
+        from leastwise.fitting.inference.selection import best_model  # It loads every solver.
+
         specification = best_model(specification, specification.noise.read(sample), conversion).specification
 
     def fit(rows: Index) -> Result | str:
