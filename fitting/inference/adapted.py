@@ -192,7 +192,9 @@ def _fan(rows: _Regression, correlation: float, alpha: float) -> Trend | None:
     if len(places) > 1 or steps.min() < 0 < steps.max():
         places[FITTED] = rows.fitted
     fresh = np.append(residuals[0] * math.sqrt(1 - correlation**2), residuals[1:] - correlation * residuals[:-1])
-    test = glejser(basis, fresh, {name: ranks_of(column) for name, column in places.items()})
+    test = glejser(
+        basis, fresh, {name: ranks_of(column) for name, column in places.items()}, rows.tangent.sample.absorbed
+    )
     if is_joint and (unequal := _between(rows, fresh))[1] < min(alpha, test.chance + 1e-6):
         return unequal[0]
     if test.chance >= alpha:

@@ -176,12 +176,17 @@ def _fan(basis: Array, residuals: Array, ranks: dict[str, Array]) -> Fan | None:
     return test if test.chance < ALPHA and test.matters else None
 
 
-def glejser(basis: Array, residuals: Array, ranks: dict[str, Array]) -> Fan:
-    """Run Glejser's test: a t test of the residuals' sizes against rank, which heavy tails do not upset."""
+def glejser(basis: Array, residuals: Array, ranks: dict[str, Array], absorbed: Array | None = None) -> Fan:
+    """Run Glejser's test: a t test of the residuals' sizes against rank, which heavy tails do not upset.
+
+    `absorbed` is each row's leverage in the parameters of a joint fit that the basis lacks.
+    """
     from scipy.special import stdtr
 
-    n, size = basis.shape
-    sizes = np.abs(residuals) / np.sqrt(np.maximum(1 - np.einsum("ij,ij->i", basis, basis), 1e-6))
+    (n, size), leverage = basis.shape, np.einsum("ij,ij->i", basis, basis)
+    if absorbed is not None:
+        size, leverage = min(size + round(absorbed.sum()), n - 1), leverage + absorbed
+    sizes = np.abs(residuals) / np.sqrt(np.maximum(1 - leverage, 1e-6))
     mean = float(sizes.mean())
     deviations = sizes - mean
     centred = {name: rank - rank.mean() for name, rank in ranks.items()}

@@ -113,3 +113,9 @@ def test_pairs_are_bounded_in_number():
 def test_where_there_is_no_test_the_reason_is_given(options, name, message):
     with pytest.raises(lw.InputError, match=message):
         lw.fit_groups(**{"x": X, "y": Y, "groups": GROUPS} | options).differ(name)
+
+
+def test_the_high_leverage_of_each_series_last_point_is_not_taken_for_less_scatter():
+    x = np.tile([0, 0.5, 1, 2, 4, 8, 12, 24], 500)
+    found = lw.fit_groups(x, x + np.random.default_rng(1).normal(size=len(x)), np.arange(500).repeat(8)).differ("c0")
+    assert (found.allows_for, found.adjusted_p) == ("", None)
