@@ -150,7 +150,9 @@ def _suggested(study: Study, table: Table, flags: Namespace, y: str | None, note
         members = study.replicates.columns if study.replicates else ()
         xs = xs or [next((name for name in spare if name not in (y, *members)), suggestion.x)]
         y = y or next((name for name in [suggestion.y, *spare] if name not in xs), suggestion.y)
-        if prepared.frame.shape[1] > 2:
+        if study.series_columns and y == study.series_columns.name:
+            notes.append(f"x is “{xs[0]}”; --x chooses another.")
+        elif prepared.frame.shape[1] > 2:
             notes.append(f"x is “{xs[0]}” and y is “{y}”; --x and --y choose others.")
         # A range picks no series out of a long table, so one still has to be chosen.
         asked = read_where(prepared, read_pairs("--where", flags.where or []), [])

@@ -20,6 +20,8 @@ _REPEAT = re.compile(
 _BRACKETS = re.compile(r"\s*[(\[][^()\[\]]+[)\]]$")
 _DECORATION = re.compile(r"^[\s_.:#-]+|[\s_.:#-]+Y?[\s_.:#-]*$")
 _NUMBER, _UNNAMED = re.compile(r"\d+([.,]\d+)?"), re.compile(r"Column \d+")
+_WELL = re.compile(r"(?:well[\s_]*)?[A-P](\d\d?)", re.IGNORECASE)
+_NARROWEST_PLATE = 6
 _ROWS_LOOKED_AT = 1000
 
 
@@ -30,7 +32,7 @@ def likely_replicates(table: Table, x: str, y: str) -> list[str]:
     they are repeats, they must also differ less within a row than from row to row.
     """
     numeric = [name for name in table.names("number") if name != x]
-    if y not in numeric or _has_several_x(x, y, numeric):
+    if y not in numeric or _has_several_x(x, y, numeric) or y in _wells(numeric):
         return []
     alike = [name for name in numeric if _stem(name) == _stem(y)]
     counts = sorted(map(_count, alike))
@@ -46,11 +48,14 @@ def likely_replicates(table: Table, x: str, y: str) -> list[str]:
 def likely_series(table: Table, x: str, y: str) -> list[str]:
     """Return the columns of y and of its fellow series, if their names show that there are several, or else nothing.
 
-    Those are groups of repeats, as `Control 1` to `Treated 3`, or counted columns that are no repeats, as `Well 1`.
+    Those are groups of repeats, as `Control 1` to `Treated 3`; the wells of a plate, as `A1` to `H12`; or counted
+    columns that are no repeats, as `Well 1`.
     """
     numeric = [name for name in measured_columns(table) if name != x]
     if y not in numeric or _has_several_x(x, y, numeric) or len(numeric) > MAX_Y_COLUMNS:
         return []
+    if y in (wells := _wells(numeric)):
+        return wells
     names = group_names(numeric)
     sizes = Counter(names)
     grouped = [column for column, name in zip(numeric, names, strict=True) if sizes[name] > 1]
@@ -82,12 +87,21 @@ def group_names(columns: Sequence[str]) -> list[str]:
 
 def has_groups(columns: Sequence[str]) -> bool:
     """Return whether the names make several series, at least two of which have repeats with small counts."""
+    if _wells(columns):
+        return False
     names = group_names(columns)
     counts: dict[str, list[int]] = {name: [] for name in names}
     for column, name in zip(columns, names, strict=True):
         counts[name].append(len(counts[name]) + 1 if column == name or _UNNAMED.fullmatch(column) else _count(column))
     repeated = [sorted(each) for each in counts.values() if len(each) > 1]
     return len(repeated) > 1 and all(each[-1] <= len(columns) and len(set(each)) == len(each) for each in repeated)
+
+
+def _wells(columns: Sequence[str]) -> list[str]:
+    """Return the columns that are named like the wells of a plate. A row of a plate is no group of repeats."""
+    numbers = {name: int(found[1]) for name in columns if (found := _WELL.fullmatch(name))}
+    is_plate = max(numbers.values(), default=0) >= _NARROWEST_PLATE and len(set(map(_stem, numbers))) > 1
+    return list(numbers) if is_plate else []
 
 
 def _has_several_x(x: str, y: str, others: Sequence[str]) -> bool:

@@ -95,6 +95,14 @@ def test_groups_by_their_names(header, groups):
     assert group_names(likely_series(table, "x", table.frame.columns[1])) == groups.split()
 
 
+def test_the_wells_of_a_plate_are_a_series_each():
+    wells = [f"{row}{column}" for row in "BCD" for column in range(2, 12)]
+    plate = pd.DataFrame(np.random.default_rng(0).random((4, 30)), columns=wells)
+    plate.insert(0, "Time", [0.5, 1, 2, 4])
+    points = lw.series(lw.read_table(plate.assign(Temperature=37.1).to_csv(index=False).encode()), "Time")
+    assert points["series"].unique().tolist() == wells
+
+
 def upload(name, text):
     return {"upload": table_store().save_file(io.BytesIO(text.encode()), name), "name": name}
 
