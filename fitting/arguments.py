@@ -115,6 +115,8 @@ def specify(
     if not isinstance(model, str):
         raise InputError(f"The model must be text, such as 'poly2' or 'a*exp(b*x)', not {model!r:.40}.")
     for name, option in by_parameter.items():
+        if name not in ParameterOptions.__dataclass_fields__:
+            raise InputError(f"There is no option called {name:.40}; check its spelling.")
         if option is not None and not isinstance(option, Mapping):
             raise InputError(f"{name} must be a dict by parameter name, not {option!r:.40}.")
     if bin_width is not None and not (isinstance(bin_width, Real) and 0 < float(bin_width) < math.inf):

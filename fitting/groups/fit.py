@@ -1,5 +1,6 @@
 """The ways in for many series."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -10,7 +11,7 @@ from leastwise.fitting.arguments import specify
 from leastwise.fitting.groups.fits import Fits, Progress
 from leastwise.fitting.groups.joint.fit import fit_jointly
 from leastwise.fitting.groups.result import GroupedResult, read_names
-from leastwise.fitting.groups.rows import read_groups
+from leastwise.fitting.groups.rows import GroupedRows, read_groups
 from leastwise.fitting.groups.separate import fit_separately
 from leastwise.fitting.inference.quantities import Scope, read_definitions
 from leastwise.fitting.specification import Specification
@@ -40,6 +41,12 @@ def fit_groups(
     Raises:
         InputError: The input cannot be used. A series that cannot be fitted only has a `problem` in the table.
     """
+    if executor is not None and not hasattr(executor, "submit"):
+        raise InputError(
+            f"executor must be one such as concurrent.futures.ProcessPoolExecutor(4), not {executor!r:.40}."
+        )
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of the work done and the work in all, not {progress!r:.40}.")
     columns = {name: options.pop(name, None) for name in ("sigma", "x_sigma", "trials", "rows")}
     specification = replace(specify(model, **options), shared=read_names(shared, "shared"))
     definitions = read_definitions(quantities)
@@ -79,8 +86,20 @@ def fit_groups_specified(
     fixed = {name for name, value in specification.options.fixed.items() if value is not None}
     specification = replace(specification, shared=tuple(name for name in specification.shared if name not in fixed))
     rows = read_groups(specification, groups, **columns)
+    _check_names(specification, definitions, rows)
     if specification.shared:
         fits: Fits = fit_jointly(specification, rows, definitions, executor, progress, follow)
     else:
         fits = fit_separately(specification, rows, definitions, executor, progress)
     return GroupedResult(specification, rows, fits, definitions)
+
+
+def _check_names(specification: Specification, definitions: tuple[str, ...], rows: GroupedRows) -> None:
+    """Refuse a parameter or a quantity whose column would be taken for the standard error of another."""
+    model = specification.model
+    parameters = () if model.chooses else model.parameters(list(rows.sample.predictors))
+    for name in (*parameters, *re.findall(r"^\s*(\w+)", "\n".join(definitions), re.MULTILINE)):
+        if name.endswith("_stderr"):
+            raise InputError(
+                f"In a table of series, a name that ends in _stderr is for a standard error; rename {name:.40}."
+            )

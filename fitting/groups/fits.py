@@ -1,7 +1,7 @@
 """What a method of fitting many series hands back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -12,6 +12,8 @@ from leastwise.fitting.sample import Array
 Progress: TypeAlias = Callable[[int, int], object]
 """It is called with the work done and the work in all. An exception from it ends the work."""
 ERRORS = ("e1", "e2", "einf", "rss", "r2")
+MEASURED = ("rows", *ERRORS, "problem")
+"""The columns that every table has, after its parameters and quantities."""
 
 
 class Fits(ABC):
@@ -31,6 +33,15 @@ class Fits(ABC):
 
 
 def table_of(columns: Mapping[str, Any], sizes: Any, errors: Mapping[str, Any], problems: Any) -> pd.DataFrame:
-    """Return the table of these columns of values and errors. A parameter named like r2 keeps that name."""
-    others = {"rows": sizes, **errors, "problem": problems}
-    return pd.DataFrame({**columns, **{name + "_" * (name in columns): each for name, each in others.items()}})
+    """Return the table of these columns of values and errors."""
+    measured = sizes, *(errors[name] for name in ERRORS), problems
+    return pd.DataFrame({**columns, **dict(zip(measure_names(columns), measured, strict=True))})
+
+
+def measure_names(taken: Container[str]) -> list[str]:
+    """Return the names of the `MEASURED` columns. A parameter called r2 keeps that name, and the measure is r2_."""
+
+    def unused(name: str) -> str:
+        return unused(f"{name}_") if name in taken else name
+
+    return list(map(unused, MEASURED))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from leastwise.fitting.groups.fits import measure_names
 from leastwise.report.exports.tables import unused_name
 from leastwise.report.report import Report
 from leastwise.report.sections.batch import BatchReport
@@ -19,9 +20,8 @@ def series_table(report: Report) -> pd.DataFrame:
     if not (batches := [each for each in report.batches if len(each)]):
         return pd.DataFrame()
     rows = pd.concat([pd.DataFrame(dict(_columns(each)), copy=False) for each in batches], ignore_index=True)
-    # A parameter keeps its name, as in Python's table.
-    for name, column in MEASURES.items():
-        rows[name + "_" * (name in rows)] = rows.pop(column)
+    for name, column in zip(measure_names(rows), MEASURES.values(), strict=True):
+        rows[name] = rows.pop(column)
     first, leading = batches[0], {}
     if len(report.batches) > 1:
         leading["fit"] = pd.Categorical(np.repeat([each.batch.label for each in batches], len(first)))

@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from leastwise.data.table import Table
 from leastwise.errors import InputError
-from leastwise.fitting.groups.fit import fit_groups_specified
-from leastwise.fitting.groups.fits import ERRORS, Progress
-from leastwise.fitting.groups.result import GroupedResult
+from leastwise.fitting.groups.fits import MEASURED, Progress, measure_names
 from leastwise.fitting.sample import Positions
 from leastwise.fitting.specification import Specification
 from leastwise.lazy import lazy
@@ -23,8 +21,11 @@ from leastwise.study.labels import curve_labels
 from leastwise.study.run import specify_subfit
 from leastwise.study.subfits import StudyRun, subfit_name
 
+if TYPE_CHECKING:
+    from leastwise.fitting.groups.result import GroupedResult
+
 _NO_POINTS = "None of its points is left to fit: they are missing, are left out, or lie outside the window."
-MEASURES = {name: f" {name}" for name in ("rows", *ERRORS, "problem")}
+MEASURES = {name: f" {name}" for name in MEASURED}
 """The columns that every table has. Their names start with a space, so that a parameter may be called `r2`."""
 ROWS, PROBLEM = MEASURES["rows"], MEASURES["problem"]
 
@@ -90,6 +91,8 @@ class Batch:
         progress: Progress | None = None,
     ) -> Table:
         """Return the rows of the series from `start` up to `stop`. They do not depend on where those ends lie."""
+        from leastwise.fitting.groups.fit import fit_groups_specified  # A study of one series need not wait for it.
+
         wanted, (index, codes) = range(len(self))[start:stop], self.rows()
         chosen = (codes >= wanted.start) & (codes < wanted.stop)
         if not chosen.any():
@@ -139,9 +142,9 @@ def joined(pieces: Sequence[Table]) -> Table:
     return _as_table(pd.concat(frames), {name: unit for piece in pieces for name, unit in piece.units.items()})
 
 
-def _rows_of(fitted: GroupedResult, labels: Any) -> Table:
+def _rows_of(fitted: "GroupedResult", labels: Any) -> Table:
     rows = fitted.table
-    renamed = {name + "_" * (name in fitted.units): column for name, column in MEASURES.items()}
+    renamed = dict(zip(measure_names(fitted.units), MEASURES.values(), strict=True))
     return _as_table(rows.rename(columns=renamed).reindex(labels), fitted.units)
 
 
