@@ -3,13 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.robust import Weighing
+from leastwise.fitting.piecewise import PolynomialPieces
 from leastwise.fitting.sample import Array, Predictors, Sample
+
+SIZE = "edf"
+"""The one parameter of a curve that has a `penalty`: its effective number of parameters."""
+
+
+class Penalty(NamedTuple):
+    """What holds a curve back from the points, beside its loss."""
+
+    effective_parameters: float
+    weight: float
+    """The factor of ∫ f″² dx, beside the sum of the weighted squares."""
+    loss: Loss
+    scale: float
+    """The loss that gave the rows their weights, and the unit in which it measured their errors."""
 
 
 class Curve(ABC):
@@ -26,6 +41,8 @@ class Curve(ABC):
     """Whether the curve is linear in its coordinates, on the scale of y that was minimised."""
     exponentiated: tuple[str, ...] = ()
     """The parameters of a `linear` curve whose logarithms, and not their values, are linear in its coordinates."""
+    penalty: Penalty | None = None
+    """If there is one, the coordinates are not at the minimum of the loss alone, and do not count as parameters."""
 
     @property
     @abstractmethod
@@ -73,6 +90,10 @@ class Curve(ABC):
     @abstractmethod
     def refit(self, sample: Sample, loss: Loss) -> Self:
         """Return the nearest optimum on other rows, which are on the minimised scale. The coordinates stay the same."""
+
+    def as_pieces(self) -> PolynomialPieces | None:
+        """Return the curve as polynomial pieces in unshifted x, if its `equation` is no formula."""
+        return None
 
     def linear_code(self) -> tuple[str, str] | None:
         """Return a script's statements that define `design`, and those that define `f` from its coefficients p.
