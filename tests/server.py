@@ -41,9 +41,9 @@ def find_chromium():
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def chromium_options():
+def chromium_options(*flags):
     """WebGL is drawn in software where there is no graphics card."""
-    return {"executable_path": find_chromium(), "args": [*CHROMIUM_FLAGS, "--enable-unsafe-swiftshader"]}
+    return {"executable_path": find_chromium(), "args": [*CHROMIUM_FLAGS, "--enable-unsafe-swiftshader", *flags]}
 
 
 def launch_chromium(playwright):

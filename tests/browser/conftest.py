@@ -6,10 +6,22 @@ from playwright.sync_api import sync_playwright
 from tests.browser.visitor import Visitor
 from tests.server import chromium_options, find_chromium, leastwise_server, require
 
+# A test's page lives for seconds, so that optimising its scripts and collecting its garbage cost more than they gain.
+_SHORT_LIVES = [
+    "--no-turbofan",
+    "--no-maglev",
+    "--no-flush-bytecode",
+    "--single-threaded-gc",
+    "--min-semi-space-size=64",
+    "--initial-old-space-size=512",
+]
+# All tabs share one process, which then compiles each script once.
+_FLAGS = ["--renderer-process-limit=1", "--disable-site-isolation-trials", f"--js-flags={' '.join(_SHORT_LIVES)}"]
+
 
 @pytest.fixture(scope="session")
 def profile(tmp_path_factory):
-    """Gives Chromium's profile for a mouse or for a finger. Its cache of compiled scripts halves a page's loading."""
+    """Gives Chromium's profile for a mouse or for a finger."""
     require(find_chromium(), "Chromium is not on PATH; install it, or name it in the variable CHROMIUM")
     with sync_playwright() as playwright:
 
@@ -17,7 +29,7 @@ def profile(tmp_path_factory):
         def launch(touch):
             device = {"has_touch": touch, "is_mobile": touch, "permissions": ["clipboard-read", "clipboard-write"]}
             folder = tmp_path_factory.mktemp("profile")
-            return playwright.chromium.launch_persistent_context(folder, **device, **chromium_options())
+            return playwright.chromium.launch_persistent_context(folder, **device, **chromium_options(*_FLAGS))
 
         yield launch
 
