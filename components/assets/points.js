@@ -1,23 +1,27 @@
-// Clicks and drags of a plot's points, for which dcc.Graph has no event. This alone reads plotly's private `_fullLayout`.
+// Clicks and drags of a plot's points, or of the handles of its peaks and breaks, for which dcc.Graph has no event.
+// This alone reads plotly's private `_fullLayout`.
 import { edit } from "./gate.js";
 
 const UPRIGHT_SLACK = 14; // A drag that strays less than this many pixels sideways leaves x as it is.
-let [down, point, strayed] = [null, null, false];
+const DOUBLE_CLICK_MS = 300; // A double click zooms out, and must add nothing.
+let [down, point, strayed, adding] = [null, null, false, null];
 export const hasPointerStrayed = () => strayed;
 
 function nearestPoint({ target, clientX, clientY, pointerType }) {
   const plot = target.closest?.("[data-points] .nsewdrag[data-subplot=xy]")?.closest(".js-plotly-plot");
   if (!plot) return null;
   const [{ xaxis, yaxis }, { left, top }] = [plot._fullLayout, plot.getBoundingClientRect()];
-  const near = plot.data.filter(({ uid }) => ["points", "left-out"].includes(uid)).flatMap(({ customdata, x, y }) =>
+  const isPart = plot.matches("[data-points=parts] *");
+  const near = plot.data.filter(({ uid }) => (isPart ? ["handles"] : ["points", "left-out"]).includes(uid)).flatMap(({ customdata, x, y, meta }) =>
     customdata.flatMap((row, index) => {
       const at = [xaxis.d2p(x[index]), yaxis.d2p(y[index])];
-      const distance = Math.hypot(left + xaxis._offset + at[0] - clientX, top + yaxis._offset + at[1] - clientY);
+      const distance = Math.hypot(left + xaxis._offset + at[0] - clientX, meta === "line" ? 0 : top + yaxis._offset + at[1] - clientY);
       return distance < (pointerType === "touch" ? 22 : 11) ? { row, at, distance, x: xaxis.d2c(x[index]) } : [];
     }));
   // In a crowd every press is on some point, and a drag there is meant to zoom or scroll.
-  const draggable = near.length <= 8 && plot.matches("[data-points=drag] *");
-  return near.length ? { ...near.sort((a, b) => a.distance - b.distance)[0], draggable, xaxis, yaxis } : null;
+  const draggable = isPart || (near.length <= 8 && plot.matches("[data-points=drag] *"));
+  if (near.length) return { ...near.sort((a, b) => a.distance - b.distance)[0], isPart, draggable, xaxis, yaxis };
+  return isPart ? { isVacant: true, x: valueAt(xaxis, clientX - left - xaxis._offset) } : null;
 }
 
 /** The value at a pixel, with no more digits than a pixel holds. */
@@ -33,11 +37,15 @@ on("pointermove", ({ clientX, clientY, pointerType }) => {
   const [dx, dy] = down ? [clientX - down.clientX, clientY - down.clientY] : [0, 0];
   strayed ||= Math.hypot(dx, dy) > (pointerType === "touch" ? 10 : 4);
   if (!strayed || !point?.draggable) return;
+  if (point.isPart) return edit("move-part", [point.row, (point.x = valueAt(point.xaxis, point.at[0] + dx)), false], "moving");
   const x = Math.abs(dx) < UPRIGHT_SLACK ? point.x : valueAt(point.xaxis, point.at[0] + dx);
   edit("move", [point.row, x, valueAt(point.yaxis, point.at[1] + dy)], "moving");
 });
 on("pointerup", () => {
-  if (point && !strayed) edit("toggle", point.row);
+  const { isVacant, isPart, row, x } = point ?? {};
+  if (isVacant) adding = adding ? clearTimeout(adding) : !strayed && setTimeout(() => (adding = edit("add-part", x)), DOUBLE_CLICK_MS);
+  else if (isPart) edit(...(strayed ? ["move-part", [row, x, true]] : ["pin-part", row[0]]));
+  else if (point && !strayed) edit("toggle", row);
   down = point = null;
 });
 // Plotly and the page's scrolling start from these, and must not while a point is held.

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from leastwise.components.context import Context, Effort, NothingToShowError
-from leastwise.components.workbench.session import WorkbenchSession
+from leastwise.components.workbench.session import Tool, WorkbenchSession
 from leastwise.data.table import Table
 from leastwise.errors import InputError
+from leastwise.fitting.models.assembled import Assembled
 from leastwise.lazy import lazy
 from leastwise.report.report import FEW_SUBFITS, Report
 from leastwise.report.sections.batch import BatchReport
@@ -33,6 +34,16 @@ class Workbench(Context[Study, WorkbenchSession]):
     @property
     def study(self) -> Study:
         return self.state
+
+    @property
+    def assembly(self) -> Assembled | None:
+        """The active fit's model, if it has parts that can be pointed at."""
+        model = self.study.fit.resolved
+        return model if isinstance(model, Assembled) and len(self.study.x) == 1 else None
+
+    @property
+    def tool(self) -> Tool:
+        return "point" if self.session.tool == "part" and not self.assembly else self.session.tool
 
     def lane(self) -> Lane:
         study, edited = self.study, {name for name, _ in self.request.edits}

@@ -9,7 +9,8 @@ from leastwise.components.controls import Change, Getter, button, chips, options
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, data, when
-from leastwise.components.workbench.context import Workbench, fit_field
+from leastwise.components.workbench.assembly import ASSEMBLY
+from leastwise.components.workbench.context import Workbench, fit_field, table_of
 from leastwise.components.workbench.parameters import FORMULA_AS_READ, PARAMETERS
 from leastwise.components.workbench.sharing import SHARING
 from leastwise.errors import InputError
@@ -20,6 +21,7 @@ from leastwise.fitting.models.resolve import resolve
 from leastwise.fitting.models.typed import OWN_FORMULA
 from leastwise.fitting.setting import Setting
 from leastwise.report.theme import Pen, curve_pen
+from leastwise.study.edits.assembling import laid_out
 from leastwise.study.edits.choices import choose_model, type_formula
 from leastwise.study.edits.sharing import parameter_names
 from leastwise.study.fit import MAX_FITS, Fit, Norm
@@ -79,10 +81,15 @@ def _chosen_model(workbench: Workbench) -> str:
     return key if key in _OFFERED else OWN_FORMULA[0]
 
 
-def _choose_model(study: Study, choice: str) -> Study:
+def _choose_model(workbench: Workbench, choice: str) -> None:
+    study = workbench.study
     if choice == OWN_FORMULA[0]:
-        return study.with_fit(model=study.fit.formula(study.x))
-    return choose_model(study, (_OFFERED.get(choice) or resolve(choice)).name)
+        study = laid_out(study, table_of(study)) if workbench.assembly else study
+        workbench.state = study.with_fit(model=study.fit.formula(study.x))
+    else:
+        workbench.state = choose_model(study, (_OFFERED.get(choice) or resolve(choice)).name)
+    if workbench.assembly:
+        workbench.remember(tool="part", opened_part=None)
 
 
 def _slider(setting: Setting, applies: Callable[[Fit], bool], value: Getter, change: Change) -> Any:
@@ -130,7 +137,9 @@ def _too_few_rows(workbench: Workbench) -> str:
 _CHIPS = {key: kind.symbol for key, kind in loss_kinds().items()}
 _OFFERED = {model.entry[0]: model for model in offered_models()}
 _FAMILIES = {model.setting.name: (model, model.setting) for model in _OFFERED.values() if model.setting}
-_MODEL = select("model", "Model", _chosen_model, _choose_model, data=_models(), maxDropdownHeight=380, className="grow")
+_MODEL = select(
+    "model", "Model", _chosen_model, Action(_choose_model), data=_models(), maxDropdownHeight=380, className="grow"
+)
 _FIND = button(
     "find-one",
     "Find one",
@@ -146,7 +155,7 @@ FIT_CONTROLS = [
     *(_family_slider(*family) for family in _FAMILIES.values()),
     when(
         "formula",
-        lambda workbench: workbench.study.fit.resolved.setting is None,
+        lambda workbench: workbench.study.fit.resolved.setting is None and not workbench.assembly,
         text(
             "formula",
             "Formula",
@@ -157,6 +166,7 @@ FIT_CONTROLS = [
         ),
         FORMULA_AS_READ,
     ),
+    ASSEMBLY,
     SHARING,
     PARAMETERS,
     when(

@@ -9,6 +9,7 @@ from leastwise.components.controls import icon_button, plain_button
 from leastwise.components.page import Page
 from leastwise.components.parts import data
 from leastwise.components.shell import frame
+from leastwise.components.workbench.assembly import PART_EDITS
 from leastwise.components.workbench.columns import MAIN_COLUMNS, MORE_COLUMNS
 from leastwise.components.workbench.context import Workbench
 from leastwise.components.workbench.fits import ADD_FIT, FIT_CONTROLS
@@ -60,5 +61,5 @@ WORKBENCH = Page(
     content=[STAGE, _SIDEBAR, SWEEP, RESULTS, TABS_CARD, OPEN_DIALOG],
     context=Workbench,
     opening=example_study(),
-    edits=SOURCE_EDITS | POINT_EDITS,
+    edits=SOURCE_EDITS | POINT_EDITS | PART_EDITS,
 )

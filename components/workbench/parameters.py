@@ -118,6 +118,8 @@ def start_trace(run: StudyRun, theme: Theme) -> list[Trace]:
 def _has_settings(workbench: Workbench) -> bool:
     """A polynomial needs none, but a value that was fixed across series must stay in sight when those are gone."""
     study = workbench.study
+    if workbench.assembly and workbench.assembly.chooses:
+        return False
     return not study.fit.resolved.direct or bool(study.fit.fixed and study.group is None)
 
 

@@ -10,7 +10,7 @@ from leastwise.fitting.inference.parsimony import Standing
 from leastwise.study.edits.defining import Layout
 from leastwise.study.record import FrozenRecord, Key, Name
 
-Tool: TypeAlias = Literal["point", "lasso", "zoom", "stretch"]
+Tool: TypeAlias = Literal["part", "point", "lasso", "zoom", "stretch"]
 
 
 class Upload(FrozenRecord):
@@ -91,7 +91,10 @@ class Listing(FrozenRecord):
 
 class WorkbenchSession(Session):
     tab: Key | None = None
-    tool: Tool = "point"
+    tool: Tool = "part"
+    """The tool that was chosen. While the model has no parts to point at, that for points stands in for the first."""
+    opened_part: int | None = Field(None, ge=0)
+    """The peak or break whose details are open."""
     stretch: tuple[Key, Key] = ("", "")
     """The ends of a stretch of x that are being typed."""
     editor: Editor | None = None

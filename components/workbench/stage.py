@@ -17,7 +17,7 @@ from leastwise.components.workbench.parameters import start_trace
 from leastwise.components.workbench.results import refusal_message
 from leastwise.components.workbench.session import Tool
 from leastwise.components.workbench.sources import UNREAD_FILE
-from leastwise.fitting.models.assembled import Assembled
+from leastwise.report.figures.assembly import BASELINE, baseline_pen
 from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
 from leastwise.report.figures.scene import study_scene
@@ -26,6 +26,7 @@ from leastwise.study.axis import Axis
 from leastwise.study.edits import marks
 from leastwise.study.edits.choices import without_zoom
 from leastwise.study.edits.moving import move_point, why_fixed
+from leastwise.study.edits.places import edited_subfit
 from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.model import MAX_CORNERS, Region, Study
 from leastwise.study.preparing.point_set import PointName, Points
@@ -35,6 +36,7 @@ from leastwise.study.record import OPEN
 from leastwise.study.run import run_study
 
 _TOOLS: dict[Tool, str] = {
+    "part": "Click the plot to add one. Drag its number to move it, or click that to pin it",
     "point": "Click a point to leave it out, or drag it",
     "lasso": "Draw around points to leave them out or bring them back",
     "zoom": "Drag a box to zoom in",
@@ -119,8 +121,21 @@ def _can_drag(workbench: Workbench) -> bool:
     return workbench.refusal is not None or not why_fixed(workbench.study, workbench.run.drawn)
 
 
+def _part_hint(workbench: Workbench) -> str:
+    noun = workbench.assembly.part if workbench.assembly else "part"
+    return f"{'Tap' if workbench.request.touch else 'Click'} to add a {noun}. Drag a number to move one."
+
+
+def _gripped(workbench: Workbench) -> str:
+    """Return what assets/points.js is to do with a press on the plot."""
+    tool = workbench.tool
+    return "parts" if tool == "part" else "drag" if tool == "point" and _can_drag(workbench) else "click"
+
+
 def _hint(workbench: Workbench) -> str:
-    tool = workbench.session.tool
+    tool = workbench.tool
+    if tool == "part":
+        return _part_hint(workbench)
     return _TOOLS[tool] if tool != "point" or _can_drag(workbench) else "Click a point to leave it out"
 
 
@@ -132,17 +147,20 @@ def _bands(workbench: Workbench) -> Bands:
 
 
 def _draw(workbench: Workbench) -> Figure:
-    theme, tool, source = workbench.request.theme, workbench.session.tool, workbench.study.source
+    theme, tool, source = workbench.request.theme, workbench.tool, workbench.study.source
     if workbench.refusal:
         if source.key and workbench.session.drawn_source == source.key:
             raise NotYetError  # The last plot of this table stays, marked as out of date.
         workbench.remember(drawn_source="")
         return message_figure(refusal_message(workbench), theme)
     workbench.remember(drawn_source=source.key)
-    figure = study_figure(workbench.run, theme, bands=_bands(workbench))
+    figure = study_figure(workbench.run, theme, bands=_bands(workbench), handles=tool == "part")
     figure["data"] += start_trace(workbench.run, theme)
-    # With the point tool a finger scrolls the page.
-    figure["layout"]["dragmode"] = tool if tool != "point" else not workbench.request.touch and "zoom"
+    # With a tool for pointing a finger scrolls the page.
+    figure["layout"]["dragmode"] = not workbench.request.touch and "zoom" if tool in ("part", "point") else tool
+    if tool == "part":  # Only what a press would take hold of answers to the pointer.
+        quiet = {"hoverinfo": "skip", "hovertemplate": None}
+        figure["data"] = [trace if trace["uid"] == "handles" else trace | quiet for trace in figure["data"]]
     if tool == "stretch":
         figure["layout"] |= {"dragmode": "select", "selectdirection": "h"}
     if tool == "lasso":
@@ -153,31 +171,49 @@ def _draw(workbench: Workbench) -> Figure:
 
 def _legend(workbench: Workbench) -> str:
     bands = band_legend(workbench.run, _bands(workbench))
-    return render("legend", report=workbench.report, bands=bands, narrow=workbench.request.theme.narrow)
+    theme, subfit = workbench.request.theme, edited_subfit(workbench.run)
+    has_baseline = subfit and BASELINE in subfit.result.specification.model.summands
+    return render(
+        "legend",
+        report=workbench.report,
+        bands=bands,
+        baseline=has_baseline and baseline_pen(theme),
+        narrow=theme.narrow,
+        hint=_hint(workbench) if workbench.assembly or workbench.tool == "stretch" else "",
+    )
 
 
 def _is_reversible(workbench: Workbench) -> bool:
     """The examples need no reversed axis, unless they are spectra, so they do without its switch."""
     study = workbench.study
-    return study.view.reverse_x or study.source.kind != "example" or isinstance(study.fit.resolved, Assembled)
+    return study.view.reverse_x or study.source.kind != "example" or workbench.assembly is not None
+
+
+def _part_label(workbench: Workbench) -> str:
+    return workbench.assembly.part.capitalize() if workbench.assembly else ""
 
 
 def _tool_button(tool: Tool) -> Control:
-    label = tool.capitalize()
+    label: Any = _part_label if tool == "part" else tool.capitalize()
+    words = Part("part-label", html.Span, children=label) if callable(label) else html.Span(label)
     return Control(
         "button",
         f"{tool}-tool",
         html.Button,
         Any,
         Action(lambda workbench, _: workbench.remember(tool=tool)),
-        children=[html.Span(className=f"icon icon-{tool}"), html.Span(label)],
+        children=[html.Span(className=f"icon icon-{tool}"), words],
         title=_TOOLS[tool],
-        **aria(label=label, pressed=lambda workbench: str(workbench.session.tool == tool).lower()),
+        **aria(label=label, pressed=lambda workbench: str(workbench.tool == tool).lower()),
     )
 
 
+_TOOL_BUTTONS = [
+    when("part-tool", lambda workbench: workbench.assembly, _tool_button("part"), className="contents part-tool"),
+    *(_tool_button(tool) for tool in ("point", "lasso", "zoom")),
+]
 _TOOLBAR = [
-    html.Div([_tool_button(tool) for tool in ("point", "lasso", "zoom")], className="toggle-group", role="group"),
+    html.Div(_TOOL_BUTTONS, className="toggle-group", role="group"),
     switch("log-x", "Log x", *view_field("log_x"), size="xs"),
     switch("log-y", "Log y", *view_field("log_y"), size="xs"),
     when(
@@ -212,7 +248,7 @@ STAGE = [
         "plot",
         "The data, the fitted curves and their residuals",
         _draw,
-        points=lambda workbench: "drag" if workbench.session.tool == "point" and _can_drag(workbench) else "click",
+        points=_gripped,
         lasso=Edit(_lasso, Lasso),
         stretch=Edit(_stretch, tuple[Number | str, Number | str]),
         zoom=Edit(_zoom, Zoom),

@@ -27,7 +27,7 @@ def _list(workbench: Workbench) -> str:
 
 
 def _begin(workbench: Workbench, begins: bool) -> None:
-    workbench.remember(tool="stretch" if begins else "point", stretch=("", ""))
+    workbench.remember(tool="stretch" if begins else "part", stretch=("", ""))
 
 
 def _type_end(workbench: Workbench, typed: TypedEnd) -> None:

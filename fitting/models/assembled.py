@@ -16,11 +16,25 @@ class Assembled(Model):
 
     part: ClassVar[str]
     """What one part is called."""
+    most: ClassVar[int] = 12
+    """How many parts there can be."""
+    keeps_order: ClassVar[bool] = True
+    """Whether no part can pass another."""
 
     @property
     @abstractmethod
     def places(self) -> tuple[str, ...]:
         """The parameter that is each part's x. There are none while the number of parts is left to the data."""
+
+    @property
+    def widths(self) -> tuple[str, ...]:
+        """The parameter that is each part's width, if parts have one. Each then has a curve among the `summands`."""
+        return ()
+
+    @property
+    def outline(self) -> tuple[str, ...]:
+        """The parameters whose starts put every part back as it was."""
+        return *self.places, *self.widths
 
     @abstractmethod
     def counted(self, count: int | None) -> "Assembled":

@@ -50,7 +50,8 @@ class Peaks(Assembled):
     same_width: tuple[tuple[int, ...], ...] = ()
     """The numbers, from 1, of the peaks in each group that has one width. It is named after the first of them."""
 
-    part, place, entry = "peak", 2, ("peaks", "Peaks")
+    part, place, most, entry = "peak", 2, MAX_PEAKS, ("peaks", "Peaks")
+    keeps_order = False
     solves_choice = True
 
     @classmethod
@@ -105,6 +106,14 @@ class Peaks(Assembled):
     @property
     def places(self) -> tuple[str, ...]:
         return tuple(peak.centre for peak in self.peaks)
+
+    @property
+    def widths(self) -> tuple[str, ...]:
+        return tuple(peak.fwhm for peak in self.peaks)
+
+    @property
+    def outline(self) -> tuple[str, ...]:
+        return *super().outline, *(peak.form for peak in self.peaks if peak.form)
 
     def counted(self, count: int | None) -> "Peaks":
         if count is None or self.count is None or not 0 <= count <= MAX_PEAKS:

@@ -12,6 +12,7 @@ from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Trace, curve
 from leastwise.report.figures.scene import Scene
 from leastwise.report.theme import BEYOND_DASHES, Pen, Theme, subfit_pen
+from leastwise.study.edits.places import part_positions
 from leastwise.study.subfits import StudyRun, Subfit
 
 Bands = Mapping[Subfit, Uncertainty]
@@ -61,7 +62,8 @@ def curve_traces(run: StudyRun, scene: Scene, theme: Theme) -> Iterator[Trace]:
     half_bin = run.points.bins.width / 2 if run.points.bins else 0
     for number, subfit in enumerate(run.fitted):
         pen, low, high = subfit_pen(run, subfit), subfit.extent[0] - half_bin, subfit.extent[1] + half_bin
-        x, y = _smooth(heights(subfit.result), -np.inf, np.inf, scene, (low, high))
+        # The curve passes through each top and each corner, however narrow.
+        x, y = _smooth(heights(subfit.result), -np.inf, np.inf, scene, (low, high, *part_positions(run, subfit)))
         first, last = np.searchsorted(x, low), np.searchsorted(x, high, "right")
         yield curve(scene.x.plotted(x[first:last]), y[first:last], pen, theme, subfit.label, uid=f"fit{number}")
         # Both ends in one trace, each starting on the solid part, with a gap between them.

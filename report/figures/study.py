@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from leastwise.report.figures.assembly import assembly_traces
 from leastwise.report.figures.bars import bar_traces
 from leastwise.report.figures.curves import Bands, band_edges, band_traces, curve_traces
 from leastwise.report.figures.parts import Figure, Trace, curve, figure, rule
@@ -17,8 +18,10 @@ from leastwise.study.record import OPEN
 from leastwise.study.subfits import StudyRun
 
 
-def study_figure(run: StudyRun, theme: Theme, *, shaded: bool = True, bands: Bands | None = None) -> Figure:
-    """Return the plot. The intervals in `bands` are drawn as the view asks."""
+def study_figure(
+    run: StudyRun, theme: Theme, *, shaded: bool = True, bands: Bands | None = None, handles: bool = False
+) -> Figure:
+    """Return the plot. The intervals in `bands` are drawn as the view asks. With `handles`, parts can be dragged."""
     view, drawn = run.study.view, study_scene(run, run.drawn)
     scene = dataclasses.replace(study_scene(run), y=drawn.y)
     several = len(run.points.predictors) > 1
@@ -33,6 +36,8 @@ def study_figure(run: StudyRun, theme: Theme, *, shaded: bool = True, bands: Ban
         for subfit, uncertainty in (bands or {}).items():
             traces[:0] = band_traces(run, subfit, uncertainty, scene, theme)
         scene = _with_curves_in_view(scene, traces) if view.zoom_y == OPEN else scene
+        under, over = assembly_traces(run, scene, theme, handles)
+        traces = [*under, *traces, *over]
         traces[:0] = bar_traces(run, scene, theme)
         if shaded:
             traces.insert(0, _window_shade(run, scene, theme))

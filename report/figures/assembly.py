@@ -1,0 +1,120 @@
+"""The parts of a fit on a study's plot: each peak on its baseline, or a line at each break, and their numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from leastwise.fitting.inference.components import component_curves
+from leastwise.fitting.models.assembled import Assembled
+from leastwise.fitting.sample import Array
+from leastwise.report.figures.parts import Trace, curve, markers
+from leastwise.report.figures.scene import Scene
+from leastwise.report.theme import DASHED, DOTTED, PALETTE, Pen, Theme, subfit_pen
+from leastwise.study.edits.places import Ruler, edited_subfit, fitted_assembly, part_positions
+from leastwise.study.subfits import StudyRun, Subfit
+
+BASELINE = "Baseline"
+_ACROSS_A_PEAK = np.sinh(np.linspace(-2.5, 2.5, 61)) / 2
+"""Where a peak is evaluated, in widths from its centre, so that the narrowest is smooth too."""
+
+
+def part_colour(run: StudyRun, subfit: Subfit, part: int) -> str:
+    """Return the colour of a part. One with a curve of its own has another than the sum's."""
+    own = subfit_pen(run, subfit).colour
+    others = [colour for colour in PALETTE if colour != own]
+    return others[part % len(others)] if subfit.result.specification.model.summands else own
+
+
+def baseline_pen(theme: Theme) -> Pen:
+    return Pen(theme.ink, DASHED)
+
+
+def assembly_traces(run: StudyRun, scene: Scene, theme: Theme, handles: bool) -> tuple[list[Trace], list[Trace]]:
+    """Return the traces that go under the curves, and those that go over them. Only the active fit has any."""
+    if (subfit := edited_subfit(run)) is None or (model := fitted_assembly(subfit)) is None:
+        return [], []
+    places = np.array(part_positions(run, subfit))
+    if model.summands:
+        under = list(_summands(run, subfit, model, places, scene, theme))
+        curves = _curves(run, subfit, places)
+        tops = curves.pop(BASELINE, 0) + np.diagonal(np.reshape(list(curves.values()), (len(places),) * 2))
+    else:
+        ends = [*_far_ends(scene), np.nan] * len(places)
+        pen = Pen(subfit_pen(run, subfit).colour, DOTTED)
+        under = [curve(scene.x.plotted(places.repeat(3)), np.array(ends), pen, theme, width=1.5, uid="breaks")]
+        tops = np.full(len(places), np.inf)
+    margin = 0.04 * (scene.y.high - scene.y.low)
+    tops = np.clip(tops, *scene.y.unscreen([scene.y.low + margin, scene.y.high - margin]))
+    numbers = _numbers(scene.x.plotted(places), tops, [part_colour(run, subfit, k) for k in range(len(tops))], theme)
+    if handles:
+        return under, [_handles(numbers, subfit, model, theme)]
+    return under, [numbers] if model.summands else []
+
+
+def _far_ends(scene: Scene) -> Array:
+    span = scene.y.high - scene.y.low
+    return scene.y.unscreen([scene.y.low - span, scene.y.high + span])
+
+
+def _curves(run: StudyRun, subfit: Subfit, x: Array) -> dict[str, Array]:
+    if not len(x):
+        return {}
+    curves = component_curves(subfit.result, run.points.x_axis.values(x))
+    return {name: np.broadcast_to(y, x.shape) for name, y in curves.items()}
+
+
+def _summands(
+    run: StudyRun, subfit: Subfit, model: Assembled, places: Array, scene: Scene, theme: Theme
+) -> Iterator[Trace]:
+    """Yield each part's curve as an area that stands on the baseline, where it can be seen, and then the baseline."""
+    grid, unit = scene.x.grid(*subfit.extent, 120), Ruler.of(run.study, run.points).unit
+    if not len(grid):
+        return
+    widths = [subfit.result.params[name] * unit for name in model.widths]
+    own = [np.union1d(grid, place + width * _ACROSS_A_PEAK) for place, width in zip(places, widths, strict=True)]
+    x = np.unique(np.concatenate([grid, *own]))
+    x = x[(x >= grid[0]) & (x <= grid[-1])]
+    curves, limits = _curves(run, subfit, x), _far_ends(scene)
+    base = curves.pop(BASELINE, None)
+    floor = np.zeros(len(x)) if base is None else base
+    for part, y in enumerate(curves.values()):
+        at = np.flatnonzero(np.isin(x, own[part]) & (np.abs(y) >= 0.003 * np.abs(y).max()))
+        around = np.concatenate([at, at[::-1]])
+        edge = np.clip(floor[around] + np.append(y[at], np.zeros(len(at))), *limits)
+        pen = Pen(part_colour(run, subfit, part))
+        fill = {"fill": "toself", "fillcolor": pen.translucent(0.16)}
+        yield curve(scene.x.plotted(x[around]), edge, pen, theme, width=1.25, uid=f"part{part}", **fill)
+    if base is not None:
+        at = x.searchsorted(grid)
+        heights = scene.y.clip(base[at])
+        yield curve(scene.x.plotted(grid), heights, baseline_pen(theme), theme, BASELINE, 1.25, uid="baseline")
+
+
+def _numbers(x: Array, y: Array, colours: list[str], theme: Theme) -> Trace:
+    return markers(x, y, colours, theme, size=5, uid="numbers", hoverinfo="skip") | {
+        "mode": "markers+text",
+        "text": [str(number) for number in range(1, len(y) + 1)],
+        "textposition": "top center",
+        "textfont": {"color": colours, "weight": 700},
+        "cliponaxis": False,
+    }
+
+
+def _handles(numbers: Trace, subfit: Subfit, model: Assembled, theme: Theme) -> Trace:
+    """Return the numbers as handles, square where pinned. The page's script finds them by their `uid`."""
+    pinned = [name in subfit.fit.fixed for name in model.places]
+    marker = {
+        "size": 17 if theme.narrow else 19,
+        "symbol": ["square" if each else "circle" for each in pinned],
+        "line": {"width": 1.5, "color": "white"},
+    }
+    return numbers | {
+        "uid": "handles",
+        "meta": "top" if model.summands else "line",
+        "customdata": list(enumerate(pinned)),
+        "marker": numbers["marker"] | marker,
+        "textposition": "middle center",
+        "textfont": {"color": "white", "size": 11, "weight": 700},
+        "hoverinfo": "text",
+        "hovertemplate": f"{model.part.capitalize()} %{{text}} at %{{x}}<extra></extra>",
+    }

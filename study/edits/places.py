@@ -1,0 +1,46 @@
+"""Where the parts of a fit, such as its peaks or breaks, stand on the x axis."""
+
+from typing import NamedTuple
+
+from leastwise.fitting.dates import SECONDS
+from leastwise.fitting.models.assembled import Assembled
+from leastwise.study.model import Study
+from leastwise.study.preparing.points import Points
+from leastwise.study.subfits import StudyRun, Subfit
+
+
+class Ruler(NamedTuple):
+    """Turns a parameter that is a value of x into a position on the axis, and back. They differ for dates."""
+
+    origin: float = 0.0
+    unit: float = 1.0
+
+    @classmethod
+    def of(cls, study: Study, points: Points) -> "Ruler":
+        return cls(float(points.stops[0]), SECONDS[study.time_unit] * 1e3) if points.x_axis.dates else cls()
+
+    def position(self, value: float) -> float:
+        return self.origin + value * self.unit
+
+    def value(self, position: float) -> float:
+        return (position - self.origin) / self.unit
+
+
+def fitted_assembly(subfit: Subfit) -> Assembled | None:
+    """Return a subfit's model, with the number of parts that was fitted, if it is made of parts."""
+    model = subfit.result.specification.model
+    return model if isinstance(model, Assembled) else None
+
+
+def part_positions(run: StudyRun, subfit: Subfit) -> list[float]:
+    """Return the position of each of a subfit's parts on the x axis; none if its model has no parts."""
+    if (model := fitted_assembly(subfit)) is None:
+        return []
+    ruler, result = Ruler.of(run.study, run.points), subfit.result
+    return [ruler.position(result.params[name] + result.curve.origin) for name in model.places]
+
+
+def edited_subfit(run: StudyRun) -> Subfit | None:
+    """Return the curve of the active fit whose parts a person sees and edits, unless that fit has failed."""
+    own = (each for each in (run.focus, *run.fitted) if each and each.position == run.study.view.active)
+    return next(own, None)
