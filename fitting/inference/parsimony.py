@@ -103,6 +103,11 @@ def _beats(rival: Standing, leader: Standing) -> bool:
         level = CURVE_OVER_CONSTANT if rival.bends else LINE_OVER_CONSTANT
     else:
         level = CURVE_OVER_CURVE if leader.bends else CURVE_OVER_LINE
+    return chance_of_gain(rival, leader) * rival.tries < level
+
+
+def chance_of_gain(rival: Standing, leader: Standing, independent: float = 1.0) -> float:
+    """Return the F test's chance that noise gains the rival so much. A share of the errors are `independent`."""
     # A curve with as many parameters as a line is tested as if it had one more, which is the freedom to bend.
     extra = max(rival.parameters - leader.parameters, 1)
     unexplained = math.exp(min(rival.log_misfit - leader.log_misfit, 0))
@@ -112,8 +117,7 @@ def _beats(rival: Standing, leader: Standing) -> bool:
         variance, dof = rival.counting
         gain = (rival.dof + rival.parameters) * math.exp(leader.log_misfit) * (1 - unexplained)
         unexplained = 1 / (1 + gain / variance / dof)
-    chance = betainc(dof / 2, extra / 2, unexplained) if dof else 1
-    return bool(chance * rival.tries < level)
+    return float(betainc(independent * dof / 2, extra / 2, unexplained)) if dof else 1.0
 
 
 def _log_misfit(result: Result) -> float:

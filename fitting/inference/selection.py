@@ -9,6 +9,7 @@ import numpy as np
 from leastwise.errors import InputError, count, join
 from leastwise.fitting.arguments import Conversion
 from leastwise.fitting.covariance import inverse_factor
+from leastwise.fitting.inference.counting import best_count
 from leastwise.fitting.inference.counts import excess
 from leastwise.fitting.inference.criteria import aicc
 from leastwise.fitting.inference.parsimony import Standing, rank, why_first
@@ -95,7 +96,12 @@ def rank_models(
 
 
 def best_model(specification: Specification, sample: Sample, conversion: Conversion) -> Result:
-    """Return the first of `rank_models`, with the runners-up as its alternatives."""
+    """Return the first of `rank_models`, with the runners-up as its alternatives.
+
+    A model that leaves only its number of pieces open gets the best number.
+    """
+    if specification.model.ladder():
+        return best_count(specification, sample, conversion)
     best, *others = rank_models(specification.with_options(follow={}), sample, conversion)
     # With four rows a line has no AICc, and a constant would win unopposed.
     if aicc(best) is None or best.n < FEWEST_ROWS:

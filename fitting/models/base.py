@@ -78,6 +78,10 @@ class Model(ABC):
         """Whether it stands for the best of several models, and not for a curve of its own."""
         return False
 
+    def ladder(self) -> Sequence["Model"]:
+        """Return the models that it `chooses` among, if each has one more break than the one before it."""
+        return ()
+
     def as_fitted(self, params: Mapping[str, float]) -> "Model":
         """Return the model that a fit with these parameters has, which is another only if this one `chooses`."""
         return self

@@ -8,9 +8,14 @@ from itertools import pairwise
 from typing import ClassVar, Self
 
 from leastwise.errors import InputError
+from leastwise.fitting.curve import Solution
+from leastwise.fitting.losses.base import Loss
+from leastwise.fitting.losses.families import Family
 from leastwise.fitting.models.assembled import Assembled
-from leastwise.fitting.models.base import Model, register
+from leastwise.fitting.models.base import Component, Model, register
 from leastwise.fitting.models.usual import UsualQuantity
+from leastwise.fitting.options import ParameterOptions
+from leastwise.fitting.sample import Sample
 
 MOST_PIECES = 20
 
@@ -23,12 +28,15 @@ class Pieces(Assembled):
     """How many pieces there are, or None if that is left to the data."""
 
     part, place = "break", 4
+    most, keeps_order = MOST_PIECES - 1, True
     word: ClassVar[str]
     """Its name in a model's text."""
     label: ClassVar[str]
     """Its name in the page's list."""
     own: ClassVar[str]
     """The parameter that each piece has, less the piece's number."""
+    joined: ClassVar[bool]
+    """Whether the pieces meet."""
 
     @classmethod
     def of(cls, pieces: int | None) -> Self:
@@ -104,6 +112,31 @@ class Pieces(Assembled):
     def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
         return ()
 
+    def components(self, params: Mapping[str, float]) -> Sequence[Component]:
+        return [Component(f"Piece {k}", list(self._cells(k))) for k in range(1, (self.pieces or 0) + 1)]
+
+    def _cells(self, piece: int) -> Iterator[UsualQuantity]:
+        own, dimension = self.own, "y/x" if self.joined else "y"
+        yield UsualQuantity(own, own.title(), f"{own}{piece}", dimension)
+        if piece > 1:
+            yield UsualQuantity("start", "Begins at", f"break{piece - 1}", "place")
+            yield UsualQuantity("change", "Change", f"{own}{piece} - {own}{piece - 1}", dimension)
+
+    def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
+        if not self.places:
+            return super().solve(sample, loss, options)
+        # The solver loads the formula language, so it is imported on first use.
+        from leastwise.fitting.solvers.pieces.solve import Shape, fit_pieces
+
+        shape = Shape(self.places, self.joined)
+        return fit_pieces(self.parsed(list(sample.predictors)), shape, self._renamed(sample), loss, options)
+
+    def solve_linked(self, sample: Sample, family: Family, options: ParameterOptions) -> None:
+        """Return None, since no pieces are a generalised linear model."""
+
+    def ladder(self) -> Sequence[Model]:
+        return [self.of(pieces) for pieces in range(1, MOST_PIECES + 1)] if self.chooses else ()
+
     def wider(self) -> Iterator[tuple[str, Model]]:
         for pieces in range((self.pieces or MOST_PIECES) + 1, MOST_PIECES + 1)[:2]:
             yield f"{pieces} {self.word}", self.of(pieces)
@@ -113,7 +146,7 @@ class Pieces(Assembled):
 class Segments(Pieces):
     """Straight lines that meet at the breaks."""
 
-    word, label, own = "segments", "Joined lines", "slope"
+    word, label, own, joined = "segments", "Joined lines", "slope", True
 
     @classmethod
     def _other_meanings(cls, pieces: int | None) -> dict[str, str]:
@@ -131,7 +164,7 @@ class Segments(Pieces):
 class Levels(Pieces):
     """Constants, with a step at each break. A row at a break belongs to the piece on its right."""
 
-    word, label, own = "levels", "Steps", "level"
+    word, label, own, joined = "levels", "Steps", "level", False
 
     def _formula(self, pieces: int) -> str:
         if pieces == 1:

@@ -1,0 +1,1 @@
+"""Joined lines and steps, at the best places for their breaks."""
