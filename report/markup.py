@@ -22,6 +22,7 @@ ENVIRONMENT = Environment(
 )
 ENVIRONMENT.filters.update(
     show=numbers.show,
+    show_interval=numbers.show_interval,
     show_share=numbers.show_share,
     show_to=numbers.show_to,
     show_with_error=numbers.show_with_error,

@@ -3,6 +3,7 @@
 import math
 import re
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,22 @@ def show_to(value: float | np.datetime64 | None, error: float | None) -> str:
         return show(value, 6)
     (text,), power = _rounded(error, value)
     return text + power
+
+
+def show_interval(low: Any, high: Any, error: float | None) -> str:
+    """Typeset two ends, which are numbers or dates, or None where the interval is open.
+
+    They are rounded as the estimate's `error` asks, unless the interval is far wider or an end far smaller than that.
+    """
+    if isinstance(low, float) and isinstance(high, float):
+        error = (high - low) / 4 if error is None else max(error, (high - low) / 100)
+
+    def end(value: Any) -> str:
+        if isinstance(value, float) and error and 0 < abs(value) < error / (1 if _power(value, error) else 10):
+            return show(value, 2)
+        return show_to(value, error)
+
+    return f"{'−∞' if low is None else end(low)} to {'∞' if high is None else end(high)}"
 
 
 def show_with_error(value: float | np.datetime64 | None, error: float | None, digits: int = 0) -> str:

@@ -7,6 +7,7 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.report.theme import group_colour
+from leastwise.study.cache import remember
 from leastwise.study.edits.series import (
     can_keep_only_shown,
     choose_group,
@@ -15,6 +16,8 @@ from leastwise.study.edits.series import (
     show_series,
     toggle_series,
 )
+from leastwise.study.preparing.points import select_points
+from leastwise.study.preparing.repeats import likely_group
 from leastwise.study.preparing.series import shown_series
 from leastwise.study.record import Name
 from leastwise.study.view import MAX_SHOWN
@@ -27,12 +30,20 @@ class Search(NamedTuple):
     text: str
 
 
+def _offered_column(workbench: Workbench) -> str | None:
+    """Return the column that a filter takes one series from, or else one whose series are being fitted as one."""
+    study, table = workbench.study, workbench.table
+    narrowed = [name for name, value in study.where if isinstance(value, str) and name in table.names("text")]
+    if narrowed or study.replicates or study.bins or len(study.x) > 1 or not workbench.points.has_replicates:
+        return next(iter(narrowed), None)
+    used = *table.sheet.lineage(study.y, *study.x), *study.error_columns, *dict(study.where)
+    return remember(("likely group", table.key, used), lambda: likely_group(table, table.column(study.x[0]), used))
+
+
 def _picker(workbench: Workbench) -> str:
     study, session = workbench.study, workbench.session
     if study.group is None:
-        table = workbench.table
-        narrowed = (name for name, value in study.where if isinstance(value, str) and name in table.names("text"))
-        return render("series", labels=None, column=next(narrowed, None)).strip()
+        return render("series", labels=None, column=_offered_column(workbench)).strip()
     # The list stays when there are too many curves, since hiding some series is the remedy.
     points = workbench.points
     labels, shown = points.series, shown_series(study.view, points)
@@ -59,6 +70,14 @@ def _toggle(workbench: Workbench, label: str) -> None:
     workbench.remember(series_search="")
 
 
+def _show_first_found(workbench: Workbench, _: None) -> None:
+    study, text = workbench.study, workbench.session.series_search
+    points = select_points(study, table_of(study))
+    if study.group and text.strip():
+        for label in search_series(points, text)[:1].difference(list(shown_series(study.view, points))):
+            workbench.state = toggle_series(study, table_of(study), label)
+
+
 def _search(workbench: Workbench, search: Search) -> None:
     workbench.remember(series_search=search.text[:200])
 
@@ -71,6 +90,7 @@ SERIES = Panel(
         "compare-series": Edit(lambda study, column: choose_group(study, table_of(study), column), Name, "slow"),
         "toggle-series": Action(_toggle, Name, shows_refusal=True),
         "search-series": Action(_search, Search),
+        "show-found": Action(_show_first_found),
         "show-series": Edit(lambda study, labels: show_series(study, table_of(study), labels), list[Name]),
         "only-shown": Edit(lambda study, _: keep_only_shown(study, table_of(study))),
     },

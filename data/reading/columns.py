@@ -122,7 +122,7 @@ def _flag_note(columns: dict[str, Cells]) -> list[str]:
     ]
     flags = join([repr(flag) for flag in dict(flagged)][:8])
     numbers = count(sum(cells for _, cells in flagged), "number")
-    return [f"A flag was set aside after {numbers}: {flags}."] if flagged else []
+    return [f"A flag was set aside after {numbers}: {flags}. Flagged numbers are kept."] if flagged else []
 
 
 def _add_times(columns: _Columns, cells: dict[str, Cells], headings: dict[str, str], style: str | None) -> None:

@@ -42,7 +42,8 @@ def axis(title: str, theme: Theme, **settings: Any) -> dict[str, Any]:
 
 def figure(traces: list[Trace], theme: Theme, **layout: Any) -> Figure:
     """Return a figure with fixed margins, since automatic ones would shift the axes while a control moves."""
-    margin = {"l": 56 if theme.narrow else 68, "r": 10, "t": 10, "b": 46}
+    left = (56 if theme.narrow else 68) + 18 * _has_long_ticks(layout.get("yaxis", {}))
+    margin = {"l": left, "r": 10, "t": 10, "b": 46}
     return {
         "data": traces,
         "layout": {
@@ -57,6 +58,11 @@ def figure(traces: list[Trace], theme: Theme, **layout: Any) -> Figure:
             **layout,
         },
     }
+
+
+def _has_long_ticks(settings: dict[str, Any]) -> bool:
+    """Return whether an axis has labels such as 0.002 or 1.2×10⁷, which would run into its title."""
+    return settings.get("type") == "linear" and not 0.02 < max(map(abs, settings.get("range", [1]))) < 1e4
 
 
 def with_legend(drawn: Figure, theme: Theme) -> Figure:

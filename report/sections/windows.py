@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, count, join_some
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, Mask
 from leastwise.fitting.windows.answers import FORECAST, RATE, Answers, Heading
 from leastwise.lazy import lazy
 from leastwise.report.theme import Pen, subfit_pen
@@ -19,6 +19,7 @@ from leastwise.study.windows import Swept, sweep_subfit, swept_subfits, usual_wi
 
 TITLE = "The answer against the window"
 TIMES = {"doubling_time": "doubles in", "half_life": "halves in"}
+ROWS_TO_SHOW_CORRELATION = 30
 
 
 class SweptCurve(NamedTuple):
@@ -29,7 +30,21 @@ class SweptCurve(NamedTuple):
     def numbers(self, name: str) -> Array:
         """Return the values, errors, and low and high ends of one answer; NaN in the windows that have a problem."""
         answers = self.swept.answers
-        return np.where(answers.problems == "", answers.numbers.get(name, np.full((4, 1), np.nan)), np.nan)
+        numbers = np.where(answers.problems == "", answers.numbers.get(name, np.full((4, 1), np.nan)), np.nan)
+        numbers[2:, self.too_short] = np.nan
+        return numbers
+
+    @property
+    def too_short(self) -> Mask:
+        """Which windows have too few rows to show the correlated errors that most of the longer ones have.
+
+        Their intervals take the errors as independent, and would make the least sure answers look like the surest.
+        """
+        methods, rows = self.swept.answers.methods, self.swept.answers.rows
+        tried, serial = methods != "", np.array(["serial" in method for method in methods], bool)
+        if 2 * serial.sum() <= tried.sum():
+            return np.zeros(len(rows), bool)
+        return tried & (rows < min(rows[serial].min(), ROWS_TO_SHOW_CORRELATION))
 
     def present(self, name: str) -> float:
         """Return the answer in the study's own window."""
@@ -147,3 +162,5 @@ class WindowSweep:
         thinned = any((each.swept.answers.wants_intervals == 0).any() for each in self.curves)
         some = f" They are worked out for {len(found):,} of the {len(methods):,} fits, and joined by straight lines."
         yield note + some * thinned
+        if any(each.too_short.any() for each in self.curves):
+            yield "The shortest windows get none: they have too few rows to show the correlation that the others have."

@@ -65,6 +65,16 @@ def likely_series(table: Table, x: str, y: str) -> list[str]:
     return counted if len(counted) > 2 and not _UNNAMED.fullmatch(y) and not likely_replicates(table, x, y) else []
 
 
+def likely_group(table: Table, x: str, used: Collection[str]) -> str | None:
+    """Return a column that seems to name each row's series: each of its values comes with most of the x."""
+    frame = table.frame[: 50 * _ROWS_LOOKED_AT]
+    for name in [name for name in [*table.names("text"), *table.names("number")] if name not in used][:10]:
+        spans = frame[x].groupby(frame[name], observed=True).nunique()
+        if len(spans) > 1 and spans.median() >= max(3, frame[x].nunique() / 2) and not _REPEAT.search(name):
+            return name
+    return None
+
+
 def series_columns(table: Table, x: str) -> list[str]:
     """Return the columns to take when series are asked for: those that look so, or else all that measure something."""
     measured = [name for name in measured_columns(table) if name != x]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leastwise.report.numbers import show, show_equation, show_share, show_with_error
+from leastwise.report.numbers import show, show_equation, show_interval, show_share, show_with_error
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,16 @@ def test_plain_numbers():
     ]
     assert show_share(0.99999374) == "0.9999937"
     assert show_equation("y = -1.2e-05*(x - 2005)^2 + x^2.5") == "y = −1.2e-05·(x − 2005)² + x^2.5"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "error", "text"),
+    [
+        (1.234, 5.678, 1.1, "1.2 to 5.7"),
+        (3.1e-25, 0.015317274725759, 8e-14, "3.1×10⁻²⁵ to 0.01532"),
+        (1.2e-9, 1.14e-7, 1e-8, "1.2×10⁻⁹ to 1.14×10⁻⁷"),
+        (None, 2.0, None, "−∞ to 2"),
+    ],
+)
+def test_each_end_of_a_lopsided_interval_can_be_read(low, high, error, text):
+    assert show_interval(low, high, error) == text

@@ -129,3 +129,15 @@ def test_the_command_line(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main([*command, "--sweep-of", "b"])
     assert "takes c0 and c1" in capsys.readouterr().err
+
+
+def test_windows_too_short_to_show_the_correlation_of_the_others_have_no_band(monkeypatch):
+    monkeypatch.setattr(windows, "WORK", 1000)
+    study = STUDY.replace(where=[("Land", "Turning")]).with_view(sweep={})
+    sweep = Report(study, TABLE).windows
+    (curve,) = sweep.curves
+    table, low = sweep.table(curve), curve.numbers("b")[2]
+    assert table["b_low"][table["rows"].between(3, 6)].notna().sum() == 4
+    assert np.isnan(low[table["rows"] <= 6]).all()
+    assert low[table["rows"] > 15] == approx(table["b_low"][table["rows"] > 15])
+    assert "too few rows" in sweep.notes[-1]

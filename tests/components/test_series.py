@@ -1,0 +1,30 @@
+"""Series in the workbench, with no browser."""
+
+from leastwise.study.link import decode, encode
+from leastwise.study.model import Study
+from leastwise.study.presets import example_study
+from tests.components.test_new_columns import opened
+from tests.pages import see
+
+
+def long_table(labels, heading="Strain"):
+    rows = (f"{label},{x},{at + x * x / 7:.2f}\n" for at, label in enumerate(labels) for x in range(4))
+    return opened(f"{heading},x,y\n{''.join(rows)}")
+
+
+def test_series_that_are_fitted_as_one_are_offered_and_repeats_are_not():
+    assert "one series for each Strain" in see("/", link=long_table(["wild", "mutant"])).panels["series"]
+    assert "one series for each pH" in see("/", link=long_table([6.5, 7.5], "pH")).panels["series"]
+    assert see("/", link=long_table([1, 2], "Replicate")).panels["series"] == ""
+
+
+def test_enter_shows_the_first_series_that_is_found_and_never_hides_it():
+    link = long_table([*(f"s{number}" for number in range(30)), "Nigeria", "Niger"])
+    edits = ("compare-series", "Strain"), ("search-series", [None, "niger"]), *[("show-found", None)] * 2
+    assert decode(see("/", *edits, link=link).link, Study).view.shown[6:] == ("Niger",)
+
+
+def test_a_joint_fit_has_one_test_of_lack_of_fit():
+    study = example_study("treated-control").with_view(differ=())
+    assert see("/", link=encode(study)).panels["results"].lower().count("lack of fit") == 1
+    assert see("/", link=encode(study.with_fit(shared=()))).panels["results"].lower().count("lack of fit") == 2
