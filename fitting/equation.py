@@ -36,6 +36,14 @@ def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def rounded_up(error: float, digits: int = 3) -> float:
+    """Return a largest error in few digits, so that it is still a bound."""
+    near = rounded(error, digits)
+    if near >= error * (1 - 1e-12):
+        return near
+    return rounded(near + 10.0 ** (math.floor(math.log10(error)) - digits + 1), digits)
+
+
 def round_centre(low: float, high: float) -> float:
     """Return the roundest number near the middle of a range."""
     return _roundest(float(low + high) / 2, (high - low) / 8)
