@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class Curve(ABC):
     """`params` and `equation` count x from here. `evaluate` and `jacobian` take x unshifted."""
     linear: bool = False
     """Whether the curve is linear in its coordinates, on the scale of y that was minimised."""
+    refits_across_kinks: ClassVar[bool] = False
+    """Whether a `refit` in least squares moves kinks into the best gaps nearby, where a descent would stop at a row."""
     exponentiated: tuple[str, ...] = ()
     """The parameters of a `linear` curve whose logarithms, and not their values, are linear in its coordinates."""
     penalty: Penalty | None = None

@@ -141,9 +141,10 @@ def _polished(solution: Solution, family: Family, sample: Sample, scan: bool) ->
     found, refusals = [], []
     for each in (solution, *solution.alternatives):
         try:
-            near = minimise(family, each.curve, sample)
+            refits = each.curve.refits_across_kinks and not each.jumps
+            near = minimise(family, _refitted(each.curve, family, sample) if refits else each.curve, sample)
             # Among many rows, a kink's gaps are too narrow to hold minima of their own.
-            scans = scan and (each.jumps or len(sample.y) <= MOST_SCANNED)
+            scans = scan and not refits and (each.jumps or len(sample.y) <= MOST_SCANNED)
             found.append(_Found(_across_gaps(near, family, sample) if scans else near, each))
         except InputError as refusal:
             refusals.append(refusal)
@@ -154,6 +155,17 @@ def _polished(solution: Solution, family: Family, sample: Sample, scan: bool) ->
     bare = (each._replace(solution=replace(each.solution, alternatives=())) for each in found if each is not best)
     others = tuple(_described(each, family, sample) for each in bare)
     return best._replace(solution=replace(best.solution, alternatives=others))
+
+
+def _refitted(curve: Curve, family: Family, sample: Sample) -> Curve:
+    """Refit a curve with the error bars that it gives, for as long as that lowers the deviance."""
+    misfit = _misfit(family, curve, sample)
+    for _ in range(MOST_REWEIGHTINGS):
+        trial = curve.refit(weighted(family, curve, sample), LeastSquares())
+        if not (lower := _misfit(family, trial, sample)) < misfit * (1 - 1e-10):
+            break
+        curve, misfit = trial, lower
+    return curve
 
 
 def _across_gaps(best: Optimum, family: Family, sample: Sample) -> Optimum:

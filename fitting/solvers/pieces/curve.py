@@ -15,6 +15,8 @@ from leastwise.fitting.solvers.pieces.descent import Breaks, Shape
 class PiecesCurve(FormulaCurve):
     shape: Shape
 
+    refits_across_kinks = True
+
     @np.errstate(all="ignore")
     def refit(self, sample: Sample, loss: Loss) -> Self:
         breaks = Breaks(self.shape, self.problem, replace(sample, predictors=self.inputs(sample.predictors)), loss)

@@ -17,7 +17,8 @@ from leastwise.fitting.solvers.pieces.placing import Placing
 from leastwise.fitting.solvers.pieces.sums import Sums
 from leastwise.lazy import lazy
 
-STEPS = 10
+STEPS, SCAN_STEPS = 10, 150
+"""The steps of one descent, and of all those in a scan of the gaps. Only needless breaks use the latter up."""
 MOST_SCANNED = 5000
 """Among more rows, the gaps are too narrow to hold minima of their own for a joint."""
 
@@ -105,22 +106,27 @@ class Breaks:
         """Return the minimum that moves from gap to gap lead to."""
         if self.is_plain or not len(self.sizes):
             return near
-        for _ in range(4):
-            descent = self.in_order(near.point)
+        steps = SCAN_STEPS
+        while steps > 0:
+            descent, before = self.in_order(near.point), near
+            descent.steps_left = min(descent.steps_left, steps)
             narrow = self.shape.joined and len(self.sample.y) > MOST_SCANNED
-            near = descent.run(near.point) if narrow else GapScan(descent).run(near.point)
-            # It goes on only if a break has come near the end of the room that it had.
+            found = descent.run(near.point) if narrow else GapScan(descent).run(near.point)
+            near, steps = replace(found, converged=found.converged or before.converged), descent.steps_left - STEPS
+            # It goes on only if a break has come to the end of the room that it had.
             shares = (near.point - descent.problem.low) / (descent.problem.high - descent.problem.low)
-            if (np.abs(shares[self.problem.split :] - 0.5) < 0.49).all():
+            if (np.abs(shares[self.problem.split :] - 0.5) < 0.49).all() or not near.loss < before.loss * (1 - 1e-6):
                 break
         return near
 
     def in_order(self, point: Array) -> Descent[Problem]:
-        """Return a descent in which no break goes more than about halfway to the next, or out of the data."""
-        places, x = self.places(point), self.sample.x
-        middles = np.concatenate([[x.min()], places[1:] / 2 + places[:-1] / 2, [x.max()]])
-        ends = np.nextafter(middles[:-1], math.inf), middles[1:]
-        return self._descent(*np.array([np.minimum(ends[0], places), np.maximum(ends[1], places)]).clip(*self._ranges))
+        """Return a descent in which each piece keeps the rows at its middle, so that no break meets another."""
+        places, sums = self.places(point), self.placing.sums
+        ranks = sums.rank(places)
+        middles = np.concatenate([[0], np.floor((ranks[1:] + ranks[:-1] - 1) / 2), [sums.size - 1 - sums.joined]])
+        rows = sums.place(middles.clip(0))
+        low = sums.place(middles[:-1] + 1) if sums.joined else np.nextafter(rows[:-1], math.inf)
+        return self._descent(*np.array([np.minimum(low, places), np.maximum(rows[1:], places)]).clip(*self._ranges))
 
     def _descent(self, low: Array, high: Array) -> Descent[Problem]:
         """Return a descent that keeps each break between these values."""

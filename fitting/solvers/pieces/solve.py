@@ -11,7 +11,7 @@ from leastwise.errors import InputError, join
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.losses.base import Loss
-from leastwise.fitting.losses.noise import unweigh
+from leastwise.fitting.losses.noise import unweigh, weigh
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Array, Sample
 from leastwise.fitting.solvers.local.descent import Minimum
@@ -125,7 +125,7 @@ def _solution(breaks: Breaks, minimum: Minimum) -> Solution:
     jumps = frozenset(() if shape.joined else problem.compiled.nonlinear)
     places = {"x": sums.place(np.unique(shown))}
     curve = PiecesCurve(problem, minimum.point, breaks.sizes, places, jumps=jumps, shape=shape)
-    found = diagnose(problem, minimum, breaks.sizes, breaks.in_order(minimum.point).height, jumps)
+    found = diagnose(problem, minimum, breaks.sizes, float(np.linalg.norm(weigh(sample.y, sample.sigma))), jumps)
     pinned = () if loss.quadratic else loss.pinned(problem.errors(minimum.point, sample), len(minimum.point))
     notes = *found.notes, *_thin_pieces(breaks, breaks.places(minimum.point))
     return Solution(curve, notes, (), found.undetermined, pinned, minimum.converged, jumps=jumps)
