@@ -26,7 +26,7 @@ class Effort(IntEnum):
 
 
 class Request(FrozenRecord):
-    """The data of the `request` store, which assets/gate.js writes."""
+    """What the browser asks of a page; assets/gate.js writes it."""
 
     link: str = Field("", max_length=MAX_LINK_LENGTH)
     """The page's state before the edits."""
@@ -86,6 +86,11 @@ class Context(Generic[State, PageSession]):
     def require(self, effort: Effort) -> None:
         if not self.allows(effort):
             raise NotYetError
+
+    @property
+    def is_common(self) -> bool:
+        """Whether everyone with this link is shown the same, so that it need be worked out only once."""
+        return False
 
     def lane(self) -> Lane:
         """Return the queue that suits showing this state."""

@@ -7,10 +7,12 @@ from typing import Any
 from leastwise.components.context import Context, Effort, Request
 from leastwise.components.controls import LabelledControl
 from leastwise.components.edits import Edit
+from leastwise.components.frames import Frame, frame_of
 from leastwise.components.parts import Part, Properties, parts_in
 from leastwise.errors import InputError
 from leastwise.lazy import lazy
 from leastwise.server.lanes import Lane
+from leastwise.study.cache import remember
 from leastwise.study.link import decode, encode
 from leastwise.study.record import FrozenRecord
 
@@ -19,11 +21,23 @@ _HEAVIEST_FIRST: tuple[Lane, ...] = ("background", "network", "large", "slow", "
 
 @dataclass(frozen=True)
 class Shown:
-    """A page after a request."""
+    """A page after a request's edits. Working out its view or its frame may still change the session."""
 
     context: Context[Any, Any]
     link: str
-    view: dict[Part, Properties]
+    parts: Sequence[Part]
+
+    @lazy
+    def view(self) -> dict[Part, Properties]:
+        return dict(each for part in self.parts for each in part.view(self.context))
+
+    @lazy
+    def frame(self) -> Frame:
+        context, request = self.context, self.context.request
+        if not context.is_common:
+            return frame_of(self.view)
+        key: tuple[object, ...] = type(context), self.link, request.effort, request.theme, request.touch
+        return remember(key, lambda: frame_of(self.view))
 
 
 @dataclass(frozen=True)
@@ -94,7 +108,7 @@ class Page:
             link, context.problem = request.link, damage
         if refusals or context.session.notice:
             context.remember(refusals=refusals, link=link)
-        return Shown(context, link, dict(each for part in self._outermost for each in part.view(context)))
+        return Shown(context, link, self._outermost)
 
     def _open(self, request: Request, session: Any) -> Context[Any, Any]:
         context = self.context(request, self.opening, self.context.session_type.check(session))

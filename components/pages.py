@@ -26,7 +26,7 @@ def _register(name: str, path: str, title: str, layout: Callable[[], Any]) -> No
 
 
 def _with_stores(page: Page) -> Callable[[], Any]:
-    stores = [dcc.Store("memory", data={"page": page.path}), *map(dcc.Store, ["opened", "request", "reply"])]
+    stores = [dcc.Store("page", data=page.path), *map(dcc.Store, ["opened", "request", "reply", "hand", "ahead"])]
     return lambda: html.Div([*page.layout(), *stores], className="live")
 
 

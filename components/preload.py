@@ -11,8 +11,7 @@ move_to_background()
 
 from threadpoolctl import threadpool_limits
 
-from leastwise.components.callbacks import Memory, answer
-from leastwise.components.context import Request
+from leastwise.components.callbacks import Asked, Memory, answer
 from leastwise.data.reading.read import read_table
 from leastwise.errors import InputError
 
@@ -24,4 +23,4 @@ def rehearse() -> None:
     """Read a file and answer a request, because the first time takes several times as long as the next."""
     with suppress(InputError):  # The limits on files may be set lower than even this one.
         read_table(b"x,y\n1,2.5\n2,4.5\n3,7.5\n")
-    answer(Request(), Memory(page="/"))
+    answer(Asked(memory=Memory(path="/")))

@@ -5,6 +5,7 @@
 | quick | a redraw that keeps up with a moving control | the request's thread |
 | slow | a search on a small table | the request's thread |
 | large | a redraw of a large table | the request's thread |
+| ahead | redraws that nobody waits for yet | the request's thread |
 | upload | writing a file to the store | the request's thread |
 | network | waiting for another server | the request's thread |
 | background | work that may take seconds: reading a file, resampling, finding a model, exports | another process |
@@ -20,7 +21,7 @@ from leastwise.server.pool import Pool
 from leastwise.server.queues import Turns
 
 T = TypeVar("T")
-Lane: TypeAlias = Literal["quick", "slow", "large", "upload", "network", "background"]
+Lane: TypeAlias = Literal["quick", "slow", "large", "ahead", "upload", "network", "background"]
 
 # Enough for every bounded queue to be full, with some over for quick requests. They are started only when needed.
 THREADS = 256
@@ -35,6 +36,7 @@ class Lanes:
             "quick": Turns(2, most=6, waiting=math.inf),
             "slow": Turns(2, most=6),
             "large": Turns(2, most=4),
+            "ahead": Turns(1, most=2, waiting=4),
             "upload": Turns(2, most=6),
             "network": Turns(16, most=16, waiting=16),
         }
@@ -45,3 +47,7 @@ class Lanes:
             return self.pool.run(work, *arguments)
         with self._turns[lane].take():
             return work(*arguments)
+
+    def is_idle(self) -> bool:
+        """Return whether nobody is waiting for a redraw from this process."""
+        return not any(self._turns[lane].is_in_use for lane in ("quick", "slow", "large"))

@@ -68,6 +68,10 @@ class Turns:
         self._queue = Queue(waiting)
         self._starts: list[float] = []
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._starts or self._queue)
+
     @contextmanager
     def take(self) -> Iterator[None]:
         start = self._queue.wait(self._claim)

@@ -11,6 +11,7 @@ from leastwise.components.pages import LIVE_PAGES
 from leastwise.components.parts import Graph
 
 CALLBACKS = "_dash-update-component"
+AHEAD = "ahead.data"
 JSON = {"Content-Type": "application/json"}
 
 
@@ -22,10 +23,9 @@ def callback_body(page="/", memory=None, **request):
     """The body that calls the callback which redraws a page."""
     graphs = [{"id": part.id, "property": "figure"} for part in LIVE_PAGES[page].parts if isinstance(part, Graph)]
     return {
-        "output": '..{"kind":"graph","name":["ALL"]}.figure...memory.data...reply.data..',
-        "outputs": [graphs, {"id": "memory", "property": "data"}, {"id": "reply", "property": "data"}],
-        "inputs": [{"id": "request", "property": "data", "value": request}],
-        "state": [{"id": "memory", "property": "data", "value": memory or {"page": page}}],
+        "output": '..{"kind":"graph","name":["ALL"]}.figure...reply.data..',
+        "outputs": [graphs, {"id": "reply", "property": "data"}],
+        "inputs": [{"id": "request", "property": "data", "value": {**request, "memory": memory or {"path": page}}}],
     }
 
 
@@ -54,13 +54,22 @@ class Client:
         asked = {"edits": edits, "effort": effort, "resend": [name for name, _ in edits]}
         body = callback_body(self.page, self.memory, link=self.link, holds_axes=effort == Effort.MOVE, **asked)
         answer = orjson.loads(self.request("POST", self.base + CALLBACKS, orjson.dumps(body), JSON))
-        reply, self.memory = (answer["response"].pop(store)["data"] for store in ("reply", "memory"))
+        reply = answer["response"].pop("reply")["data"]
+        self.memory = reply["memory"]
         self.link, self.problem, self.has_slow_work = reply["link"], reply["problem"], reply["hasSlowWork"]
         for name, properties in [*answer["response"].items(), *answer.get("sideUpdate", {}).items()]:
             self.shown[orjson.loads(name)["name"] if name.startswith("{") else name].update(properties)
         for control, properties in reply["controls"]:
             self.shown[control["name"]].update(properties)
         return self
+
+    def look_ahead(self, **hand):
+        """Return the frames that the server sends for a slider in hand."""
+        asked = {"id": "hand", "property": "data", "value": {"link": self.link, "memory": self.memory, "hand": hand}}
+        body = {"output": AHEAD, "outputs": {"id": "ahead", "property": "data"}, "inputs": [asked]}
+        return orjson.loads(self.request("POST", self.base + CALLBACKS, orjson.dumps(body), JSON))["response"]["ahead"][
+            "data"
+        ]
 
     def panel(self, name):
         return self.shown[name]["markup"]

@@ -1,5 +1,6 @@
 // The gate: it queues edits, keeps one request in flight, and holds the link and the steps of undo.
 // See components/callbacks.py for the way that an edit takes.
+import { draw, findFrame, forgetFrames, lookAhead, onAhead } from "./ahead.js";
 import { keepFetching, pause, sendCallbacksWith, showProblem } from "./network.js";
 
 const [MOVE, REST, FULL] = [0, 1, 2]; // The values of `Effort`.
@@ -11,17 +12,20 @@ const page = document.documentElement;
 export const [narrow, isTouch] = [matchMedia("(max-width: 760px)"), matchMedia("(pointer: coarse)").matches];
 
 let link = location.hash.slice(1);
+let memory = null; // The session, and the digests of what is on show.
 let waiting = history.state?.tab ? [["tab", history.state.tab]] : []; // The open tab outlives a reload.
 let wanted = null; // The effort of the next request, if one is due.
 let flight = null; // The request that is under way.
 let timer = null; // Makes a request when the person pauses.
 let gesture = null; // The edit that is being dragged or typed. All its values are one step of undo.
-let [step, recordedStep, isMoving, isPointerDown] = [0, 0, false, false];
+let [step, recordedStep, isMoving] = [0, 0, false];
+export let isPointerDown = false;
 
 /** Queue an edit. `manner` is "moving" or "typing" if more values are on their way, of which only the last counts. */
 export function edit(name, value = null, manner = null) {
   if (name === gesture && waiting.at(-1)?.[0] === name) waiting.pop();
   if (name !== gesture) step += 1;
+  forgetFrames(name);
   waiting.push([name, value]);
   [gesture, isMoving] = [manner && name, manner === "moving"];
   if (manner === "typing") restAfter(TYPING_PAUSE_MS);
@@ -42,6 +46,18 @@ export async function settledLink() {
   return link;
 }
 
+export function open(path) {
+  memory = { path };
+  request();
+}
+
+/** What every request carries. For the frames of a slider there is none while they would hang on another edit or a reply. */
+export function situation(slider) {
+  const theme = { dark: page.dataset.mantineColorScheme === "dark", projector: page.matches(".projector"), narrow: narrow.matches };
+  const isKnown = !slider || (!flight?.isArriving && [...waiting, ...(flight?.edits ?? [])].every(([name]) => name === slider));
+  return isKnown && { link, memory, theme, touch: isTouch };
+}
+
 export function request(effort = REST) {
   clearTimeout(timer);
   [wanted, timer] = [Math.max(wanted ?? MOVE, effort), null];
@@ -58,22 +74,40 @@ function restAfter(milliseconds) {
   }, milliseconds);
 }
 
+/** Show a move from a frame that was sent ahead, if there is one. The edit waits until the slider pauses. */
+function drawAhead() {
+  const [name, value] = waiting.at(-1);
+  const frame = situation(name) && findFrame(name, value, memory.sent);
+  if (!frame) return;
+  if (flight) flight.edits = [];
+  flight?.control.abort();
+  draw(name, frame, memory.sent, setControl);
+  wanted = null;
+  restAfter(REST_AFTER_MS);
+}
+
 function send() {
+  if (wanted === MOVE && waiting.length) drawAhead();
   document.body.ariaBusy = String(flight !== null || isUnanswered());
   if (flight || wanted === null) return;
   flight = { edits: waiting.splice(0, 100), effort: wanted, resend: [...unsure], step, control: new AbortController() };
   if (!waiting.length) wanted = null;
   unsure.clear();
-  const theme = { dark: page.dataset.mantineColorScheme === "dark", projector: page.matches(".projector"), narrow: narrow.matches };
   const { edits, effort, resend } = flight;
-  dash_clientside.set_props("request", { data: { link, edits, effort, resend, holds_axes: isMoving, theme, touch: isTouch } });
+  dash_clientside.set_props("request", { data: { ...situation(), edits, effort, resend, holds_axes: isMoving } });
 }
 
-sendCallbacksWith(async (url, options) => {
+sendCallbacksWith(async (url, options, fetchOnce) => {
+  if (JSON.parse(options.body).output === "ahead.data") {
+    const response = await fetchOnce(url, options).catch(() => null);
+    return response?.ok ? response : (onAhead(), new Response(null, { status: 204 }));
+  }
   const { control = new AbortController(), resend: names = [] } = flight ?? {};
   const limit = setTimeout(() => control.abort(new Error("The server took too long. Your setup is kept.")), TIME_OUT_MS);
   try {
-    return await keepFetching(url, { ...options, signal: control.signal });
+    const response = await keepFetching(url, { ...options, signal: control.signal });
+    if (flight) flight.isArriving = true; // Its patches are for what is on show now.
+    return response;
   } catch (error) {
     if (error.name !== "AbortError") showProblem(error.message);
     names.forEach(resend);
@@ -88,6 +122,7 @@ sendCallbacksWith(async (url, options) => {
 
 export function onReply(reply) {
   const answered = flight;
+  memory = reply.memory;
   reply.controls.forEach(setControl);
   if (!answered.control.signal.aborted) record(reply, answered);
   document.body.classList.add("ready");
@@ -95,6 +130,7 @@ export function onReply(reply) {
   if (!isUnanswered() && answered.effort === MOVE) restAfter(REST_AFTER_MS);
   if (!isUnanswered() && reply.hasSlowWork && !isMoving) wanted = FULL;
   send();
+  lookAhead();
 }
 
 /** A control keeps its value while the person is typing in it, or has made a change that this reply does not know. */
@@ -115,7 +151,7 @@ function record(reply, { edits, effort, step }) {
   }
   link = reply.link;
   if (effort === MOVE) return; // Browsers limit how often the address may change.
-  history.replaceState({ tab: reply.tab }, "", `${location.pathname.replace(/(lessons\/.+)\/$/, "$1")}#${link}`);
+  history.replaceState({ tab: memory.session.tab }, "", `${location.pathname.replace(/(lessons\/.+)\/$/, "$1")}#${link}`);
   if (document.querySelector(".workbench")) sessionStorage.workbench = link;
   for (const [name, steps] of Object.entries({ past, future })) document.body.classList.toggle(`has-${name}`, steps.length > 0);
 }
@@ -127,6 +163,7 @@ function jump(next, leftOn) {
   leftOn.push(link);
   [link, waiting, gesture, isMoving] = [next, [], null, false];
   flight?.control.abort();
+  forgetFrames();
   showProblem("");
   request();
 }

@@ -1,6 +1,7 @@
 // The entry point. It gives Dash the client-side callbacks of components/callbacks.py, and our own components.
 import "./actions.js";
-import { edit, isChange, narrow, onReply, request, resend } from "./gate.js";
+import { forgetFrames, onAhead } from "./ahead.js";
+import { edit, isChange, narrow, onReply, open, request, resend } from "./gate.js";
 import { Grid } from "./grid.js";
 import { Panel } from "./panel.js";
 import { hasPointerStrayed } from "./points.js";
@@ -38,9 +39,9 @@ const onGesture = () => forEachChange((id, property, data) => {
 // Dash's work on every change grows with the components that are mounted, so a hidden section mounts none.
 const Section = ({ hidden, className, children }) => (hidden ? null : React.createElement("div", { className }, children));
 window.leastwise = { Grid, Panel, Section };
-dash_clientside.leastwise = { onControl, onGesture, onReply, onOpen: () => request() };
+dash_clientside.leastwise = { onControl, onGesture, onReply, onAhead, onOpen: open };
 
-const redraw = () => document.body.matches(".ready") && request();
+const redraw = () => document.body.matches(".ready") && (forgetFrames(), request());
 const page = document.documentElement;
 page.classList.toggle("projector", Boolean(sessionStorage.projector) && location.pathname.includes("/lessons"));
 new MutationObserver(redraw).observe(page, { attributeFilter: ["class", "data-mantine-color-scheme"] });

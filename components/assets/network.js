@@ -26,5 +26,5 @@ export async function keepFetching(url, options) {
 
 /** Dash can neither retry a callback nor abort one, so `send` takes over its requests for these. */
 export function sendCallbacksWith(send) {
-  window.fetch = (url, options) => (/_dash-update-component/.test(url) ? send : fetchOnce)(url, options);
+  window.fetch = (url, options) => (/_dash-update-component/.test(url) ? send(url, options, fetchOnce) : fetchOnce(url, options));
 }

@@ -22,6 +22,10 @@ class LessonContext(Context[Any, LessonSession]):
     session_type = LessonSession
     lesson: ClassVar[Lesson[Any]]
 
+    @property
+    def is_common(self) -> bool:
+        return not (self.session.address or self.session.refusals or self.session.notice)
+
     def lane(self) -> Lane:
         """Only a QR code takes more than a few milliseconds."""
         return "slow" if self.session.address else "quick"

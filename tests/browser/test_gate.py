@@ -9,15 +9,19 @@ from leastwise.study.model import Study
 from leastwise.study.presets import example_study
 from leastwise.study.saved import read_study_file
 from tests.browser.hands import centre
-from tests.client import CALLBACKS
+from tests.browser.visitor import TRACE
+from tests.client import AHEAD, CALLBACKS
 
 
 class Network:
-    """Holds each of a page's callbacks until the test lets it through or fails it."""
+    """Holds each of a page's requests until the test lets it through or fails it. No frames are sent ahead."""
 
     def __init__(self, me):
         self.page, self.held = me.page, []
-        me.page.route(f"**/{CALLBACKS}*", lambda route: self.held.append(route))
+        me.page.route(f"**/{CALLBACKS}*", self._hold)
+
+    def _hold(self, route):
+        route.fulfill(status=204) if route.request.post_data_json["output"] == AHEAD else self.held.append(route)
 
     def next(self):
         for _ in range(1500):
@@ -215,3 +219,58 @@ def test_undo_puts_a_start_slider_back(visit):
     for start in ("2", "500"):
         me.acts(lambda: me.page.keyboard.press("Control+z"))
         assert (thumb.input_value(), me.field("Start of a").input_value()) == (start, start)
+
+
+def with_frames_ahead(me, act):
+    """Do something that takes a slider in hand, and wait until the server has sent all the frames for it."""
+
+    def is_last(reply):
+        asked = reply.request.post_data_json or {}
+        return asked.get("output") == AHEAD and reply.json()["response"]["ahead"]["data"]["isComplete"]
+
+    with me.page.expect_response(is_last, timeout=120_000):
+        act()
+    me.settle()
+
+
+def test_a_move_shows_before_the_server_answers_and_is_what_the_server_then_says(visit):
+    me = visit()
+    with_frames_ahead(me, degree_thumb(me).focus)
+    network = Network(me)
+    me.page.keyboard.press("ArrowRight")
+    me.page.get_by_text("c2 =").first.wait_for()
+    request = network.next()
+    foreseen = me.page.evaluate(TRACE, ["plot", "fit0"])[0]["y"], me.results()["Norm 2"]["c2"]
+    assert asked(request)["edits"] == [["degree", 2]]
+    request.continue_()
+    network.open()
+    me.settle()
+    assert (me.trace("fit0")["y"], me.results()["Norm 2"]["c2"], study(me).fit.model) == (*foreseen, "poly2")
+
+    # The frames were for the points as they stood, so after an edit of those the page waits for the server.
+    network = Network(me)
+    me.page.mouse.click(*me.pixel(4, 0.5))
+    network.next().continue_()
+    me.page.get_by_role("button", name="Reset points").wait_for()
+    degree_thumb(me).press("ArrowRight")
+    request = network.next()
+    assert (asked(request)["effort"], me.page.get_by_text("c3 =").count()) == (Effort.MOVE, 0)
+    request.continue_()
+    network.open()
+
+
+def test_a_drag_is_drawn_from_stops_that_it_has_passed_and_ends_where_it_is_let_go(visit):
+    me = visit("/lessons/least-squares")
+    thumb, readout = me.page.get_by_role("slider").first, me.page.locator("output").first
+    before, (x, y) = readout.inner_text(), centre(thumb)
+    with_frames_ahead(me, lambda: me.page.mouse.move(x, y))
+    network = Network(me)
+    me.page.mouse.down()
+    me.page.mouse.move(x + 60, y, steps=12)
+    readout.filter(has_not_text=before).wait_for()
+    at = float(thumb.get_attribute("aria-valuenow"))
+    assert float(before) < float(readout.inner_text()) <= at
+    me.page.mouse.up()
+    network.open()
+    me.settle()
+    assert float(readout.inner_text()) == at

@@ -34,7 +34,7 @@ class Browser:
     def edit(self, *edits, moving=False, **more):
         request = Request(link=self.link, edits=edits, effort=1 - moving, holds_axes=moving, **more)
         shown = self.page.show(request, self.session)
-        changes = find_changes(shown.view, self.sent, request)
+        changes = find_changes(shown.frame, self.sent, request)
         self.link, self.session = shown.link, shown.context.session.model_dump()
         self.sent = Sent.check(orjson.loads(to_json(changes.sent)))
         for name, change in orjson.loads(to_json(changes.figures)).items():

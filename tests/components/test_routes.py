@@ -63,7 +63,7 @@ def test_an_upload_past_the_limit_is_refused(client):
 
 
 @pytest.mark.parametrize(
-    "asked", [{"edits": [["degree", {}]]}, {"edits": [["none", 1]]}, {"memory": {"page": "/", "session": {"tab": 3}}}]
+    "asked", [{"edits": [["degree", {}]]}, {"edits": [["none", 1]]}, {"memory": {"path": "/", "session": {"tab": 3}}}]
 )
 def test_a_malformed_request_gets_a_plain_refusal(client, asked):
     reply = client.post(CALLBACKS, json=callback_body(**asked))
