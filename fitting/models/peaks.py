@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from leastwise.errors import InputError, count, join
+from leastwise.fitting.curve import Solution
+from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.models.base import Component, Model, letters, register
@@ -24,6 +28,10 @@ MAX_PEAKS = 16
 MAX_BASELINE = 6
 SIGNS = {"": (1, -1), "up": (1,), "dips": (-1,), "mixed": (0,)}
 """The signs that all heights may have together, by the word for that. With 0 each has its own."""
+_COUNT_NOTES = {
+    0: "No peak stands out from the noise, so only the baseline was fitted.",
+    MAX_PEAKS: f"A fit holds up to {MAX_PEAKS} peaks, and the data may have more; fit a stretch of x at a time.",
+}
 _SHAPE_WORDS = {letters(name): name for name in SHAPES} | {
     "gauss": "gaussian",
     "lorentz": "lorentzian",
@@ -176,6 +184,21 @@ class Peaks(Assembled):
             )
             for peak in sorted(self.peaks, key=lambda peak: params[peak.centre])
         ]
+
+    @np.errstate(all="ignore")
+    def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
+        from leastwise.fitting.solvers.peaks.solve import PeakSolver
+
+        def free(model: Model) -> int:
+            return len(set(model.meanings) - set(options.fixed))
+
+        model = self.as_fitted(options.follow) if options.follow else self
+        solver = PeakSolver(self._renamed(sample), loss, options, self._coefficients, SIGNS[self.sign])
+        if model.count is not None:
+            return solver.finished(solver.found(model.peaks, free(model)), model.parsed(["x"]))
+        found = solver.counted(lambda size: self.counted(size).peaks, MAX_PEAKS, lambda size: free(self.counted(size)))
+        solution = solver.finished(found, self.counted(found.size).parsed(["x"]))
+        return replace(solution, notes=(*filter(None, [_COUNT_NOTES.get(found.size)]), *solution.notes))
 
     def solve_linked(self, sample: Sample, family: Family, options: ParameterOptions) -> None:
         """Return None, since a sum of peaks is no generalised linear model."""

@@ -97,6 +97,11 @@ class Peak(NamedTuple):
         return f"{self.shape.form.name}{self.number}" if self.shape.form else ""
 
     @property
+    def cells(self) -> tuple[str, str, str]:
+        """The names of the parameters that decide its curve, apart from its height."""
+        return self.centre, self.fwhm, self.form
+
+    @property
     def curve(self) -> str:
         return self.written(f"height#{self.shape.curve}")
 

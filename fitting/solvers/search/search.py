@@ -17,11 +17,12 @@ from leastwise.fitting.sample import SEED, Array, Mask, Sample
 from leastwise.fitting.solvers.local.compiled import CompiledFormula
 from leastwise.fitting.solvers.local.problem import Problem
 from leastwise.fitting.solvers.search.clues import Kind, coordinates_read_as
-from leastwise.fitting.solvers.search.peaks import PeakSearch, located_terms
+from leastwise.fitting.solvers.search.peaks import located_terms
 from leastwise.fitting.solvers.search.projection import EXACT, Projection, is_patterned
 from leastwise.fitting.solvers.search.spectrum import Spectrum
 from leastwise.fitting.solvers.search.starts import Starts, typical_sizes
 from leastwise.fitting.solvers.search.subsample import can_average, condensed, in_order
+from leastwise.fitting.solvers.search.typed_peaks import search_terms
 from leastwise.fitting.solvers.search.waves import read_waves
 
 MOST_ROUNDS = 16
@@ -86,7 +87,7 @@ class Search:
         self.sizes = typical_sizes(candidates)
         compiled = self.problem.compiled
         if sum(located_terms(compiled)) >= MANY_PEAKS and not compiled.waves:
-            ends = PeakSearch(self.problem, self.rows, self.starts, self.sizes).run(candidates[: draws // 8])
+            ends = search_terms(self.problem, self.rows, self.starts, self.sizes, candidates[: draws // 8])
             if len(ends):
                 self._record(ends, self.projection.score(ends))
         if not len(self.squares):

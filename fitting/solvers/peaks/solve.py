@@ -1,0 +1,143 @@
+"""Fitting a sum of peaks: the choice of sign and of number, and the last descent, on all rows and by the real loss."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from leastwise.errors import InputError, count, join
+from leastwise.fitting.curve import Solution
+from leastwise.fitting.formula.parse import Formula
+from leastwise.fitting.losses.base import Loss
+from leastwise.fitting.losses.noise import inverse_variance
+from leastwise.fitting.options import ParameterOptions
+from leastwise.fitting.sample import Sample
+from leastwise.fitting.solvers.local.curve import FormulaCurve
+from leastwise.fitting.solvers.local.descent import Descent
+from leastwise.fitting.solvers.local.diagnosis import bound_notes, diagnose
+from leastwise.fitting.solvers.local.problem import pose
+from leastwise.fitting.solvers.peaks.counting import Counter, Found
+from leastwise.fitting.solvers.peaks.limits import Extent
+from leastwise.fitting.solvers.peaks.search import KnownPeaks
+from leastwise.fitting.solvers.peaks.shapes import Peak
+from leastwise.fitting.solvers.peaks.spectrum import Spectrum
+from leastwise.fitting.solvers.peaks.starts import excess
+from leastwise.fitting.solvers.search.features import feature_edges
+from leastwise.fitting.solvers.search.peaks import End
+from leastwise.fitting.solvers.search.search import RIVAL
+from leastwise.fitting.solvers.search.subsample import arrange, condensed, in_order, without_outliers
+
+SEARCHED_ROWS = 800
+"""A table that is half as long again is searched in about so many means of neighbouring rows."""
+
+
+class PeakSolver:
+    """Fits peaks to some rows. The caller silences floating-point warnings."""
+
+    def __init__(
+        self, sample: Sample, loss: Loss, options: ParameterOptions, coefficients: Sequence[str], signs: Sequence[int]
+    ) -> None:
+        """`coefficients` are the baseline's. `signs` are those that all heights may have; with 0 each has its own."""
+        self.sample, self.loss, self.options, self.signs = sample, loss, options, signs
+        self.extent, rows = Extent.of(sample.x), in_order(sample)
+        if loss.growth < 2:
+            # Least squares stands in for a milder loss, once the rows that stand apart count for less.
+            rows = next(without_outliers(rows, rows.y, loss.growth), rows)
+        if len(rows.y) > 1.5 * SEARCHED_ROWS:
+            rows = condensed(rows, SEARCHED_ROWS, True, feature_edges(rows.x, rows.y, inverse_variance(rows), 16))
+        self.spectrum = Spectrum(rows, coefficients, options.fixed)
+        self.distinct = 1 + int(np.count_nonzero(np.diff(rows.x)))
+
+    def found(self, peaks: Sequence[Peak], free: int) -> Found:
+        """Return the best places for these peaks, which with the baseline have `free` parameters."""
+        self._require_rows(f"Fitting {count(len(peaks), 'peak')}", free, "add rows, or fit fewer peaks")
+        if followed := self._followed(peaks):
+            return followed
+        tried: list[Found] = []
+        for sign in self._likeliest_first(len(peaks)):
+            search, rival = self._search(peaks, sign), tried[0].end.squares if tried else np.inf
+            end = search.first()
+            tried.append(Found(search, search.rounds(end, rival)[0] if self.options.search and peaks else end))
+            if search.settled and sign > 0:
+                break
+        # Dips in a raised baseline can mimic peaks, so they must do clearly better.
+        return min(tried, key=lambda each: each.end.squares / (1 + RIVAL / 2 / self.distinct) ** each.search.sign)
+
+    def counted(self, peaks: Callable[[int], Sequence[Peak]], most: int, free: Callable[[int], int]) -> Found:
+        """Return as many peaks as the rows show. `peaks` and `free` give those of each number, as in `found`."""
+        self._require_rows("Telling a peak from noise", free(1) + 2, "add rows, or give the number of peaks")
+        most = max(min(most, (self.distinct - free(0)) // (2 * (free(1) - free(0)))), 1)
+
+        def counter(sign: int) -> Counter:
+            return Counter(lambda size: self._search(peaks(size), sign), most)
+
+        first, *others = map(counter, self._likeliest_first(3))
+        best = first.counted()
+        for other in others:
+            rough = other.grown(max(best.size, 1))
+            if rough.size and other.score(rough) < first.score(best) + other.price:
+                best = min(best, other.counted(), key=lambda each: first.score(each) - RIVAL / 2 * each.search.sign)
+        return best
+
+    def finished(self, found: Found, formula: Formula) -> Solution:
+        """Return the minimum on all rows that is nearest to what was found."""
+        search, peaks, start = found.search, found.search.peaks, self.options.follow
+        if self.loss.quadratic or found.end.squares < np.inf or set(start) < set(formula.parameters):
+            near = search.descent.run(search.fitted(found.end.point), 30 if start else 100, np.inf, 1e-11, 1e-3)
+            start = search.descent.params(near)
+        problem = pose(formula, search.options)
+        widths = {name: start[peak.fwhm] for peak in peaks for name in (peak.centre, peak.fwhm)}
+        sizes = np.array([widths.get(name, 1.0) for name in problem.compiled.nonlinear])
+        descent = Descent(problem, self.sample, self.loss, sizes)
+        minimum = descent.run(problem.point(start), steps=20 if self.options.follow else 100, tolerance=1e-11)
+        if minimum.loss == math.inf:
+            raise InputError("The peaks or the baseline are too large to hold; check the fixed values and the bounds.")
+        point, params = minimum.point, problem.params(minimum.point)
+        diagnosis, at_bounds = (
+            diagnose(problem, minimum, sizes, descent.height, frozenset()),
+            bound_notes(problem, point),
+        )
+        # A Voigt peak that turns out to be a pure Lorentzian is as well determined as any.
+        pure = {peak.form for peak in peaks if params[peak.height]} & set(at_bounds) - set(self.options.bounds)
+        notes = [*self._flat_notes(peaks, params), *(n for n in diagnosis.notes if n not in map(at_bounds.get, pure))]
+        flanks = [params[peak.centre] + side * params[peak.fwhm] for peak in peaks for side in (-0.5, 0, 0.5)]
+        places = np.append(arrange(self.sample).places["x"], np.clip(flanks, self.extent.low, self.extent.high))
+        curve = FormulaCurve(problem, point, sizes, {"x": np.sort(places)})
+        pinned = () if self.loss.quadratic else self.loss.pinned(problem.errors(point, self.sample), len(point))
+        return Solution(curve, tuple(notes), (), diagnosis.undetermined - pure, pinned, minimum.converged)
+
+    def _require_rows(self, work: str, needed: int, remedy: str) -> None:
+        if self.distinct < needed:
+            has = f"there {'is' if self.distinct == 1 else 'are'} only {self.distinct}"
+            raise InputError(f"{work} needs {needed} distinct x values, and {has}; {remedy}.")
+
+    def _search(self, peaks: Sequence[Peak], sign: int) -> KnownPeaks:
+        return KnownPeaks(self.spectrum, peaks, self.options, self.extent, sign)
+
+    def _likeliest_first(self, size: int) -> list[int]:
+        """Return the signs in order. Most rows lie near the baseline, so the right one leaves the less area."""
+        if len(self.signs) == 1 or not size:
+            return [self.signs[0]]
+        return sorted(self.signs, key=lambda sign: excess(self.spectrum, sign, size).sum() * (1 - 0.2 * sign))
+
+    def _followed(self, peaks: Sequence[Peak]) -> Found | None:
+        """Return the peaks of the earlier result that is followed, if it has just these. They are not yet measured."""
+        follow = self.options.follow
+        try:
+            table = np.array([[float(follow[name]) if name else 0 for name in peak.cells] for peak in peaks])
+            upward = sum(float(follow[peak.height]) for peak in peaks) >= 0
+        except (KeyError, TypeError, ValueError):
+            return None
+        if not peaks or not np.isfinite(table).all() or f"centre{len(peaks) + 1}" in follow:
+            return None
+        search = self._search(peaks, self.signs[0 if upward else -1])
+        return Found(search, End(np.inf, search.descent.allowed(table).ravel()))
+
+    def _flat_notes(self, peaks: Sequence[Peak], params: Mapping[str, float]) -> list[str]:
+        flat = [str(peak.number) for peak in peaks if not params[peak.height] and peak.height not in self.options.fixed]
+        subject, them = ("Peak {} has", "it") if len(flat) == 1 else ("Peaks {} have", "them")
+        return (
+            [f"{subject.format(join(flat))} no height, as the data show none there; move or remove {them}."]
+            if flat
+            else []
+        )
