@@ -43,6 +43,8 @@ class Contrasts:
     gradients: Array
     """The derivatives by the coordinates that `spread` is for; NaN where the data do not determine a value."""
     spread: Spread | str
+    is_linear: bool
+    """Whether the curves are linear in their parameters."""
 
     @classmethod
     def of(cls, fits: JointFits, series: Positions, names: Sequence[str]) -> Self:
@@ -56,7 +58,8 @@ class Contrasts:
                     values[k, j] = found.value
                     slopes[k, j] = found.fitted_slopes if found.is_determined(scope.result) else np.nan
         gradients = np.array([together.curve.widened(each, k) for k, each in enumerate(slopes)])
-        return cls(fits.rows.labels[fits.used[series]], values, gradients, find_spread(together, "auto"))
+        labels, is_linear = fits.rows.labels[fits.used[series]], bool(fits.joint.model.is_linear.all())
+        return cls(labels, values, gradients, find_spread(together, "auto"), is_linear)
 
     @property
     def finding(self) -> str:
@@ -66,7 +69,7 @@ class Contrasts:
     def pairs(self, level: float) -> pd.DataFrame:
         """Return each series' first quantity against that of each earlier one.
 
-        Ratios have Fieller's intervals. Šidák's correction makes all intervals hold together.
+        Šidák's correction makes all intervals hold together.
         """
         from scipy.special import stdtr
 
@@ -74,19 +77,14 @@ class Contrasts:
         a, b, count = self.values[second, 0], self.values[first, 0], len(first)
         columns = {"group": self.labels[second], "against": self.labels[first], "difference": a - b, "ratio": a / b}
         if isinstance(self.spread, Spread):
-            above, below = self.gradients[second, 0], self.gradients[first, 0]
-            error, dofs = self.spread.stderr(above - below), self.spread.dofs(np.nan_to_num(above - below))
-            reach = critical(level ** (1 / count), dofs)
-            top, bottom, both = ((reach * self.spread.stderr(each)) ** 2 for each in (above, below, above - below))
-            square, middle = b * b - bottom, a * b - (top + bottom - both) / 2
-            half = np.where(square > 0, np.sqrt(middle * middle - square * (a * a - top)), np.nan)
-            columns |= {
-                "difference_low": a - b - reach * error,
-                "difference_high": a - b + reach * error,
-                "ratio_low": (middle - half) / square,
-                "ratio_high": (middle + half) / square,
-                "p": -np.expm1(count * np.log1p(-2 * stdtr(dofs, -np.abs(a - b) / error))),
-            }
+            is_scale = self._is_scale(self.spread)
+            slopes = self.gradients[:, 0] / (self.values[:, :1] if is_scale else 1)
+            above, below = slopes[second], slopes[first]
+            errors = [self.spread.stderr(each) for each in (above, below, above - below)]
+            dofs, gap = self.spread.dofs(np.nan_to_num(above - below)), np.log(a / b) if is_scale else a - b
+            reaches = critical(level ** (1 / count), dofs) * np.array(errors)
+            columns |= (_ends_by_logarithms if is_scale else _ends)(a, b, *reaches)
+            columns["p"] = -np.expm1(count * np.log1p(-2 * stdtr(dofs, -np.abs(gap) / errors[2])))
         return pd.DataFrame(columns).reindex(columns=PAIR_COLUMNS)
 
     def wald(self) -> tuple[float, int, float]:
@@ -110,11 +108,41 @@ class Contrasts:
         dof = spread.dofs(gradients).mean() * max(share * len(self.values) / 2, 1)
         return Widening(float(ratios.mean()), share, min(float(dof), spread.dof))
 
+    def _is_scale(self, spread: Spread) -> bool:
+        """Return whether the first quantity's error goes with its size, as an EC50's does."""
+        values, errors = self.values[:, 0], spread.stderr(self.gradients[:, 0])
+        values, errors = values[errors > 0], errors[errors > 0]
+        if self.is_linear or len(values) < 2 or not (values > 0).all():
+            return False
+        return bool(np.log(errors / values).std() < np.log(errors).std())
+
     def _from_first(self) -> tuple[Array, Array]:
         """Return the differences from the first series that has all its values, and their derivatives."""
         known = np.isfinite(self.gradients).all(axis=(1, 2))
         values, gradients = self.values[known], self.gradients[known]
         return (values[1:] - values[:1]).ravel(), (gradients[1:] - gradients[:1]).reshape(-1, gradients.shape[2])
+
+
+def _ends(a: Array, b: Array, of_a: Array, of_b: Array, of_gap: Array) -> dict[str, Array]:
+    """Return the intervals of a - b and, by Fieller's method, of a / b, from the half-widths for a, b and a - b."""
+    square, middle = b * b - of_b**2, a * b - (of_a**2 + of_b**2 - of_gap**2) / 2
+    half = np.where(square > 0, np.sqrt(middle * middle - square * (a * a - of_a**2)), np.nan)
+    differences = {"difference_low": a - b - of_gap, "difference_high": a - b + of_gap}
+    return differences | {"ratio_low": (middle - half) / square, "ratio_high": (middle + half) / square}
+
+
+def _ends_by_logarithms(a: Array, b: Array, of_a: Array, of_b: Array, of_gap: Array) -> dict[str, Array]:
+    """Return the same from the half-widths for ln a, ln b and their difference.
+
+    Each end of a - b joins the lopsided margins of a and b on that side, as independent errors would be joined but
+    for their correlation.
+    """
+    correlation, ends = (of_a**2 + of_b**2 - of_gap**2) / (2 * of_a * of_b), {}
+    for end, sign in (("low", -1), ("high", 1)):
+        first, second = np.abs(a * np.expm1(sign * of_a)), np.abs(b * np.expm1(-sign * of_b))
+        ends[f"difference_{end}"] = a - b + sign * np.sqrt(first**2 + second**2 - 2 * correlation * first * second)
+        ends[f"ratio_{end}"] = a / b * np.exp(sign * of_gap)
+    return ends
 
 
 def _rows(spread: Spread, gradients: Array) -> Array:

@@ -119,3 +119,13 @@ def test_the_high_leverage_of_each_series_last_point_is_not_taken_for_less_scatt
     x = np.tile([0, 0.5, 1, 2, 4, 8, 12, 24], 500)
     found = lw.fit_groups(x, x + np.random.default_rng(1).normal(size=len(x)), np.arange(500).repeat(8)).differ("c0")
     assert (found.allows_for, found.adjusted_p) == ("", None)
+
+
+def test_a_scale_is_compared_by_its_logarithm():
+    x, groups = np.tile(np.geomspace(0.01, 1000, 12), 2), GROUPS[:24]
+    y = 100 / (1 + np.repeat([1, 20], 12) / x) + 5 * NOISE[:24]
+    (pair,) = lw.fit_groups(x, y, groups, "A/(1 + K/x)", shared="A").differ("K").pairs.itertuples()
+    (logs,) = lw.fit_groups(x, y, groups, "A/(1 + exp(L)/x)", shared="A").differ("L").pairs.itertuples()
+    assert (pair.ratio_low, pair.ratio_high) == approx(np.exp([logs.difference_low, logs.difference_high]), rel=1e-5)
+    assert pair.p == approx(logs.p, rel=1e-3)
+    assert 0 < pair.difference - pair.difference_low < pair.difference_high - pair.difference
