@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from leastwise.errors import InputError
+from leastwise.fitting.formula.structure import is_linear
 from leastwise.fitting.groups.fits import ERRORS
+from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.quantities import Scope
 from leastwise.fitting.models.log_line import NOTE
 from leastwise.fitting.notes import origin_notes
 from leastwise.fitting.result import Result
-from leastwise.fitting.sample import Array, Mask
+from leastwise.fitting.sample import Array, Mask, Positions
+from leastwise.fitting.specification import Specification
 
 NO_FREEDOM = "There are as many parameters as rows, so nothing is left to judge the fit by."
+FLAT = "The curve fits no better than a constant, but for chance, so its shape means little."
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,29 @@ def _doubts(result: Result) -> list[str]:
     if curve.origin:
         notes += origin_notes(result.sample, result.conversion, curve.origin)
     return notes + [NO_FREEDOM] * (result.dof < 1)
+
+
+@np.errstate(all="ignore")
+def flat_series(specification: Specification, rows: GroupedRows, residuals: Array, r2: Array) -> Positions:
+    """Return the series in which an F test cannot tell a nonlinear curve from a constant, as in a blank well.
+
+    Their errors rest on a shape that is not there. A line or a plain exponential may well be flat: its slope says so.
+    """
+    model, names, sizes = specification.model, list(rows.sample.predictors), rows.sizes
+    weak = np.flatnonzero(r2 < 0.9)
+    if not (len(weak) and specification.loss.quadratic and model.is_its_formula and not model.chooses):
+        return weak[:0]
+    free = [name for name in model.parameters(names) if name not in specification.options.fixed]
+    if len(free) < 3 or is_linear(model.parsed(names).steps, free):
+        return weak[:0]
+    from scipy.special import fdtrc
+
+    if rows.sample.sigma is not None:
+        series, y, weights = np.arange(len(rows)).repeat(sizes), rows.sample.y, rows.sample.sigma**-2.0
+        totals, sums, misses = (np.bincount(series, weights * each, len(rows)) for each in (1, y, residuals**2))
+        r2 = 1 - misses / np.bincount(series, weights * (y - (sums / totals)[series]) ** 2, len(rows))
+    share, dof = r2[weak].clip(0), sizes[weak] - len(free)
+    return weak[fdtrc(len(free) - 1, dof, share / (1 - share) * dof / (len(free) - 1)) > 0.05]
 
 
 def quantity_columns(

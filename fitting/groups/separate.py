@@ -14,7 +14,7 @@ from leastwise.fitting.arguments import Conversion
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.groups.arrays import Settled, array_jobs
 from leastwise.fitting.groups.fits import ERRORS, Fits, Progress, table_of
-from leastwise.fitting.groups.lines import Lines, line_of, paired, quantity_columns
+from leastwise.fitting.groups.lines import FLAT, Lines, flat_series, line_of, paired, quantity_columns
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.groups.workers import run_jobs
 from leastwise.fitting.inference.quantities import Scope
@@ -94,6 +94,8 @@ class SeparateFits(Fits):
         chunks = [positions[start : start + size] for start in range(0, len(positions), size)]
         fit = partial(_fit_in_turn, self.specification, self.definitions, len(self.rows) <= MOST_KEPT)
         run_jobs([partial(fit, [left[position] for position in chunk]) for chunk in chunks], executor, receive_lines)
+        flat = flat_series(checked, self.rows, self._residuals, self._errors["r2"])
+        self._problems[flat[self._problems[flat] == ""]] = FLAT
         if not chunks:
             report()
 

@@ -14,10 +14,11 @@ from leastwise.fitting.solvers.batch.stack import Stack
 from leastwise.fitting.solvers.batch.symmetry import tidied_ends
 from leastwise.fitting.solvers.local.problem import Problem
 from leastwise.fitting.solvers.search.peaks import located_terms
-from leastwise.fitting.solvers.search.search import MANY_PEAKS, round_size
+from leastwise.fitting.solvers.search.search import MANY_PEAKS, mirror_signs, round_size
 from leastwise.fitting.solvers.search.starts import Starts, typical_sizes
 
 MOST_NONLINEAR = 6
+STEEPER = 12
 TEMPLATES = 4
 """The candidates are drawn for so many of the series, since some take their size from y."""
 
@@ -79,6 +80,18 @@ class Draws:
         rounds = [favourites, grid.candidates, candidates[count:]]
         own = start if np.isfinite(start).all() else None
         return cls(problem, template, rounds, sizes, own, len(rivalled) > 0.02 * len(pilot))
+
+    def steep_grid(self) -> Grid | None:
+        """Return the candidates with their exponents and rates made so large that a rise becomes a step."""
+        if not (rates := (mirror_signs(self.problem.compiled) < 0).any(axis=0)).any():
+            return None
+        steep = np.clip(
+            np.vstack(self.rounds[1:]) * np.where(rates, STEEPER, 1),
+            self.problem.low[self.problem.split :],
+            self.problem.high[self.problem.split :],
+        )
+        grid = Grid(self.problem, self.template.x, steep)
+        return grid if len(grid.candidates) else None
 
     def grid(self, number: int) -> Grid:
         return Grid(self.problem, self.template.x, self.rounds[number])

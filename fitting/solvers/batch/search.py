@@ -47,6 +47,10 @@ def search(draws: Draws, noise: Noise, stack: Stack) -> Polished:
             break
         doubtful = _try_more(draws, noise, stack, found, doubtful, grid, lots)
     found.sound[doubtful] = False
+    # Where the noise leaves a parameter vague, a step between two rows may fit better than any gentle curve.
+    vague = np.flatnonzero(found.sound & ~_is_precise(draws, stack, found))
+    if len(vague) and (steep := draws.steep_grid()):
+        _try_more(draws, noise, stack, found, vague, steep, descents // 2)
     found.sound[~_stays(draws, found)] = False
     if compiled.waves:
         # No periodogram has been taken of this series, so only a wave that leaves nothing to explain is trusted.

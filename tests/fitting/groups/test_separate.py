@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import leastwise as lw
+from benchmarks.batches import GOALS, simulate
 from leastwise.fitting.groups import arrays, separate
+from leastwise.fitting.groups.lines import FLAT
 
 COUNT = 24
 slow = partial(pytest.param, marks=pytest.mark.exhaustive)
@@ -214,3 +216,24 @@ def test_the_answers_do_not_depend_on_the_chunks(monkeypatch):
     whole = lw.fit_groups(*data, "gaussian").table
     monkeypatch.setattr(arrays, "MOST_SERIES", 13)
     pd.testing.assert_frame_equal(lw.fit_groups(*data, "gaussian").table, whole, rtol=1e-6)
+
+
+@pytest.mark.parametrize("sigma", [None, 0.02])
+def test_a_blank_well_is_doubtful_though_a_flat_line_is_not(sigma):
+    x, y, groups = simulated(peak, [(1, 3), (3, 7), (1, 2)], count=9)
+    y[groups == 4] = np.random.default_rng(0).normal(1, 0.02, np.count_nonzero(groups == 4))
+    problems = lw.fit_groups(x, y, groups, "gaussian", sigma=sigma, fixed={"sigma": 1.5}).table.problem
+    assert problems[problems != ""].to_dict() == {4: FLAT}
+    assert lw.fit_groups(x, y, groups, "poly2", sigma=sigma).table.problem[4] == ""
+
+
+@pytest.mark.exhaustive
+def test_a_step_that_fits_a_noisy_series_better_is_found():
+    batch = simulate(GOALS[1], "8 to 50, ragged", 250, noise=0.3)
+    # Alone, the gentle curves of the series 94, 128 and 181 lose to steps by 4, 20 and 8%.
+    chosen = np.isin(batch.groups, [0, 1, 2, 3, 4, 94, 128, 181])
+    x, y, groups = (column[chosen] for column in batch[:3])
+    table = lw.fit_groups(x, y, groups, "dose-response").table
+    for label in (94, 128, 181):
+        alone = lw.fit(x[groups == label], y[groups == label], "dose-response")
+        assert table.rss[label] <= alone.metrics["rss"] * (1 + 1e-6)
