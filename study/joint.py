@@ -1,7 +1,6 @@
 """Fitting all of a study's series together, as shared parameters and the test of a difference need."""
 
 from collections.abc import Mapping
-from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.groups.fits import Progress
 from leastwise.fitting.specification import Specification
 from leastwise.lazy import lazy
 from leastwise.study.cache import digest, remember
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.record import Range
+from leastwise.study.workers import workers
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.result import GroupedResult
@@ -31,8 +30,6 @@ class Together:
     """The named quantities."""
     follow: Mapping[Any, Mapping[str, float]] | None = None
     """Earlier parameters by series, whose minimum is followed in place of a search."""
-    executor: Executor | None = None
-    progress: Progress | None = None
 
     @lazy
     def key(self) -> str:
@@ -61,8 +58,7 @@ class Together:
                 points.groups[index],
                 definitions=self.definitions,
                 follow=self.follow,
-                executor=self.executor,
-                progress=self.progress,
+                **workers(),
                 **points.columns(index),
             )
         except InputError as refusal:

@@ -150,7 +150,7 @@ def _suggested(study: Study, table: Table, flags: Namespace, y: str | None, note
         members = study.replicates.columns if study.replicates else ()
         xs = xs or [next((name for name in spare if name not in (y, *members)), suggestion.x)]
         y = y or next((name for name in [suggestion.y, *spare] if name not in xs), suggestion.y)
-        if study.series_columns and y == study.series_columns.name:
+        if study.replicates and y == study.replicates.name:
             notes.append(f"x is “{xs[0]}”; --x chooses another.")
         elif prepared.frame.shape[1] > 2:
             notes.append(f"x is “{xs[0]}” and y is “{y}”; --x and --y choose others.")

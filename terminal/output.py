@@ -15,15 +15,17 @@ from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES
 from leastwise.study.model import Study
 from leastwise.study.saved import SUFFIX
-from leastwise.terminal.batches import batch_fitter
+from leastwise.terminal.batches import fit_once, watched_work
 from leastwise.terminal.files import save_file
 from leastwise.terminal.windows import check_windows
 
 
 def print_results(study: Study, table: Table, chosen: list[str], flags: Namespace) -> None:
     """Print the study's report, and save the files that the flags ask for. `chosen` has notes on the columns."""
-    with batch_fitter(study, flags) as fit_batch:
-        _print_report(_with_a_fit(Report(study, table, fit_batch=fit_batch)), chosen, bool(study.view.shown), flags)
+    with watched_work(study, flags):
+        report = _with_a_fit(Report(study, table, fit_batch=fit_once))
+        printed = _render_and_save(report, chosen, bool(study.view.shown), flags)
+    print(printed)
 
 
 def _with_a_fit(report: Report) -> Report:
@@ -34,7 +36,7 @@ def _with_a_fit(report: Report) -> Report:
     return replace(report, study=report.study.with_view(shown=fitted[: len(report.run.shown)]))
 
 
-def _print_report(report: Report, chosen: list[str], picked: bool, flags: Namespace) -> None:
+def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Namespace) -> str:
     if not report.fitted:
         raise InputError(report.run.subfits[0].problem if report.subfits else "The study has no norm switched on.")
     if problem := next((answer.problem for each in report.fitted for answer in each.predictions if answer.problem), ""):
@@ -55,7 +57,7 @@ def _print_report(report: Report, chosen: list[str], picked: bool, flags: Namesp
     for kind in EXPORTS:
         if path := getattr(flags, f"save_{kind}", None):
             _save(report, kind, path, list(map(Path, flags.files)))
-    print(printed)
+    return printed
 
 
 def _save(report: Report, kind: str, path: Path, sources: list[Path]) -> None:

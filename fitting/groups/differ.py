@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,14 +16,14 @@ from leastwise.fitting.formula.structure import is_linear
 from leastwise.fitting.formula.tape import Tape, extract
 from leastwise.fitting.groups.contrasts import PAIR_COLUMNS, Contrasts
 from leastwise.fitting.groups.difference import Difference
-from leastwise.fitting.groups.fits import Fits
+from leastwise.fitting.groups.fits import Fits, Progress
 from leastwise.fitting.groups.joint.descent import Reached
 from leastwise.fitting.groups.joint.fit import fit_jointly, pose_jointly, solve_jointly
 from leastwise.fitting.groups.joint.fits import JointFits
 from leastwise.fitting.groups.joint.minimum import at_scale
 from leastwise.fitting.groups.joint.objective import Objective
 from leastwise.fitting.groups.joint.screening import require_parameters
-from leastwise.fitting.groups.joint.search import Search
+from leastwise.fitting.groups.joint.search import Search, pulse_for
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.criteria import aicc
 from leastwise.fitting.inference.quantities import Expression, Scope
@@ -35,6 +36,17 @@ MOST_COMPARED = 24
 """Pairs are made of so many series at most."""
 MOST_DERIVATIVES = 2e7
 """Fewer are compared if their rows × coordinates would be more than this."""
+
+
+class Fitted(NamedTuple):
+    """The fits that are tested, and the means with which the test makes others."""
+
+    specification: Specification
+    rows: GroupedRows
+    fits: Fits
+    definitions: tuple[str, ...]
+    executor: Executor | None
+    progress: Progress | None
 
 
 class _Test(NamedTuple):
@@ -52,20 +64,13 @@ class _Test(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def differ(
-    specification: Specification,
-    rows: GroupedRows,
-    fits: Fits,
-    definitions: tuple[str, ...],
-    names: tuple[str, ...],
-    level: float,
-    among: Sequence[int] | None,
-) -> Difference:
+def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence[int] | None) -> Difference:
     """Test parameters, one named quantity or, with no `names`, the whole curve. `among` are the series to pair."""
-    apart, tested, quantity = _pose(specification, rows, fits, definitions, names)
+    specification, rows = fitted.specification, fitted.rows
+    apart, tested, quantity = _pose(fitted, names)
     compared = _compared(apart, among)
     contrasts = Contrasts.of(apart, compared, names or tested)
-    together = _with_one_value(apart, fits, tested, quantity, whole=not names)
+    together = _with_one_value(apart, fitted, tested, quantity, whole=not names)
     test, adjusted = _test(apart, together, contrasts), None
     tied, loose = (aicc(each.result_among(compared[:1])) if each else None for each in (together, apart))
     delta = None if tied is None or loose is None else tied - loose
@@ -102,10 +107,9 @@ def differ(
     )
 
 
-def _pose(
-    specification: Specification, rows: GroupedRows, fits: Fits, definitions: tuple[str, ...], names: tuple[str, ...]
-) -> tuple[JointFits, list[str], Expression | None]:
+def _pose(fitted: Fitted, names: tuple[str, ...]) -> tuple[JointFits, list[str], Expression | None]:
     """Return the fit with a value for each series, the parameters that are tested, and any quantity made of them."""
+    specification, rows = fitted.specification, fitted.rows
     require_parameters(specification, (), list(rows.sample.predictors))
     parameters = specification.model.parameters(list(rows.sample.predictors))
     free = [name for name in parameters if name not in specification.options.checked(parameters).fixed]
@@ -113,7 +117,7 @@ def _pose(
 
     def each_its_own(tested: Sequence[str]) -> JointFits:
         shared = tuple(name for name in specification.shared if name not in tested)
-        return _with_scatter(replace(specification, shared=shared), rows, fits, definitions)
+        return _with_scatter(replace(specification, shared=shared), fitted)
 
     if len(names) != 1 or names[0] in parameters:
         tested = list(names) or separate or free
@@ -133,12 +137,12 @@ def _pose(
     return apart, tested, quantity
 
 
-def _with_scatter(
-    specification: Specification, rows: GroupedRows, fits: Fits, definitions: tuple[str, ...]
-) -> JointFits:
-    """Return the joint fit in which error bars are only weights, as an F test takes them. It may be that of `fits`."""
+def _with_scatter(specification: Specification, fitted: Fitted) -> JointFits:
+    """Return the joint fit in which error bars are only weights, as an F test takes them. It may be the one at hand."""
+    _, rows, fits, definitions, executor, progress = fitted
     if not (isinstance(fits, JointFits) and fits.specification == specification):
-        fits = fit_jointly(specification, rows, definitions, tighter=fits if isinstance(fits, JointFits) else None)
+        tighter = fits if isinstance(fits, JointFits) else None
+        fits = fit_jointly(specification, rows, definitions, executor, progress, tighter=tighter)
     if len(fits.used) < 2:
         cause = (
             f" {rows.labels[min(fits.refusals)]!s:.40}: {fits.refusals[min(fits.refusals)]}" if fits.refusals else ""
@@ -173,10 +177,10 @@ def _compared(fits: JointFits, among: Sequence[int] | None) -> Positions:
 
 
 def _with_one_value(
-    apart: JointFits, fits: Fits, tested: Sequence[str], quantity: Expression | None, whole: bool
+    apart: JointFits, fitted: Fitted, tested: Sequence[str], quantity: Expression | None, whole: bool
 ) -> JointFits | None:
     """Return the joint fit in which the series share what is tested; None if a quantity cannot be made a parameter."""
-    model, formula = apart.joint.model, None
+    model, formula, fits = apart.joint.model, None, fitted.fits
     params = model.params(apart.joint.values)
     if quantity:
         free = [name for name in tested if name not in model.problem.options.bounds and not quantity.calls]
@@ -191,7 +195,7 @@ def _with_one_value(
         known = [fits.values_for(squares.model, apart.used)]
 
     def minimum(objective: Objective) -> Reached:
-        search = Search(objective, specification)
+        search = Search(objective, specification, fitted.executor, pulse_for(fitted.progress, len(apart.rows)))
         return search.lowest(known) if whole else search.from_separate(values, known)
 
     return replace(apart, specification=specification, joint=solve_jointly(squares, specification.loss, minimum))

@@ -1,6 +1,7 @@
 """The fits of one model to many series."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +11,9 @@ import pandas as pd
 
 from leastwise.errors import InputError, join, join_some
 from leastwise.fitting.equation import finite
-from leastwise.fitting.groups.differ import differ
+from leastwise.fitting.groups.differ import Fitted, differ
 from leastwise.fitting.groups.difference import Difference
-from leastwise.fitting.groups.fits import ERRORS, Fits
+from leastwise.fitting.groups.fits import ERRORS, Fits, Progress
 from leastwise.fitting.groups.joint.fits import JointFits
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.criteria import aicc
@@ -94,7 +95,13 @@ class GroupedResult(Mapping[Hashable, Result]):
         return {"n": len(y), **sizes, "rss": float(residuals @ residuals), "r2": finite(r_squared(residuals, y))}
 
     def differ(
-        self, name: str | Sequence[str] | None = None, level: float = 0.95, among: Sequence[Hashable] | None = None
+        self,
+        name: str | Sequence[str] | None = None,
+        level: float = 0.95,
+        among: Sequence[Hashable] | None = None,
+        *,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
     ) -> Difference:
         """Test one value for all series against one for each, with all else shared or separate as it is here.
 
@@ -102,6 +109,7 @@ class GroupedResult(Mapping[Hashable, Result]):
             name: A parameter, a list of them, or a named quantity. With none, the test is of the whole curve.
             level: The chance with which the intervals of the differences and ratios hold.
             among: The labels of the series to compare in pairs, if not the first 24. The test is always of all.
+            executor, progress: As for `fit_groups`, for the joint fits that the test makes.
 
         Raises:
             InputError: There is no such test; the message says why.
@@ -109,8 +117,8 @@ class GroupedResult(Mapping[Hashable, Result]):
         if among is not None and (isinstance(among, str) or not isinstance(among, Iterable)):
             raise InputError(f"among must be a list of labels, not {among!r:.40}.")
         positions = None if among is None else list(dict.fromkeys(map(self._position, among)))
-        fitted = self.specification, self.rows, self.fits, self.definitions
-        return differ(*fitted, read_names(name or None, "What is compared"), read_level(level), positions)
+        fitted = Fitted(self.specification, self.rows, self.fits, self.definitions, executor, progress)
+        return differ(fitted, read_names(name or None, "What is compared"), read_level(level), positions)
 
     def __repr__(self) -> str:
         sharing = f", sharing {join(self.shared)}" if self.shared else ""

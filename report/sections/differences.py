@@ -9,6 +9,7 @@ from leastwise.study.cache import remember
 from leastwise.study.joint import Together
 from leastwise.study.labels import curve_labels
 from leastwise.study.run import specify_subfit
+from leastwise.study.workers import workers
 
 
 class Comparison(NamedTuple):
@@ -50,7 +51,7 @@ def compare_series(focus: SubfitReport) -> list[Comparison]:
     def compare(name: str) -> Comparison:
         def test() -> tuple[Difference | None, str]:
             try:
-                return together.fits.differ(name or None, level=view.level, among=among), ""
+                return together.fits.differ(name or None, level=view.level, among=among, **workers()), ""
             except InputError as refusal:
                 return None, str(refusal)
 

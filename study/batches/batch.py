@@ -1,7 +1,6 @@
 """A batch is one of a study's fits, in one norm, on every series. It gives a table with a row for each."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 
 from leastwise.data.table import Table
 from leastwise.errors import InputError
-from leastwise.fitting.groups.fits import MEASURED, Progress, measure_names
+from leastwise.fitting.groups.fits import MEASURED, measure_names
 from leastwise.fitting.sample import Positions
 from leastwise.fitting.specification import Specification
 from leastwise.lazy import lazy
@@ -20,6 +19,7 @@ from leastwise.study.joint import Together
 from leastwise.study.labels import curve_labels
 from leastwise.study.run import specify_subfit
 from leastwise.study.subfits import StudyRun, subfit_name
+from leastwise.study.workers import workers
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.result import GroupedResult
@@ -83,13 +83,7 @@ class Batch:
         index = np.arange(len(points.y))[points.within(self.fit.window)]
         return index, points.groups.codes[index].astype(np.intp)
 
-    def fit_series(
-        self,
-        start: int = 0,
-        stop: int | None = None,
-        executor: Executor | None = None,
-        progress: Progress | None = None,
-    ) -> Table:
+    def fit_series(self, start: int = 0, stop: int | None = None) -> Table:
         """Return the rows of the series from `start` up to `stop`. They do not depend on where those ends lie."""
         from leastwise.fitting.groups.fit import fit_groups_specified  # A study of one series need not wait for it.
 
@@ -98,15 +92,13 @@ class Batch:
         if not chosen.any():
             return _as_table(pd.DataFrame(columns=[*MEASURES.values()]).reindex(wanted), {})
         if self.specification.shared:
-            points, window = self.run.points, self.fit.window
-            fitted = Together(self.specification, points, window, self._definitions, None, executor, progress).fits
+            fitted = Together(self.specification, self.run.points, self.fit.window, self._definitions).fits
             return _rows_of(fitted, self.series[start:stop])
         fitted = fit_groups_specified(
             self.specification,
             codes[chosen],
             definitions=self._definitions,
-            executor=executor,
-            progress=progress,
+            **workers(),
             **self.run.points.columns(index[chosen]),
         )
         return _rows_of(fitted, wanted)

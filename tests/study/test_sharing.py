@@ -1,6 +1,7 @@
 """Shared parameters and "do they differ?" in the study, the page, the command line and the exports."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from leastwise.study.motion import Motion
 from leastwise.study.presets import example_study
 from leastwise.study.run import run_study
 from leastwise.study.tables import describe
+from leastwise.study.workers import working_with
 from tests.pages import see
 from tests.terminal.test_cli import fit, refusal  # noqa: F401
 
@@ -141,3 +143,18 @@ def test_models_are_found_for_one_series():
     lamp = lw.read_table("example:seedlings").frame.query("Light == 'Lamp' and Day >= 4")
     line = np.polyval(np.polyfit(lamp["Day"], lamp["Height"], 1), lamp["Day"])
     assert approx(np.std(lamp["Height"] - line)) in [each["e2"] for each in best]
+
+
+def test_a_joint_fit_and_its_test_are_given_the_workers_and_tell_of_progress():
+    class Counting(ThreadPoolExecutor):
+        def submit(self, job):
+            jobs.append(job)
+            return super().submit(job)
+
+    jobs, told = [], []
+    report = Report(STUDY.with_fit(model="a + b*x^n", shared=["n"]).with_view(differ=["n"]), WELLS)
+    with Counting(1) as executor, working_with(executor, lambda done, total: told.append(total)):
+        for step in (lambda: report.fitted, lambda: report.differences[0].difference):
+            jobs[:] = told[:] = []
+            assert step()
+            assert (len(jobs) > 0, set(told)) == (True, {30})

@@ -19,7 +19,7 @@ from leastwise.fitting.groups.joint.minimum import at_scale, nearest, settled
 from leastwise.fitting.groups.joint.model import JointModel
 from leastwise.fitting.groups.joint.objective import Objective, ordinary
 from leastwise.fitting.groups.joint.screening import require_parameters, screen
-from leastwise.fitting.groups.joint.search import Search
+from leastwise.fitting.groups.joint.search import Search, pulse_for
 from leastwise.fitting.groups.joint.solution import JointSolution
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.losses.base import Loss
@@ -64,16 +64,15 @@ def fit_jointly(
         model = objective.model
         start = model.values(dict.fromkeys(model.names, 1.0) | dict(model.problem.options.start)).repeat(len(used), 0)
 
-    report = progress or (lambda done, total: None)
-
     def minimum(objective: Objective) -> Reached:
         if start is not None:
             return nearest(objective, min(start, settled(objective, start), key=objective.direct.size))
-        search = Search(objective, specification, executor, lambda *_: report(0, len(rows)))
+        search = Search(objective, specification, executor, pulse_for(progress, len(rows)))
         return search.from_shared(tighter.values_for(objective.model, used)) if tighter else search.lowest()
 
     joint = solve_jointly(objective, specification.loss, minimum)
-    report(len(rows), len(rows))
+    if progress:
+        progress(len(rows), len(rows))
     return JointFits(specification, rows, definitions, joint, used, refusals)
 
 

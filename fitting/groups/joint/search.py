@@ -15,12 +15,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from leastwise.fitting.groups.arrays import array_jobs
+from leastwise.fitting.groups.arrays import Settled, array_jobs
+from leastwise.fitting.groups.fits import Progress
 from leastwise.fitting.groups.joint.descent import Reached
 from leastwise.fitting.groups.joint.minimum import at_scale, nearest, settled
 from leastwise.fitting.groups.joint.objective import Objective, ordinary
 from leastwise.fitting.groups.rows import GroupedRows, read_groups
 from leastwise.fitting.groups.separate import fit_separately
+from leastwise.fitting.groups.workers import run_jobs
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.losses.robust import Huber
@@ -52,6 +54,8 @@ class Search:
     """It is called now and then, so that an exception from it can end the work."""
     keeps_roles: bool = False
     """Whether a search of a series' own parameters must leave each its sign and its component."""
+    in_squares: bool = False
+    """Whether such a search is in least squares whatever the loss, and so is made for all series at once."""
 
     def lowest(self, given: Iterable[Array] = ()) -> Reached:
         """Return the lowest minimum. The `given` values are tried too."""
@@ -170,8 +174,9 @@ class Search:
             points += self._suggestions(swapped)[:3] if len(fitted) and len(points) < 4 * SUGGESTIONS else []
         if given := {**options.follow, **options.start}:
             points.append(model.values(model.params(alone[:1]) | given)[0])
+        quickly = replace(self, in_squares=True)
         for point in {tuple(each[model.is_shared]): each for each in points}.values():
-            yield self._searched(self._own_descent(np.where(model.is_shared, point, alone)))
+            yield quickly._all_searched(self._own_descent(np.where(model.is_shared, point, alone)))
         if np.isfinite(found[-1]).all():
             yield settled(self.objective, np.broadcast_to(found[-1], alone.shape))
 
@@ -199,7 +204,20 @@ class Search:
         return reached
 
     def _searched(self, values: Array) -> Array:
-        """Return for each series the better of its values and those that a search finds with the shared ones held."""
+        """Return for each series the better of its values and those that a search finds with the shared ones held.
+
+        Any loss but least squares searches one series at a time, so among many only those that fit badly get that.
+        """
+        objective = self.objective
+        if objective.loss.quadratic or objective.count <= 2 * PANEL:
+            return self._all_searched(values)
+        values = replace(self, in_squares=True)._all_searched(values).copy()
+        misfits = objective.rescaled(values).misfits(values)
+        if len(suspects := np.flatnonzero(~(misfits <= _unlikely(np.diff(objective.edges))))):
+            values[suspects] = self._on(objective.of_series(suspects))._all_searched(values[suspects])
+        return values
+
+    def _all_searched(self, values: Array) -> Array:
         objective, model = self.objective.rescaled(values), self.objective.model
         if (model.is_shared | (model.is_linear & bool(objective.loss.growth))).all():
             return values
@@ -248,10 +266,12 @@ class Search:
         model, (specification, rows) = self.objective.model, self._as_separate({}, pooled=False)
         names = model.problem.compiled.formula.parameters
         params = np.full((len(rows), len(names)), np.nan)
-        for job in array_jobs(specification, rows):
-            self.pulse()
-            found = job()
+
+        def receive(_: int, found: Settled) -> None:
             params[found.series] = found.params
+            self.pulse()
+
+        run_jobs(list(array_jobs(specification, rows)), self.executor, receive)
         return model.values(dict(zip(names, params.T, strict=True)))
 
     def _as_separate(self, fixed: Mapping[str, float], pooled: bool) -> tuple[Specification, GroupedRows]:
@@ -269,7 +289,7 @@ class Search:
     @property
     def _own_loss(self) -> Loss:
         """The loss of the searches of single series."""
-        return LeastSquares() if self.objective.loss.quadratic else self.specification.loss
+        return LeastSquares() if self.objective.loss.quadratic or self.in_squares else self.specification.loss
 
     def _filled(self, values: Array) -> Array:
         """Return the values with typical ones for each series that has none."""
@@ -307,6 +327,11 @@ class Search:
             if not any(math.isclose(size, other, rel_tol=SAME / len(each.values)) for other in kept):
                 kept[size] = each
         return [kept[size] for size in sorted(kept)]
+
+
+def pulse_for(progress: Progress | None, series: int) -> Callable[..., object]:
+    """Return the `pulse` that tells of progress. No series is done until all are."""
+    return lambda *_: progress and progress(0, series)
 
 
 def _unlikely(dof: Any, vagueness: float = 0.0) -> Any:
