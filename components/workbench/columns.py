@@ -18,6 +18,7 @@ from leastwise.components.workbench.units import UNITS
 from leastwise.errors import InputError
 from leastwise.study.axis import parse_number
 from leastwise.study.edits.choices import choose_x, error_bars_notice, usable_error_column
+from leastwise.study.edits.places import keeping_dates
 from leastwise.study.edits.series import choose_group
 from leastwise.study.model import TIME_UNITS, Sigma, Study
 
@@ -176,7 +177,7 @@ MORE_COLUMNS = [
             "time-unit",
             "Rates per",
             lambda workbench: workbench.study.time_unit,
-            lambda study, unit: study.replace(time_unit=unit),
+            lambda study, unit: keeping_dates(study, table_of(study), time_unit=unit),
             data=list(TIME_UNITS),
         ),
     ),

@@ -53,9 +53,12 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
     extent = np.append(extent, points.bins.edges) if points.bins else extent
     x = Scale.around(x_axis, view.log_x, extent, view.zoom_x)
     in_view = x.holds(across) & shown
-    heights = np.append(points.y[in_view], 0) if points.bins else points.y[in_view]
+    # A stretch is often left out for a line that dwarfs the rest.
+    scaled = in_view if points.in_stretch is None else in_view & ~points.in_stretch
+    scaled = scaled if scaled.any() else in_view
+    heights = np.append(points.y[scaled], 0) if points.bins else points.y[scaled]
     if points.sigma is not None:
-        heights = np.concatenate([heights, heights - points.sigma[in_view], heights + points.sigma[in_view]])
+        heights = np.concatenate([heights, heights - points.sigma[scaled], heights + points.sigma[scaled]])
     y = Scale.around(points.y_axis, view.log_y, heights, view.zoom_y, margin=0.07)
     notes = [
         f"{count(hidden, 'point')} with {name} ≤ 0 cannot be drawn on a log axis; the fit is not affected."

@@ -10,6 +10,8 @@ from leastwise.data.suggest import error_column
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.models.assembled import Assembled
+from leastwise.study.edits.places import keeping_dates
 from leastwise.study.fit import Fit, Norm, ParameterSettings
 from leastwise.study.model import MAX_UNIT_LENGTH, Binning, Filter, Sigma, Study
 from leastwise.study.preparing.points import numbers, select_points
@@ -25,13 +27,14 @@ def without_zoom(study: Study) -> Study:
 
 
 def choose_x(study: Study, table: Table, names: Sequence[str]) -> Study:
-    """Choose the predictors. Windows, stretches, forecasts and error bars on x belonged to the first old one."""
+    """Choose the predictors. Windows, places, forecasts and error bars on x belonged to the first old one."""
     if tuple(names) == study.x:
         return study
     chosen = without_zoom(study.replace(x=tuple(dict.fromkeys(names))))
     if names[0] == study.x[0]:
         return chosen
-    fits = [fit.replace(window=OPEN) for fit in study.fits]
+    unplaced = {"start": {}, "fixed": {}, "bounds": {}}
+    fits = [fit.replace(window=OPEN, **unplaced if isinstance(fit.resolved, Assembled) else {}) for fit in study.fits]
     chosen = chosen.replace(fits=fits, stretches=(), x_sigma=_own_error_bars(study, table, study.x_sigma, names[0]))
     chosen = with_series_of_y(chosen.replace(y=names[0], bins=Binning()), table) if study.bins else chosen
     sweep = study.view.sweep and study.view.sweep.replace(width=None)
@@ -134,7 +137,7 @@ def keeping_colours(study: Study, table: Table) -> Study:
 
 def choose_filter(study: Study, table: Table, where: Filter) -> Study:
     """Fit other rows. The zoom on x stays only if some of them lie in it."""
-    filtered = keeping_colours(study, table).replace(where=where).with_view(zoom_y=OPEN)
+    filtered = keeping_dates(keeping_colours(study, table), table, where=where).with_view(zoom_y=OPEN)
     low, high = study.view.zoom_x
     if low is None or high is None or len(study.x) > 1:
         return without_zoom(filtered)

@@ -1,11 +1,14 @@
 """Where the parts of a fit, such as its peaks or breaks, stand on the x axis."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from leastwise.data.table import Table
+from leastwise.errors import InputError
 from leastwise.fitting.dates import SECONDS
 from leastwise.fitting.models.assembled import Assembled
+from leastwise.study.fit import Fit
 from leastwise.study.model import Study
-from leastwise.study.preparing.points import Points
+from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.subfits import StudyRun, Subfit
 
 
@@ -24,6 +27,34 @@ class Ruler(NamedTuple):
 
     def value(self, position: float) -> float:
         return (position - self.origin) / self.unit
+
+
+def keeping_dates(study: Study, table: Table, **changes: Any) -> Study:
+    """Return a changed study, in which dates may be counted otherwise, with each part on the date that it had."""
+    changed = study.replace(**changes)
+    if not any(isinstance(fit.resolved, Assembled) for fit in study.fits):
+        return changed
+    try:
+        old, new = (Ruler.of(each, select_points(each, table)) for each in (study, changed))
+    except InputError:  # The results will name the cause.
+        return changed
+    return changed if old == new else changed.replace(fits=[_remeasured(fit, old, new) for fit in changed.fits])
+
+
+def _remeasured(fit: Fit, old: Ruler, new: Ruler) -> Fit:
+    if not isinstance(model := fit.resolved, Assembled):
+        return fit
+
+    def measured(name: str, value: float | None) -> float | None:
+        if value is not None and name in model.places:
+            return new.value(old.position(value))
+        return value * old.unit / new.unit if value and name in model.widths else value
+
+    return fit.replace(
+        start={name: measured(name, value) for name, value in fit.start.items()},
+        fixed={name: measured(name, value) for name, value in fit.fixed.items()},
+        bounds={name: [measured(name, end) for end in ends] for name, ends in fit.bounds.items()},
+    )
 
 
 def fitted_assembly(subfit: Subfit) -> Assembled | None:

@@ -10,6 +10,7 @@ from scipy.optimize import curve_fit
 import leastwise as lw
 from leastwise.components.context import Effort
 from leastwise.report.exports.figure import printed_figure
+from leastwise.study.edits.choices import choose_filter
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import typed_study
@@ -124,3 +125,6 @@ def test_breaks_among_dates():
     assert "The break would slide away from 2024-01-09, so it is pinned." in page.seen.panels["notice"]
     page.do(("type-part", [[1, "place", "held"], "2024-02-10"]), ("move-part", [[0, True], first + 55 * day, True]))
     assert page.study.fit.fixed == {"break1": 37.5, "break2": 40}
+    assert page.do(("time-unit", "hour")).study.fit.fixed == {"break1": 900, "break2": 960}
+    later = choose_filter(page.study, table, [("day", {"low": "2024-01-03"})])
+    assert later.fit.fixed == {"break1": 852, "break2": 912}
