@@ -89,8 +89,11 @@ def _table(result: "Result") -> Any:
 
 
 def _components(result: "Result") -> Any:
-    """A DataFrame with a row for each peak or piece, from left to right. Each quantity has its `NAME_stderr`."""
-    from leastwise.fitting.inference.summary import components_table
+    """A DataFrame with a row for each peak or piece, from left to right. Each quantity has its `NAME_stderr`.
+
+    Pieces also have `NAME_low` and `NAME_high`, the ends of the 95% interval that `uncertainty` gives.
+    """
+    from leastwise.fitting.inference.components_table import components_table
 
     return components_table(result)
 

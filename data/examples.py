@@ -151,6 +151,22 @@ def treated_and_control() -> Table:
     return _table({"Dose": dose, **columns}, {"Dose": "nM", **dict.fromkeys(columns, "%")})
 
 
+def electricity() -> Table:
+    """Return a daily use of 310 kWh, with 21 more for each degree below 12 °C and 34 for each above 21 °C."""
+    random = np.random.RandomState(4)
+    outside = np.sort(random.uniform(-4, 31, 70)).round(1)
+    used = 310 + 21 * np.maximum(12 - outside, 0) + 34 * np.maximum(outside - 21, 0) + 22 * random.randn(70)
+    return _table({"Outside": outside, "Electricity": used.round()}, {"Outside": "°C", "Electricity": "kWh"})
+
+
+def leak() -> Table:
+    """Return a daily use of 420 L of water, which is 560 L from 12 February and 380 L from 20 March."""
+    days = pd.date_range("2024-01-01", "2024-04-30")
+    usual = np.select([days >= "2024-03-20", days >= "2024-02-12"], [380, 560], 420)
+    water = (usual + 55 * np.random.RandomState(1).randn(len(days))).round()
+    return Table(pd.DataFrame({"Date": days, "Water": water}), units={"Water": "L"})
+
+
 def world_population(short: bool = False) -> Table:
     years, people = np.array([pair.split(":") for pair in _PEOPLE_BY_YEAR.split()], dtype=float).T
     kept = (not short) | (years % 10 == 0) | (years > 1950)
@@ -196,6 +212,10 @@ EXAMPLES: Mapping[str, Example] = {
     "treated-control": Example(
         "Treated and control", "Simulated: in triplicate, half way up at 12 nM and at 40 nM", treated_and_control
     ),
+    "electricity": Example(
+        "Electricity, in joined lines", "Simulated: heating below 12 °C, and cooling above 21 °C", electricity
+    ),
+    "leak": Example("A leak, in steps", "Simulated: it begins on 12 February, and is mended on 20 March", leak),
     POPULATION: Example("World population", _OUR_WORLD_IN_DATA, world_population),
 }
 """These are the examples that a new study is offered."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from numbers import Real
 from typing import Any
 
@@ -18,6 +18,7 @@ from leastwise.fitting.losses.families import COUNTS, FAMILIES, SCATTERS, Family
 from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.losses.norms import LeastSquares, Norm
 from leastwise.fitting.losses.quantile import Quantile
+from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.models.resolve import resolve
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Array, Predictors, Sample
@@ -135,6 +136,25 @@ def specify(
         x_units=tuple(unit.strip() for unit in x_units),
         y_unit=y_unit.strip(),
     )
+
+
+def with_dates_counted(specification: Specification, sample: Sample, conversion: Conversion) -> Specification:
+    """Return the specification with a number for each date at which a peak or a break is started, fixed or bounded."""
+    model, options, name = specification.model, specification.options, next(iter(sample.predictors))
+    if not isinstance(model, Assembled) or name not in conversion.calendars:
+        return specification
+
+    def counted(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return tuple(map(counted, value))
+        is_date = isinstance(value, str | date | np.datetime64)
+        return float(conversion.predictors({name: value}, [name])[name][0]) if is_date else value
+
+    changes = {
+        kind: {key: counted(value) if key in model.places else value for key, value in getattr(options, kind).items()}
+        for kind in ("start", "fixed", "bounds")
+    }
+    return specification.with_options(**changes)
 
 
 def read_norm(norm: Any) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.arguments import Conversion, read_sample, specify
+from leastwise.fitting.arguments import Conversion, read_sample, specify, with_dates_counted
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample
@@ -56,7 +56,8 @@ def fit(
         x_sigma: The standard deviation of x, for an orthogonal fit in norm 2.
         linearize: Minimise the errors of ln y. The model stays one of y.
         bin_width: x holds the centres of a histogram's bins of this width, and the model is averaged over each.
-        start, fixed, bounds: Values, and (low, high) pairs, by parameter name.
+        start, fixed, bounds: Values, and (low, high) pairs, by parameter name. Where x holds dates, a break or a
+            peak's centre takes dates too.
         search: If False, go to the minimum nearest to `start` and look no further.
         follow: An earlier result's `params`, to stay with its minimum while the data move.
         time_unit: What dates are counted in: second, minute, hour, day, week or year.
@@ -98,6 +99,7 @@ def fit(
 def fit_specified(specification: Specification, **columns: Any) -> Result:
     """Fit the columns, which are x, y, sigma, x_sigma, trials and rows as `fit` takes them."""
     sample, conversion = read_columns(specification, **columns)
+    specification = with_dates_counted(specification, sample, conversion)
     if not specification.model.chooses or specification.model.solves_choice:
         return solve(specification, sample, conversion)
     from leastwise.fitting.inference.selection import best_model  # It loads scipy, which a plain fit does not need.

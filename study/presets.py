@@ -29,6 +29,8 @@ _FITS = {
     "standard-curve": (Fit(model="dose-response"),),
     "reaction": (Fit(model="A*exp(-k*x)"),),
     "treated-control": (Fit(model="dose-response", shared=("y0", "y1")),),
+    "electricity": (Fit(model="segments(3)"),),
+    "leak": (Fit(model="levels(auto)"),),
     "fish": (Fit(model="power"),),
     "cooling": (Fit(model="decay", norms=("2", "robust")),),
     "world-population": tuple(

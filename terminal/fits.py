@@ -1,8 +1,9 @@
 """The flags of `leastwise fit` for models, losses and parameters, and what they do to a study."""
 
 import math
+import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,11 +13,16 @@ from leastwise.fitting.arguments import read_family, read_loss
 from leastwise.fitting.losses.families import COUNTS, SCATTERS
 from leastwise.fitting.losses.norms import Norm
 from leastwise.fitting.losses.quantile import Quantile
+from leastwise.fitting.models.assembled import Assembled
 from leastwise.study.axis import Axis, parse_number
 from leastwise.study.edits.choices import choose_noise
+from leastwise.study.edits.places import Ruler
 from leastwise.study.fit import NORMS, Fit
 from leastwise.study.model import Study
+from leastwise.study.preparing.points import select_points
 from leastwise.terminal.values import only_given, read_pairs
+
+_DATE = re.compile(r"\s*(\d{4}-|\d+\.\d+\.\d)")
 
 
 def add_fit_flags(parser: ArgumentParser) -> None:
@@ -36,16 +42,25 @@ def add_fit_flags(parser: ArgumentParser) -> None:
     flag("--linearize", action="store_true", help="minimise the errors of ln y")
     flag("--start", action="append", metavar="NAME=VALUE")
     flag("--fix", action="append", metavar="NAME=VALUE")
-    flag("--bound", action="append", metavar="NAME=LOW:HIGH", help="either end may be empty")
+    flag(
+        "--bound", action="append", metavar="NAME=LOW:HIGH", help="either end may be empty; times of day take LOW..HIGH"
+    )
     flag("--no-search", action="store_true", help="go downhill from --start only")
 
 
-def choose_fits(study: Study, flags: Namespace, axis: Axis) -> Study:
+def choose_fits(study: Study, table: Table, flags: Namespace, axis: Axis) -> Study:
     """Return the study with the flags' models in place of its own, and their settings applied to every fit."""
-    settings = only_given(_fit(flags))
+    fits = [Fit.check({"model": model, "id": fit_id}) for fit_id, model in enumerate(flags.model or ())] or study.fits
+    places = {name for fit in fits if isinstance(fit.resolved, Assembled) for name in fit.resolved.places}
+
+    def read(name: str, text: str) -> float | None:
+        if axis.dates and name in places and _DATE.match(text) and (position := axis.parse(text)) is not None:
+            return Ruler.of(study, select_points(study, table)).value(position)
+        return parse_number(text)
+
+    settings = only_given(_fit(flags, read))
     if (flags.first or flags.last) and not study.bins:
         settings["window"] = axis.parse(flags.first), axis.parse(flags.last)
-    fits = [Fit.check({"model": model, "id": fit_id}) for fit_id, model in enumerate(flags.model or ())] or study.fits
     fits = _with_own_starts([fit.replace(**settings) for fit in fits], study.x)
     return study.replace(fits=fits, view=study.view.replace(active=0) if flags.model else study.view)
 
@@ -77,15 +92,18 @@ def choose_what_y_is(study: Study, flags: Namespace, table: Table) -> Study:
     return study
 
 
-def _fit(flags: Namespace) -> dict[str, Any]:
+def _fit(flags: Namespace, read: Callable[[str, str], float | None]) -> dict[str, Any]:
+    """Return the fields of a fit. `read` gives the number that a text means for the parameter of a name."""
+
     def numbers(flag: str, texts: list[str] | None) -> dict[str, float | None] | None:
-        values = {name: parse_number(value) for name, value in read_pairs(flag, texts or [])}
+        values = {name: read(name, value) for name, value in read_pairs(flag, texts or [])}
         if empty := [name for name, value in values.items() if value is None]:
             raise InputError(f"{flag} has no value for {empty[0][:60]}; it takes NAME=VALUE.")
         return values or None
 
     bounds = {
-        name: tuple(map(parse_number, ends.split(":"))) for name, ends in read_pairs("--bound", flags.bound or [])
+        name: tuple(read(name, end) for end in ends.split(".." if ".." in ends else ":"))
+        for name, ends in read_pairs("--bound", flags.bound or [])
     }
     if any(len(ends) != 2 for ends in bounds.values()):
         raise InputError("--bound takes NAME=LOW:HIGH, such as tau=0: or k=1:5.")

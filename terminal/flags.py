@@ -111,7 +111,7 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
         study = leave_out_stretch(study, _stretch(text, axis))
     falls = study.view.reverse_x if is_saved(flags) else is_drawn_falling(prepared, prepared.column(study.x[0]))
     study = study.with_view(reverse_x=falls if flags.reverse_x is None else flags.reverse_x)
-    return ask_questions(share_and_compare(choose_fits(study, flags, axis), flags), flags, axis), table, notes
+    return ask_questions(share_and_compare(choose_fits(study, table, flags, axis), flags), flags, axis), table, notes
 
 
 def _stretch(text: str, axis: Axis) -> Range:

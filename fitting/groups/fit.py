@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import specify
+from leastwise.fitting.arguments import specify, with_dates_counted
 from leastwise.fitting.groups.fits import Fits, Progress
 from leastwise.fitting.groups.joint.fit import fit_jointly
 from leastwise.fitting.groups.result import GroupedResult, read_names
@@ -86,6 +86,7 @@ def fit_groups_specified(
     fixed = {name for name, value in specification.options.fixed.items() if value is not None}
     specification = replace(specification, shared=tuple(name for name in specification.shared if name not in fixed))
     rows = read_groups(specification, groups, **columns)
+    specification = with_dates_counted(specification, rows.sample, rows.conversion)
     _check_names(specification, definitions, rows)
     if specification.shared:
         fits: Fits = fit_jointly(specification, rows, definitions, executor, progress, follow)

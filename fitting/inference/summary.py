@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from leastwise.fitting.inference.components import component_rows
 from leastwise.fitting.inference.estimates import Estimate
 from leastwise.fitting.inference.quantities import NamedQuantity, Scope
 from leastwise.fitting.result import Result
@@ -14,20 +13,6 @@ def result_table(result: Result) -> pd.DataFrame:
     errors = result.stderr
     params = {name: Estimate(value, errors[name]) for name, value in result.params.items()}
     return summary_table(result, params, lambda each: Estimate(each.value, each.stderr)).drop(columns=["low", "high"])
-
-
-def components_table(result: Result) -> pd.DataFrame:
-    rows = component_rows(result)
-    records = [
-        {
-            key: value
-            for name, cell in row.cells.items()
-            for key, value in ((name, cell.value), (f"{name}_stderr", cell.stderr))
-        }
-        for row in rows
-    ]
-    table = pd.DataFrame(records, pd.Index([row.name for row in rows], name="component"), dtype=float)
-    return table.assign(kind=[row.kind for row in rows]) if any(row.kind for row in rows) else table
 
 
 def summary_table(

@@ -27,7 +27,7 @@ class Pieces(Assembled):
     pieces: int | None
     """How many pieces there are, or None if that is left to the data."""
 
-    part, place = "break", 4
+    part, place, has_breaks = "break", 4, True
     most, keeps_order = MOST_PIECES - 1, True
     word: ClassVar[str]
     """Its name in a model's text."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, join
-from leastwise.fitting.arguments import Conversion, specify
+from leastwise.fitting.arguments import Conversion, specify, with_dates_counted
 from leastwise.fitting.columns import read_column, split_predictors
 from leastwise.fitting.dates import in_units
 from leastwise.fitting.fit import read_given
@@ -63,6 +63,7 @@ def window_sweep(
     columns = {name: options.pop(name, None) for name in ("sigma", "x_sigma", "trials", "rows")}
     specification = specify(model, **options)
     sample, conversion = read_given(specification, x=x, y=y, **columns)
+    specification = with_dates_counted(specification, sample, conversion)
     if not isinstance(vary, str) or vary not in VARIED:
         raise InputError(f"vary must be one of {join(VARIED)}, not {vary!r:.40}.")
     if most is not None and not (isinstance(most, Integral) and int(most) > 0):
