@@ -70,5 +70,5 @@ def _save(report: Report, kind: str, path: Path, sources: list[Path]) -> None:
     except OSError as error:
         raise InputError(f"Cannot write the temporary files for {path}: {error.strerror}.") from None
     if name.endswith(".zip") and path.suffix != ".zip":
-        raise InputError("So many rows go beside the script, in a zip; end the name with .zip.")
+        raise InputError("This script needs files beside it, in a zip; end the name with .zip.")
     save_file(path, content)

@@ -72,7 +72,8 @@ def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence
     contrasts = Contrasts.of(apart, compared, names or tested)
     together = _with_one_value(apart, fitted, tested, quantity, whole=not names)
     test, adjusted = _test(apart, together, contrasts), None
-    tied, loose = (aicc(each.result_among(compared[:1])) if each else None for each in (together, apart))
+    nested = together and (together.result_among(compared[:1]), apart.result_among(compared[:1]))
+    tied, loose = map(aicc, nested) if nested else (None, None)
     delta = None if tied is None or loose is None else tied - loose
     # Wald's test rests on the intervals, and so allows for what they do already.
     widening = None if test.name == WALD else contrasts.widening()
@@ -104,6 +105,7 @@ def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence
         allows_for=contrasts.finding if widening or test.name == WALD else "",
         adjusted_p=adjusted,
         notes=tuple(notes),
+        nested=nested if specification.loss.quadratic and not quantity else None,
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from leastwise.errors import join
 from leastwise.fitting.equation import finite, number
 from leastwise.fitting.lack_of_fit import chance_in_words
+from leastwise.fitting.result import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +40,11 @@ class Difference:
     adjusted_p: float | None = None
     """The chance that allows for it, unless `p` does so already."""
     notes: tuple[str, ...] = ()
+    nested: tuple[Result, Result] | None = None
+    """A series' result with one value for all and with one for each, if the test is of their squares or deviances.
+
+    A quantity that had to be made a parameter has none.
+    """
 
     @property
     def differs(self) -> bool:

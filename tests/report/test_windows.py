@@ -2,6 +2,8 @@
 
 import io
 import json
+import runpy
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -141,3 +143,18 @@ def test_windows_too_short_to_show_the_correlation_of_the_others_have_no_band(mo
     assert np.isnan(low[table["rows"] <= 6]).all()
     assert low[table["rows"] > 15] == approx(table["b_low"][table["rows"] > 15])
     assert "too few rows" in sweep.notes[-1]
+
+
+@pytest.mark.parametrize("sweep", [{}, pytest.param({"vary": "moving", "width": 9}, marks=pytest.mark.exhaustive)])
+def test_the_script_fits_each_window_again_from_other_starts(sweep, tmp_path, monkeypatch):
+    study = STUDY.with_view(sweep=sweep, method="classical").with_fit(model="poly1", linearize=False)
+    zipfile.ZipFile(io.BytesIO(export(Report(study, TABLE), "script")[1])).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    listing = json.loads((path := tmp_path / "windows-2.json").read_text())
+    path.write_text(json.dumps([each | {"start": [1.01 * value for value in each["start"]]} for each in listing]))
+    made = runpy.run_path("windows-2.py")["table"]
+    assert len(made) > 10
+    for label, params in made.items():
+        low, high = map(float, label.split(" to "))
+        rows = (low <= YEARS) & (high >= YEARS)
+        assert params["c1"] == approx(np.polyfit(YEARS[rows], PEOPLE["Turning"][rows], 1)[0], abs=1e-6)

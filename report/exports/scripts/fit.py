@@ -110,11 +110,11 @@ def fitting_code(result: Result, points_file: str, made: Mapping[str, str] | Non
     return "\n".join([data_code(result, points_file, made or {}), fit, *error, _totals_code(result, exact)])
 
 
-def joint_code(result: Result, points_file: str, name: str = JOINT) -> str:
+def joint_code(result: Result, points_file: str, name: str = JOINT, answer: str = "") -> str:
     """Return the statements that fit a series together with those that it shares parameters with."""
     data, model = sharing_code(result, points_file)
     fit = local_code(all_points(result), "found", model)
-    return function_code(result, name, f"{data}{fit}{_totals_code(result, exact=False)}")
+    return function_code(result, name, f"{data}{fit}{_totals_code(result, exact=False)}", answer)
 
 
 def _totals_code(result: Result, exact: bool) -> str:

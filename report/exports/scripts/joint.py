@@ -51,9 +51,12 @@ def sharing_code(result: Result, points_file: str) -> tuple[str, str]:
     return f"{data_code(points, points_file, {})}{numbering}\n", f"{model_code(points)}\n{sharing}"
 
 
-def function_code(result: Result, name: str, statements: str) -> str:
-    """Return the statements that make the joint fit as a function, whose answer is then kept under this name."""
-    ending = f"return p[slots], series, [{', '.join(script_columns(result))}]"
+def function_code(result: Result, name: str, statements: str, answer: str = "") -> str:
+    """Return the statements that make the joint fit as a function, whose answer is then kept under this name.
+
+    Unless the code of another `answer` is given, that is what `series_code` takes.
+    """
+    ending = "return " + (answer or f"p[slots], series, [{', '.join(script_columns(result))}]")
     body = textwrap.indent(f"{statements}{ending}", "    ").replace("\n\n\n", "\n\n")
     return f'\ndef fit_{name}():\n    """Fit all series together."""\n{body}\n\n\n{name} = fit_{name}()\n'
 

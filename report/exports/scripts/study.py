@@ -9,9 +9,11 @@ from leastwise.report.exports.equations import python_imports
 from leastwise.report.exports.facts import listed, sentences, study_facts
 from leastwise.report.exports.scripts.answers import answers_code
 from leastwise.report.exports.scripts.batch import batch_files
+from leastwise.report.exports.scripts.differences import differences_code, differences_files
 from leastwise.report.exports.scripts.fit import JOINT, fitting_code, joint_code
 from leastwise.report.exports.scripts.points import MOST_INLINE_ROWS, POINTS_FILE, script_points
 from leastwise.report.exports.scripts.preparing import Preparation
+from leastwise.report.exports.scripts.windows import windows_files
 from leastwise.report.exports.text import printable
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES, labelled
@@ -21,7 +23,8 @@ from leastwise.report.sections.subfit import SubfitReport
 def study_script(report: Report) -> tuple[str, bytes]:
     """Return the script, or a zip of it and the points of the curves that have too many to be written into it."""
     files, preparation = _points_files(report), Preparation(report.run)
-    text, tables = _text(report, files, preparation), preparation.files() | batch_files(report)
+    text = _text(report, files, preparation)
+    tables = preparation.files() | batch_files(report) | windows_files(report) | differences_files(report)
     if not (files or tables):
         return "-fit.py", text.encode()
     content = io.BytesIO()
@@ -59,19 +62,21 @@ def _text(report: Report, files: dict[SubfitReport, str], preparation: Preparati
     ]
     codes = [code + answers_code(each) for code, each in zip(codes, subfits, strict=True)]
     comments = [_comment([*said, *_listed_rows(each)]) for each, said in sentences(report).items()]
+    tests = differences_code(report)
     parts = [
         '"""Leastwise\'s fits, made again. The comments hold what Leastwise found."""',
         _comment(listed(study_facts(report))),
-        python_imports("".join([preparation.code, *joints, *codes])),
+        python_imports("".join([preparation.code, *joints, *codes, tests])),
         *filter(None, [preparation.code, *joints]),
     ]
     if len(subfits) == 1:
-        return "\n\n".join([*parts, *comments, *codes])
+        return "\n\n".join([*parts, *comments, *codes, *filter(None, [tests])])
     for number, (subfit, comment, code) in enumerate(zip(subfits, comments, codes, strict=True), 1):
         body = textwrap.indent(f"print({subfit.label!a})\n{code}return f", "    ").replace("\n\n\n", "\n\n")
         parts.append(f"\n{comment}\ndef fit_{number}():\n{body}")
     entries = "".join(f"    {subfit.label!a}: fit_{number}(),\n" for number, subfit in enumerate(subfits, 1))
-    return "\n\n".join([*parts, f"\ncurves = {{\n{entries}}}\nf = curves[{report.focus.label!a}]\n"])
+    ending = f"\ncurves = {{\n{entries}}}\nf = curves[{report.focus.label!a}]\n"
+    return "\n\n".join([*parts, ending, *filter(None, [tests])])
 
 
 def _joint_fits(
