@@ -81,7 +81,7 @@ def _frames(
     """Yield the frame of a move to each value, for as long as such moves are quick and are not refused."""
     for value in values:
         move = request.replace(edits=[(name, value if len(value) > 1 else value[0])], effort=Effort.MOVE)
-        if page.lane(move, session) != "quick":
+        if page.lane(move, session) not in ("quick", "large"):
             return
         shown = page.show(move, session)
         if shown.context.problem:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from leastwise.components.controls import Control
 from leastwise.components.parts import Graph, Part, Properties
-from leastwise.report.figures.parts import Figure, Trace, to_json
+from leastwise.report.figures.parts import Figure, Trace, shortened, to_json
 
 # Plotly can animate these properties of a plain scatter trace, which is several times as quick as drawing it afresh.
 _ANIMATED = ("x", "y", "customdata", "name", "marker")
@@ -79,7 +79,7 @@ def _piece(content: Any, identity: Any = None) -> Piece:
 
 
 def _figure_frame(graph: Graph, figure: Figure) -> FigureFrame:
-    traces, whole = tuple(map(_piece, figure["data"])), figure["layout"]
+    traces, whole = tuple(_piece(_to_send(trace)) for trace in figure["data"]), figure["layout"]
     ranged = {name: axis for name, axis in whole.items() if name[1:5] == "axis" and "range" in axis}
     layout = _piece(whole, whole | {name: axis | {"range": None} for name, axis in ranged.items()})
     # Animating leaves WebGL traces and the legend as they are, and erases other kinds of trace, such as contours.
@@ -87,6 +87,12 @@ def _figure_frame(graph: Graph, figure: Figure) -> FigureFrame:
     style = _piece([layout.digest, *(_still(each.content, each.digest) for each in traces)]).digest if animates else ""
     axes = {name: (axis["type"], tuple(axis["range"])) for name, axis in ranged.items()}
     return FigureFrame(graph.id, traces, layout, axes, style)
+
+
+def _to_send(trace: Trace) -> Trace:
+    """A line that cannot be pointed at needs no more digits than the eye can see."""
+    is_only_seen = trace.get("mode") == "lines" and trace.get("hoverinfo") == "skip"
+    return trace | {side: shortened(trace[side]) for side in "xy" if side in trace} if is_only_seen else trace
 
 
 def _still(trace: Trace, digest: str) -> Any:

@@ -32,5 +32,9 @@ class FrozenRecord(BaseModel):
             problem = first["msg"].removeprefix("Value error, ").rstrip(".")
             raise InputError(f"{where.replace('_', ' ')}: {problem}.".removeprefix(": ")) from None
 
+    def __deepcopy__(self, memo: Any = None) -> Self:
+        """Pydantic copies every default that holds a dict, which an immutable value does not need."""
+        return self
+
     def replace(self, **changes: Any) -> Self:
         return self.check({**self.__dict__, **changes})

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from leastwise.components.context import NotYetError
+from leastwise.components.context import Effort, NotYetError
 from leastwise.components.edits import Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel
@@ -57,7 +57,8 @@ def _results(workbench: Workbench) -> str:
     if workbench.refusal:
         return "" if _is_blank(workbench.study) else render("refusal", message=refusal_message(workbench))
     workbench.wait_for_errors()
-    return render("results", report=workbench.report, corrected=workbench.allows_corrections(), editable=True)
+    corrected, moving = workbench.allows_corrections(), workbench.request.effort == Effort.MOVE
+    return render("results", report=workbench.report, corrected=corrected, moving=moving, editable=True)
 
 
 def _notes(workbench: Workbench) -> str:

@@ -143,7 +143,9 @@ SOURCE_EDITS: dict[str, Edit] = {
     "new-table": Action(_new_table),
     "dismiss": Action(lambda workbench, _: workbench.remember(unread=None)),
 }
-UNREAD_FILE = Panel("opening", lambda workbench: render("opening", unread=workbench.session.unread, form=READING_FORM))
+UNREAD_FILE = Panel(
+    "opening", lambda workbench: render("opening", unread=workbench.session.unread, form=READING_FORM), at_rest=True
+)
 
 _TABLE = select(
     "example",

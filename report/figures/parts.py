@@ -131,6 +131,17 @@ def message_figure(message: str, theme: Theme) -> Figure:
     return figure([], theme, xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
 
 
+def shortened(values: Any) -> Any:
+    """Return an array in single precision, which halves its JSON, unless the difference could be seen on a plot."""
+    if not isinstance(values, np.ndarray) or values.dtype != float or len(values) < 10:
+        return values
+    low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+    size = max(-low, high)
+    # A logarithmic axis shows the smallest value as well as the largest.
+    is_safe = 1e-20 < size < 1e30 and high - low > size / 100 and not ((values > 0) & (values < 1e-30)).any()
+    return values.astype(np.float32) if is_safe else values
+
+
 def to_json(value: Any) -> bytes:
     """Encode a figure, or a reply that holds some. NaN becomes null, which plotly draws as a gap."""
     return orjson.dumps(value, _as_json, orjson.OPT_SERIALIZE_NUMPY)

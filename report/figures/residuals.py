@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array, Sample
-from leastwise.report.figures.parts import Trace, markers
+from leastwise.report.figures.parts import Trace, markers, shortened
 from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.scene import Scene
 from leastwise.report.figures.thinning import thin
@@ -35,7 +35,8 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
         size = float(np.interp(len(shown), [30, 300], [6, 3.5]))
         x = scene.x.plotted(scene.across[index[shown]])
         colour = subfit_pen(run, subfit).colour
-        traces.append(markers(x, residual[shown], colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
+        y = shortened(residual[shown])
+        traces.append(markers(x, y, colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
         extremes.append(np.abs(residual[shown]).max(initial=0))
         if points.sigma is not None and len(subfits) == 1 and len(shown) <= 200:
             sigma = (points.sigma[index] / (points.y[index] if logarithmic else 1))[shown]

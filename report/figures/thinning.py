@@ -1,5 +1,7 @@
 """Which of very many points to draw, so that the picture stays the same."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,14 +22,22 @@ def thin(x: Array, y: Array, most: int) -> NDArray[np.intp]:
     chosen = np.full(columns * (levels + 2), x.argmin())
     cell = column * levels + _cells(y, levels)
     # The last point of each cell would draw stripes in sorted data, so where a shuffled one is at hand it wins.
-    for some in (np.arange(len(x)), np.random.default_rng(0).integers(0, len(x), min(2 * len(x), 20 * most))):
+    for some in (np.arange(len(x)), _shares(20 * most)[: 2 * len(x)] * len(x) >> 20):
         chosen[cell[some]] = some
     for side, (extreme, start) in enumerate([(np.minimum, np.inf), (np.maximum, -np.inf)]):
         record = np.full(columns, start)
         extreme.at(record, column, y)
         holders = np.flatnonzero(y == record[column])
         chosen[columns * (levels + side) + column[holders]] = holders
-    return np.unique(np.append(chosen, [x.argmin(), x.argmax()]))
+    is_chosen = np.zeros(len(x), bool)
+    is_chosen[[x.argmin(), x.argmax()]] = is_chosen[chosen] = True
+    return np.flatnonzero(is_chosen)
+
+
+@lru_cache(maxsize=8)
+def _shares(number: int) -> NDArray[np.int64]:
+    """Return random places in a sequence, as shares of 2²⁰. They are the same every time."""
+    return np.random.default_rng(0).integers(0, 2**20, number)
 
 
 def _cells(values: Array, number: int) -> NDArray[np.intp]:

@@ -16,7 +16,7 @@ from leastwise.components.pages import LIVE_PAGES
 from leastwise.report.figures.parts import to_json
 from leastwise.study.link import encode
 from leastwise.study.presets import example_study
-from tests.pages import see
+from tests.pages import assert_same_traces, see
 
 DEGREE = {"name": "degree", "at": [1], "low": 0, "high": 4, "step": 1}
 WINDOW = {"name": "window", "at": [2, 9], "thumb": 1, "low": 0, "high": 9, "step": 1}
@@ -51,7 +51,7 @@ def test_each_frame_is_what_that_move_would_show(path, hand, count):
         value = frame["at"] if len(frame["at"]) > 1 else frame["at"][0]
         moved = see(path, (hand["name"], value), effort=Effort.MOVE)
         for name, figure in moved.figures.items():
-            assert [pieces[digest] for digest in frame["figures"][name]["traces"]] == plain(figure["data"])
+            assert_same_traces([pieces[digest] for digest in frame["figures"][name]["traces"]], plain(figure["data"]))
         for name, markup in moved.panels.items():
             assert pieces[frame["parts"][name]]["properties"].get("markup") == markup
 

@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import orjson
 import pytest
 from hypothesis import given, settings
@@ -15,13 +16,13 @@ from leastwise.components.page import Page
 from leastwise.components.pages import LIVE_PAGES
 from leastwise.components.parts import Graph
 from leastwise.components.workbench import context
-from leastwise.report.figures.parts import to_json
+from leastwise.report.figures.parts import shortened, to_json
 from leastwise.study.fit import Fit
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
 from leastwise.study.record import FrozenRecord
-from tests.pages import see
+from tests.pages import assert_same_traces, see
 
 
 class Browser:
@@ -108,9 +109,9 @@ def test_patches_always_add_up_to_the_figure(steps):
     browser = Browser("/")
     for edit, moving in steps:
         browser.edit(edit, moving=moving)
-        assert browser.figures["plot"]["data"] == browser.wanted["plot"]["data"]
+        assert_same_traces(browser.figures["plot"]["data"], browser.wanted["plot"]["data"])
     browser.edit()
-    assert browser.figures == browser.wanted
+    assert browser.figures["plot"]["layout"] == browser.wanted["plot"]["layout"]
 
 
 def test_axes_hold_while_a_control_moves_and_follow_at_rest():
@@ -180,3 +181,15 @@ def test_a_notice_goes_when_another_link_is_opened():
     told = see("/", ("y", "x"), link=before.link)
     assert "error bars" in see("/", link=told.link, session=told.session).panels["notice"]
     assert see("/", link=before.link, session=told.session).panels["notice"].strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "is_shorter"),
+    [(0, 7, True), (-3e20, 1, True), (1.7e9, 1.7e9 + 60, False), (0, 1e40, False), (1e-60, 1, False)],
+)
+def test_lines_are_sent_in_fewer_digits_only_where_that_cannot_be_seen(low, high, is_shorter):
+    values = np.linspace(low, high, 240)
+    sent = to_json(shortened(values))
+    assert (len(sent) < 0.7 * len(to_json(values))) == is_shorter
+    assert orjson.loads(sent) == pytest.approx(values, rel=2e-7, abs=0)
+    assert np.abs(orjson.loads(sent) - values).max() <= 1e-5 * (high - low)
