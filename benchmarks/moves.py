@@ -34,6 +34,13 @@ _TIME_A_MOVE = """async (thumb) => {
     return (performance.now() - start) / 1000;
 }"""
 
+# With this in the page no frames arrive ahead, as on a server that is too busy for them.
+_NO_FRAMES = """{
+    const fetchAnything = fetch;
+    window.fetch = (url, options) =>
+        options?.body?.startsWith?.('{"output":"ahead.data"') ? Promise.reject() : fetchAnything(url, options);
+}"""
+
 
 def peer(rows: int, fits: bool = True) -> Process:
     """Under the same server as Leastwise."""
@@ -49,8 +56,9 @@ def with_table(server: Process, rows: int) -> Client:
     return client
 
 
-def _open(browser: Browser, url: str) -> Page:
+def _open(browser: Browser, url: str, script: str = "") -> Page:
     page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.add_init_script(script)
     page.goto(url)
     page.locator(".js-plotly-plot .scatterlayer .trace, .gl-canvas").first.wait_for(state="attached")
     page.wait_for_timeout(1000)
@@ -58,11 +66,13 @@ def _open(browser: Browser, url: str) -> Page:
 
 
 def painted(browser: Browser, server: Process, rows: int, fits: bool) -> list[float]:
-    """The median time of ours and the peer's, taking turns."""
+    """The median time of ours, ours with no frames ahead, and the peer's, taking turns. Each has its own table."""
     with peer(rows, fits) as other:
-        pages = _open(browser, f"{server.url}/#{with_table(server, rows).link}"), _open(browser, other.url)
-        thumbs = pages[0].get_by_role("slider", name="Window start"), pages[1].get_by_role("slider")
-        times: list[list[float]] = [[], []]
+        pages = [_open(browser, f"{server.url}/#{with_table(server, rows).link}", each) for each in ("", _NO_FRAMES)]
+        thumbs = [page.get_by_role("slider", name="Window start") for page in pages]
+        pages.append(_open(browser, other.url))
+        thumbs.append(pages[-1].get_by_role("slider"))
+        times: list[list[float]] = [[], [], []]
         for _ in range(ROUNDS):
             for page, thumb, taken in zip(pages, thumbs, times, strict=True):
                 thumb.focus()
@@ -109,12 +119,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as store, leastwise_server(store) as server, sync_playwright() as playwright:
         browser, rows = launch_chromium(playwright), []
         for size, fits, goal in cases:
-            ours, theirs = painted(browser, server, size, fits)
+            ours, unforeseen, theirs = painted(browser, server, size, fits)
             aim = ["", ""] if goal is None else [f"{goal:.2g}×", verdict(theirs / ours >= goal)]
             name = "trendline" if fits else "no fit"
-            rows.append([f"{size:,}", name, duration(ours), duration(theirs), f"{theirs / ours:.2f}×", *aim])
+            without = f"{duration(unforeseen)} ({theirs / unforeseen:.2f}×)"
+            rows.append([f"{size:,}", name, duration(ours), duration(theirs), f"{theirs / ours:.2f}×", *aim, without])
         browser.close()
-        print_table("Slider move to painted plot", ["Rows", "Peer", "Leastwise", "Peer", "Ratio", "Goal", ""], rows)
+        header = ["Rows", "Peer", "Leastwise", "Peer", "Ratio", "Goal", "", "With no frames ahead"]
+        print_table("Slider move to painted plot", header, rows)
         rates = {size: served(server, size) for size in (100, 10**4, 10**6)}
     print_table(
         "Moves served per second per core",
