@@ -20,8 +20,9 @@ from leastwise.study.tables import adopt
 from tests.components.reading import Screen
 
 RELEASED = Path(__file__).with_name("released")
-DEFAULTS, LESSON_LINKS, PREPARED = (
-    json.loads((RELEASED / f"format2-{name}.json").read_bytes()) for name in ("defaults", "lessons", "prepared")
+DEFAULTS, LESSON_LINKS, PREPARED, SERIES = (
+    json.loads((RELEASED / f"format2-{name}.json").read_bytes())
+    for name in ("defaults", "lessons", "prepared", "series")
 )
 
 
@@ -64,9 +65,9 @@ def test_a_file():
     assert pinned.params == approx({"a": 10, "b": (weights**2 * weeks) @ (level - 10) / (weights**2 @ weeks**2)})
 
 
-@pytest.mark.parametrize("name", PREPARED)
-def test_a_link_that_prepares_its_table_or_names_its_noise(name):
-    stored = PREPARED[name]
+@pytest.mark.parametrize("name", PREPARED | SERIES)
+def test_a_link_that_prepares_its_table_names_its_noise_or_has_series(name):
+    stored = (PREPARED | SERIES)[name]
     study = decode(stored["link"], Study)
     assert holds(study.model_dump(mode="json"), stored["study"])
     assert [subfit.result.params for subfit in run_study(study).subfits] == [
