@@ -31,9 +31,9 @@ def refusing(message: str, *failures: type[Exception]) -> Iterator[None]:
         raise InputError(message) from error
 
 
-def count(number: int, noun: str) -> str:
+def count(number: float, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{round(number, 1):,} {noun}{'' if number == 1 else 's'}"
 
 
 def join(words: Sequence[str]) -> str:

@@ -93,6 +93,11 @@ class Curve(ABC):
     def refit(self, sample: Sample, loss: Loss) -> Self:
         """Return the nearest optimum on other rows, which are on the minimised scale. The coordinates stay the same."""
 
+    @property
+    def is_regression(self) -> bool:
+        """Whether a fit of other rows is a linear regression in the same coordinates."""
+        return self.linear and self.penalty is None
+
     def as_pieces(self) -> PolynomialPieces | None:
         """Return the curve as polynomial pieces in unshifted x, if its `equation` is no formula."""
         return None

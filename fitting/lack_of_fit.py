@@ -20,7 +20,7 @@ ALPHA = 0.05
 @dataclass(frozen=True)
 class LackOfFit:
     statistic: float
-    dof: int
+    dof: float
     """The distinct x, less the parameters."""
     pure_dof: int
     """The rows, less the distinct x."""
@@ -36,10 +36,10 @@ class LackOfFit:
 
     def __str__(self) -> str:
         verdict, more = ("Lack of fit", "more") if self.significant else ("No lack of fit shows", "no more")
-        chance = chance_in_words(self.p_value)
+        chance, dof = chance_in_words(self.p_value), round(self.dof, 1)
         return (
             f"{verdict}: where x repeats, the curve misses the mean y by {more} than the repeats' scatter explains "
-            f"(F = {number(self.statistic, 3)} on {self.dof:,} and {self.pure_dof:,} degrees of freedom, {chance})."
+            f"(F = {number(self.statistic, 3)} on {dof:,} and {self.pure_dof:,} degrees of freedom, {chance})."
         )
 
 
@@ -47,7 +47,7 @@ def chance_in_words(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {number(p, 2)}"
 
 
-def find_lack_of_fit(tangent: Tangent, dof: int) -> LackOfFit | None:
+def find_lack_of_fit(tangent: Tangent, dof: float) -> LackOfFit | None:
     """Test a least-squares fit with `dof` degrees of freedom. None if no repeats differ, or the x are too few."""
     if (groups := _groups(tangent.sample.predictors)) is None:
         return None

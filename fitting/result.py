@@ -99,7 +99,7 @@ class Result(ResultExtensions):
         return len(self.sample.y)
 
     @property
-    def dof(self) -> int:
+    def dof(self) -> float:
         """Degrees of freedom: the rows used, less the parameters that they determine."""
         return self._errors.dof
 

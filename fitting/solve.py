@@ -28,6 +28,8 @@ def solve(specification: Specification, sample: Sample, conversion: Conversion) 
     """Fit one model to checked rows."""
     loss, noise, options = specification.loss, specification.noise, specification.options
     check_x_errors(specification, sample)
+    if (own := specification.model.solve_with_noise(sample, loss, noise, options)) is not None:
+        return Result(specification, own, sample, conversion)
     model = wrapped(specification.model, specification.bin_width, noise.logarithmic, options)
     if options.start or options.constrained:
         options = options.checked(model.parameters(list(sample.predictors)))

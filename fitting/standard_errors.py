@@ -25,7 +25,9 @@ class StandardErrors:
     metrics: Metrics
 
     @property
-    def dof(self) -> int:
+    def dof(self) -> float:
+        if penalty := self.solution.curve.penalty:
+            return max(len(self.sample.y) - penalty.effective_parameters, 0)
         determined = len(self.solution.curve.coordinates)
         if self.solution.undetermined and self._inverse is not None:
             determined = self._inverse[0].shape[1] + len(self.solution.jumps)

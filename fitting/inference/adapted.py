@@ -111,7 +111,7 @@ def adapt(result: Result, plain: Spread, method: str) -> Spread | str:
     `auto` returns `plain` itself, unless the residuals show runs or a fan that make it too narrow.
     """
     if result.dof < LEAST_DOF:
-        needed = result.n - result.dof + LEAST_DOF
+        needed = math.ceil(result.n - result.dof + LEAST_DOF)
         return plain if method == "auto" else f"{method.title()} intervals need {needed} rows here; add rows."
     order = order_of(result.sample.x)
     if SERIES in result.sample.predictors:
@@ -154,7 +154,7 @@ def _regression(result: Result, rows: NDArray[np.intp] | slice) -> _Regression |
     return _Regression(tangent, whitening, result.loss.slope(errors / result.loss.scale(errors)), unit)
 
 
-def _alpha(dof: int) -> float:
+def _alpha(dof: float) -> float:
     """Return the level of the tests. It is low on few rows, where a false alarm would widen an interval a lot."""
     return min(max(dof * dof / 50_000, 0.006), 0.04)
 

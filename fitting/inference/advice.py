@@ -58,7 +58,7 @@ def _wider_models(result: Result, sample: Sample) -> Iterator[tuple[str, Result 
         yield "fitting y directly", _other_scale(result, sample)
     if family := list(trial.model.wider()):
         yield from ((remedy, fit_afresh(result, sample, replace(trial, model=model))) for remedy, model in family)
-    else:
+    elif trial.model.has_formula:
         taken = set(re.findall(r"\w+", f"{curve.formula} {' '.join(sample.predictors)}"))
         name = next(name for name in ("c", "d", *(f"c{j}" for j in range(len(taken)))) if name not in taken)
         shifted = replace(sample, predictors={"x": sample.x - curve.origin})
@@ -178,7 +178,8 @@ def _changes(curve: Curve, clean: Tangent) -> str:
     errors = np.ones(len(after)) if whitening is None else lengths(clean.curve.params_jacobian() @ whitening)
     shifts = np.nan_to_num(np.abs(np.subtract(list(after.values()), list(before.values()))) / errors)
     names = [list(after)[j] for j in sorted(np.argsort(-shifts)[:MOST_NAMED]) if shifts[j]]
-    return join([f"{name} from {number(before[name], 3)} to {number(after[name], 3)}" for name in names])
+    changes = [f"{name} from {number(before[name], 3)} to {number(after[name], 3)}" for name in names]
+    return join(changes or ["the curve"])
 
 
 def _tested_rows(result: Result) -> Sample:

@@ -118,7 +118,7 @@ def _score(fits: list[Result], group: int, reason: str | None) -> list[Score]:
     return scores
 
 
-def _winner(values: list[float | None], sizes: list[int]) -> int | None:
+def _winner(values: list[float | None], sizes: list[float]) -> int | None:
     """Return the position of the lowest value; among equals, that of the simplest fit and then the first."""
     known = {position: value for position, value in enumerate(values) if value is not None}
     if not known:
@@ -128,7 +128,7 @@ def _winner(values: list[float | None], sizes: list[int]) -> int | None:
 
 
 def _has_shortcut(fit: Result) -> bool:
-    return fit.curve.linear and fit.loss.quadratic and fit.sample.x_sigma is None and not fit.noise.family
+    return fit.curve.is_regression and fit.loss.quadratic and fit.sample.x_sigma is None and not fit.noise.family
 
 
 def _cross_validate(fit: Result, one_by_one: bool, of_y: bool) -> float | None:

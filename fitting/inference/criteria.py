@@ -51,7 +51,7 @@ def typical_error(result: Result, tangent: Tangent) -> float:
     return equivalent_deviation(tangent.errors, weighing.scale, weigh(np.full(len(y), breadth), tangent.sigma))
 
 
-def _deviance(result: Result) -> tuple[float | None, int]:
+def _deviance(result: Result) -> tuple[float | None, float]:
     """Return -2 ln L, and the number of parameters in L."""
     require_result(result)
     result = result.whole

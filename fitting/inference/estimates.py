@@ -51,7 +51,7 @@ class Correlation(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class ChiSquare:
     chi2: float
-    dof: int
+    dof: float
     reduced: float | None
     p_value: float | None
     """The chance of a χ² at least this large; None if sigma is relative or no degree of freedom is left."""

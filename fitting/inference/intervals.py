@@ -1,6 +1,7 @@
 """The uncertainty of one fit, and the questions that it answers."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,19 @@ if TYPE_CHECKING:
     from leastwise.fitting.inference.quantities import Expression, NamedQuantity
 
 UNEQUAL_BARS = "The error bars differ, so a new measurement is taken to be as precise as the points near it."
+
+
+def slope_of(result: Result, x: Any) -> Array:
+    """Return dy/dx on the fitted curve at each x. Among dates it is the change in one time unit."""
+    return _by_x(result.curve.evaluate, result, x, share=1e-6)
+
+
+@np.errstate(all="ignore")
+def _by_x(function: Callable[[Predictors], Array], result: Result, x: Any, share: float) -> Array:
+    if len(result.sample.predictors) > 1:
+        raise InputError("With several predictors a fit has no one slope; fit against one of them.")
+    ((name, places),) = result.predictors(x).items()
+    return slopes(lambda at: function({name: at}), places, float(np.ptp(result.sample.x)) or 1.0, share)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +80,17 @@ class Uncertainty:
     def band(self, x: Any, sigma: Any = None) -> Band:
         """Return the curve and its pointwise intervals at each x. `sigma` is that of a new measurement there."""
         return self._band(self.result.predictors(x), sigma)
+
+    def slope_band(self, x: Any) -> Band:
+        """Return the curve's derivative and its pointwise confidence interval at each x."""
+        result, spread = self.result, self.spread
+        fitted = slope_of(result, x)
+        if spread is None or self.band_reason or self.region:
+            return Band(fitted)
+        with np.errstate(all="ignore"):
+            gradients = _by_x(result.curve.jacobian, result, x, share=1e-4)
+            half = spread.reach(self.level, gradients) * spread.stderr(gradients)
+        return Band(fitted, fitted - half, fitted + half)
 
     def y_at(self, x: Any, sigma: Any = None) -> Prediction:
         """Return y at one x, with its confidence and prediction intervals."""

@@ -37,7 +37,7 @@ class Standing:
 
     model: str
     parameters: int
-    dof: int
+    dof: float
     aicc: float | None
     log_misfit: float
     """The logarithm of the mean squared error, or of what stands for it in another norm."""

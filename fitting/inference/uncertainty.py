@@ -135,8 +135,8 @@ def _is_bootstrap(result: Result, method: str) -> bool:
 
 
 def _is_plain(result: Result) -> bool:
-    """Return whether the profile of a fit is exactly that of its tangent."""
-    return result.curve.linear and result.noise.family is None
+    """Return whether the profile of a fit is exactly that of its tangent, or it has no parameter to profile."""
+    return (result.curve.linear and result.noise.family is None) or result.curve.penalty is not None
 
 
 def _wants_profile(result: Result, method: str, bent: Bending) -> bool:

@@ -90,7 +90,7 @@ class Reweighting(Loss):
     def robust_scale(self, errors: Array, parameters: float) -> Any:
         """Return the scale of the errors along the last axis. For normal noise it is the standard deviation."""
 
-    def typical_factor(self, errors: Array, parameters: int) -> float:
+    def typical_factor(self, errors: Array, parameters: float) -> float:
         """Return the standard deviation that least squares would need to be as unsure as this fit is.
 
         The errors and the answer are in scales. This is Huber's (1973) formula, with his correction for few rows.

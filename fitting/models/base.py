@@ -15,6 +15,7 @@ from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family
+from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.models.usual import UsualQuantity, exponential_times
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
@@ -54,6 +55,8 @@ class Model(ABC):
     """Classes of models are listed, and tried by `auto`, in this order."""
     direct: ClassVar[bool] = False
     """Whether it is solved in one step, with no search and no start."""
+    has_formula: ClassVar[bool] = True
+    """Whether its `expression` is a formula. If not, it is only its name."""
     solves_choice: ClassVar[bool] = False
     """Whether its own `solve` makes the choice, if it `chooses`. `as_fitted` then tells what was chosen."""
 
@@ -143,6 +146,10 @@ class Model(ABC):
 
         names = list(sample.predictors)
         return fit_formula(self.parsed(names), self._renamed(sample), loss, options, self.expression(names))
+
+    def solve_with_noise(self, sample: Sample, loss: Loss, noise: Noise, options: ParameterOptions) -> Solution | None:
+        """Return the whole fit if the model minimises more than the loss, which the general methods would undo."""
+        return None
 
     def solve_linked(self, sample: Sample, family: Family, options: ParameterOptions) -> Solution | None:
         """Return the best curve under this family if the model is a generalised linear one, which needs no search."""

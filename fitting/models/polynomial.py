@@ -13,6 +13,7 @@ from leastwise.fitting.sample import Sample
 from leastwise.fitting.setting import Setting
 from leastwise.fitting.solvers.linear.polynomial import MAX_DEGREE, fit_polynomial, power_formula
 from leastwise.fitting.solvers.linear.regression import fit_regression, regression_formula
+from leastwise.fitting.solvers.linear.surface import MAX_SURFACE_DEGREE, exponents, fit_surface, surface_formula
 
 _TITLES = dict(enumerate(["Constant", "Line", "Parabola", "Cubic"]))
 _WORDS = {"linear": 1, "quadratic": 2, "cubic": 3, "quartic": 4}
@@ -34,7 +35,7 @@ class _Linear(Model):
 
 @register
 class PolynomialModel(_Linear):
-    """`poly0` to `poly30`. With several predictors, `poly1` is a constant plus a multiple of each."""
+    """`poly0` to `poly30`. With two predictors they are surfaces. With more, `poly1` has a multiple of each."""
 
     setting, place = Setting("degree", "Degree", 1, 0, MAX_DEGREE, 1), 1
     entry = "polynomial", "Polynomial"
@@ -65,17 +66,22 @@ class PolynomialModel(_Linear):
         return self.of(int(value))
 
     def expression(self, predictors: Sequence[str]) -> str:
+        if len(predictors) == 2 and 0 <= self.tuning <= MAX_SURFACE_DEGREE:
+            return surface_formula(list(predictors), self.tuning)
         if len(predictors) > 1:
             return regression_formula(list(predictors), intercept=True)
         return power_formula(self.tuning) if 0 <= self.tuning <= MAX_DEGREE else self.name
 
     def parameters(self, predictors: Sequence[str]) -> Sequence[str]:
-        return [f"c{j}" for j in range(self._degree(len(predictors)) + len(predictors))]
+        degree = self._degree(len(predictors))
+        return [f"c{j}" for j in range(len(exponents(degree)) if len(predictors) == 2 else degree + len(predictors))]
 
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
         degree = self._degree(len(sample.predictors))
         if options.constrained:
             return super().solve(sample, loss, options)
+        if len(sample.predictors) == 2 and degree != 1:
+            return fit_surface(sample, degree, loss)
         return (
             fit_regression(sample, True, loss) if len(sample.predictors) > 1 else fit_polynomial(sample, degree, loss)
         )
@@ -92,8 +98,10 @@ class PolynomialModel(_Linear):
         """Return the degree, or refuse it for so many predictors."""
         if not 0 <= (degree := self.tuning) <= MAX_DEGREE:
             raise InputError(f"A polynomial's degree must be from 0 to {MAX_DEGREE}, not {degree}.")
-        if predictors > 1 and degree != 1:
-            raise InputError(f"Degree {degree} takes one predictor; with several, use degree 1 or type a formula.")
+        if predictors == 2 and degree > MAX_SURFACE_DEGREE:
+            raise InputError(f"With two predictors the degree must be from 0 to {MAX_SURFACE_DEGREE}, not {degree}.")
+        if predictors > 2 and degree != 1:
+            raise InputError(f"Degree {degree} takes one or two predictors; with more, use degree 1 or type a formula.")
         return degree
 
 

@@ -57,7 +57,8 @@ def fit_together(
 
 def is_linear_squares(result: Result) -> bool:
     """Return whether a fit is one of linear least squares, with weights that do not depend on the curve."""
-    return result.curve.linear and result.loss.quadratic and not result.noise.family and result.sample.x_sigma is None
+    is_plain = result.loss.quadratic and not result.noise.family and result.sample.x_sigma is None
+    return result.curve.is_regression and is_plain
 
 
 def _suits(result: Result, quantities: list[NamedQuantity]) -> bool:

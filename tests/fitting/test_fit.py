@@ -89,7 +89,7 @@ def test_each_left_out_row_is_counted_once():
         ({"x": pd.DataFrame(np.ones((6, 2)), columns=["a", "a"])}, "both named 'a'"),
         ({"x": {"a": X, "b": 2 * X + 1}}, "a and b cannot be told apart"),
         ({"x": {"a": X, "b": 0 * X + 5}}, "b does not vary"),
-        ({"x": {"a": X, "b": X**2}, "model": "poly2"}, "takes one predictor"),
+        ({"x": {"a": X, "b": X**2, "d": X**3}, "model": "poly2"}, "takes one or two predictors"),
         ({"x": {"c1": X, "b": X**2}, "fixed": {"c0": 0}}, "named like a parameter"),
         ({"x": np.eye(6, 7), "model": "design"}, "6 rows cannot determine 7"),
         ({"y": [1, 2, "<0.01", 4, 5, 6]}, "'<0.01' in row 3"),

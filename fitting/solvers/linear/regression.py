@@ -15,11 +15,11 @@ from leastwise.fitting.solvers.linear.squares import DependentColumns
 
 
 def regression_formula(names: list[str], intercept: bool) -> str:
-    factors = [""] * intercept + [f"*{variable}" for variable in _variables(names)]
+    factors = [""] * intercept + [f"*{variable}" for variable in written_names(names)]
     return " + ".join(f"c{j}{factor}" for j, factor in enumerate(factors))
 
 
-def _variables(names: list[str]) -> list[str]:
+def written_names(names: list[str]) -> list[str]:
     """Return the columns as a formula writes them. A bare `x` would be the first, whichever is named so."""
     from leastwise.fitting.formula.tokens import quote  # A polynomial need not wait for the formula language.
 
@@ -44,7 +44,7 @@ class Regression(LinearCurve):
 
     def equation(self, digits: int | None = None) -> str:
         values = list(self.params.values())
-        factors = [""] * (self.centres is not None) + _variables(list(self.data))
+        factors = [""] * (self.centres is not None) + written_names(list(self.data))
         if digits is None:
             some = {name: column[:: len(column) // 1000 + 1] for name, column in self.data.items()}
             plain = self if self.centres is None else replace(self, centres=np.zeros_like(self.centres))
