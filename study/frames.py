@@ -92,6 +92,7 @@ def series(
 
     `y` names their columns; by default those are the ones that look like series, or else all that measure something.
     Columns named like `Control 1` and `Control 2` are replicates of one series, unless `each` is a series of its own.
+    Where each has an x of its own, as in `x1, y1, x2, y2`, `x` is any of those.
     Empty cells give no point. `attrs["notes"]` says what else was left out.
     """
     table = _as_table(data)
@@ -102,7 +103,9 @@ def series(
     together = defining.replicates_of(
         name_for_replicates(table, columns, list(table.frame)), columns, layout, [*table.frame]
     )
-    points = select_points(_BLANK.replace(x=[x], y=together.name, replicates=together, group=together.heading), table)
+    together = defining.with_own_x(together, table, x, [*table.frame])
+    study = _BLANK.replace(x=[together.x_name or x], y=together.name, replicates=together, group=together.heading)
+    points = select_points(study, table)
     frame = pd.DataFrame(
         {"row": points.rows, "x": points.x_axis.values(points.x), "y": points.y, "series": points.groups}
     )

@@ -82,12 +82,23 @@ class Replicates(FrozenRecord):
     """The name of the column of series that appears when the columns are stacked. It is the study's `group` then."""
     split_by: Name | None = None
     """A column by whose values each series is divided further."""
+    x_columns: tuple[Name, ...] = Field((), max_length=MAX_Y_COLUMNS)
+    """The x that goes with each column, if they do not all have the same."""
+    x_name: Name = ""
+    """The name under which those are a column too."""
 
     @model_validator(mode="after")
     def _each_column_has_a_series(self) -> Self:
         if self.series and (len(self.series) != len(self.columns) or not self.heading):
             raise ValueError("series need a heading, and one name for each column")
+        if len(self.x_columns) != len(self.columns) * bool(self.x_name):
+            raise ValueError("columns of x need a name, and one of them for each column")
         return self
+
+    @property
+    def members(self) -> dict[str, tuple[str, ...]]:
+        """The columns that stand side by side, under the name that they have together."""
+        return {self.name: self.columns} | ({self.x_name: self.x_columns} if self.x_name else {})
 
     @property
     def has_repeats(self) -> bool:
@@ -254,8 +265,10 @@ class Study(FrozenRecord):
 
     @property
     def defined_columns(self) -> list[str]:
-        """The names that the study adds to its table: that of its replicates, and those of its computed columns."""
-        return [each.name for each in (self.replicates, *self.computed) if each]
+        """The names that the study adds to its table: those of its replicates, and of its computed columns."""
+        together = self.replicates
+        stacked = [together.name, *filter(None, [together.x_name])] if together else []
+        return [*stacked, *(each.name for each in self.computed)]
 
     @property
     def unnamed_columns(self) -> list[str]:

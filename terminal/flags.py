@@ -148,6 +148,7 @@ def _suggested(study: Study, table: Table, flags: Namespace, y: str | None, note
         suggestion = suggest_columns(table)
         spare = [name for name in (suggestion.x, suggestion.y, *table.frame) if table.kind(name) != "text"]
         members = study.replicates.columns if study.replicates else ()
+        spare = [study.replicates.x_name] if study.replicates and study.replicates.x_name else spare
         xs = xs or [next((name for name in spare if name not in (y, *members)), suggestion.x)]
         y = y or next((name for name in [suggestion.y, *spare] if name not in xs), suggestion.y)
         if study.replicates and y == study.replicates.name:

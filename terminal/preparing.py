@@ -6,7 +6,7 @@ from leastwise.data.suggest import suggest_columns
 from leastwise.data.table import Table
 from leastwise.errors import InputError, join, join_some
 from leastwise.study.edits.choices import usable_error_column
-from leastwise.study.edits.defining import add_columns, rename_column, replicates_of, set_input_error
+from leastwise.study.edits.defining import add_columns, rename_column, replicates_of, set_input_error, with_own_x
 from leastwise.study.model import Replicates, Study
 from leastwise.study.preparing.columns.formulas import split_definition
 from leastwise.study.preparing.points import select_points
@@ -87,7 +87,9 @@ def _replicates(study: Study, table: Table, flags: Namespace, ys: list[str], new
             return None
     name = flags.replicate_name or (study.replicates and study.replicates.name)
     taken = [*table.frame, *study.formulas, *new]
-    return replicates_of(name or name_for_replicates(table, ys, taken), ys, layout_asked(flags, ys), taken)
+    together = replicates_of(name or name_for_replicates(table, ys, taken), ys, layout_asked(flags, ys), taken)
+    x = flags.x[0] if flags.x else suggest_columns(table).x
+    return together if x in (*new, *study.formulas) else with_own_x(together, table, table.column(x), taken)
 
 
 def choose_summaries(study: Study, table: Table, flags: Namespace, notes: list[str]) -> Study:

@@ -165,6 +165,10 @@ def table_of(study: Study) -> Table:
     return load_source(study.source)
 
 
+def prepared_table_of(study: Study) -> PreparedTable:
+    return prepare_table(study, table_of(study))
+
+
 def x_axis_of(study: Study) -> Axis:
-    table = prepare_table(study, table_of(study))
+    table = prepared_table_of(study)
     return column_axis(table, table.column(study.x[0]))

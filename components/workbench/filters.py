@@ -7,14 +7,12 @@ from leastwise.components.controls import multi_select, select, text
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.components.workbench.context import Workbench, table_of
-from leastwise.data.table import Table
+from leastwise.components.workbench.context import Workbench, prepared_table_of, table_of
 from leastwise.errors import InputError
 from leastwise.study.edits.choices import choose_filter
 from leastwise.study.edits.filtering import first_condition, first_value
 from leastwise.study.model import MAX_FILTERS, Between, Condition, Study
 from leastwise.study.preparing.filters import column_extent, column_values, describe_filter, filter_rows
-from leastwise.study.preparing.table import prepare_table
 
 Kind: TypeAlias = Literal["One value", "Several", "Range"]
 
@@ -32,22 +30,18 @@ def _selected(workbench: Workbench) -> tuple[str, Any]:
     return workbench.study.where[_position(workbench)]
 
 
-def _prepared(study: Study) -> Table:
-    return prepare_table(study, table_of(study))
-
-
 def _set_condition(workbench: Workbench, condition: Any) -> None:
     """Change the selected filter, unless no row would be left."""
     study, where = workbench.study, list[Any](workbench.study.where)
     where[_position(workbench)] = _selected(workbench)[0], condition
     checked = study.replace(where=where).where
-    filter_rows(_prepared(study), checked)
+    filter_rows(prepared_table_of(study), checked)
     workbench.state = choose_filter(study, table_of(study), checked)
 
 
 def _set_kind(workbench: Workbench, kind: Kind) -> None:
     """Change the selected filter's kind. Its value stays if it has one, or else the first of those that pass."""
-    (name, old), table = _selected(workbench), _prepared(workbench.study)
+    (name, old), table = _selected(workbench), prepared_table_of(workbench.study)
     if kind == _KINDS[type(old)]:
         return
     condition: Condition = Between()
@@ -60,7 +54,8 @@ def _set_kind(workbench: Workbench, kind: Kind) -> None:
 
 def _add(workbench: Workbench, name: str) -> None:
     """Filter by one more column, or select the filter that it has."""
-    study, table, names = workbench.study, _prepared(workbench.study), [name for name, _ in workbench.study.where]
+    study = workbench.study
+    table, names = prepared_table_of(study), [name for name, _ in study.where]
     if name not in names:
         if len(names) == MAX_FILTERS:
             raise InputError(f"At most {MAX_FILTERS} columns can be filtered at once.")

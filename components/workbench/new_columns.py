@@ -10,7 +10,7 @@ from leastwise.components.controls import button, multi_select, options, select,
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.components.workbench.context import Workbench, table_of
+from leastwise.components.workbench.context import Workbench, prepared_table_of, table_of
 from leastwise.components.workbench.session import Editor
 from leastwise.data.suggest import measured_columns
 from leastwise.errors import count
@@ -20,8 +20,7 @@ from leastwise.study.model import Replicates, Study
 from leastwise.study.preparing.columns.formulas import definition_text, split_definition
 from leastwise.study.preparing.means import check_means
 from leastwise.study.preparing.points import select_points
-from leastwise.study.preparing.repeats import likely_replicates, likely_series
-from leastwise.study.preparing.table import prepare_table
+from leastwise.study.preparing.repeats import likely_replicates, likely_series, own_x_columns
 from leastwise.study.record import Name
 from leastwise.study.view import SPREADS
 
@@ -34,6 +33,7 @@ _LAYOUTS: dict[str, str] = {
     "groups": "Groups of replicates, by name",
 }
 _SUMMARIES = {"values": "Every value"} | {key: f"Means ± {key.upper()}" for key in SPREADS}
+_OWN_X = ", each with its own x"
 _MOST_NAMES, _MOST_LISTED = 12, 100
 
 
@@ -93,12 +93,14 @@ def _list(workbench: Workbench) -> str:
     study, table, session = workbench.study, workbench.table, workbench.session
     columns = [(each.name, definition_text(each), table.sheet.undefined_rows(each.name)) for each in study.computed]
     if replicates := study.replicates:
-        columns.insert(0, (replicates.name, f"{replicates.name}: {_in_words(replicates)}", np.empty(0, int)))
+        words = f"{replicates.name}: {_in_words(replicates)}{_OWN_X * bool(replicates.x_name)}"
+        columns.insert(0, (replicates.name, words, np.empty(0, int)))
     offers = not (replicates or session.editor or study.bins)
     series = likely_series(table, study.x[0], study.y) if offers else []
     alike = likely_replicates(table, study.x[0], study.y) if offers and not series else []
     layouts: list[defining.Layout] = [*dict.fromkeys([defining.likely_layout(series), "series"])] if series else []
-    ways = {each: _in_words(defining.replicates_of(study.y, series, each)) for each in layouts}
+    own_x = _OWN_X * bool(series and own_x_columns(table, study.x[0]))
+    ways = {each: _in_words(defining.replicates_of(study.y, series, each)) + own_x for each in layouts}
     opened = [name for name in study.defined_columns if _is_open(workbench, name)]
     refusal = session.refusals.get("remove-column")
     return render("new-columns", columns=columns, opened=opened, alike=alike, ways=ways, refusal=refusal).strip()
@@ -153,13 +155,14 @@ def _choose_layout(workbench: Workbench, layout: str) -> None:
 
 def _take_series(workbench: Workbench, layout: defining.Layout) -> None:
     study = workbench.study
-    if columns := likely_series(prepare_table(study, table_of(study)), study.x[0], study.y):
+    if columns := likely_series(prepared_table_of(study), study.x[0], study.y):
         _choose_replicates(workbench, columns, layout)
 
 
 def _take_all(workbench: Workbench, _: Any) -> None:
-    study = workbench.study
-    _choose_replicates(workbench, [name for name in measured_columns(table_of(study)) if name not in study.x])
+    study, table = workbench.study, table_of(workbench.study)
+    paired = own_x_columns(table, defining.stored_x(study))
+    _choose_replicates(workbench, [name for name in paired or measured_columns(table) if name not in study.x])
 
 
 def _replicate_columns(workbench: Workbench) -> list[str]:

@@ -4,14 +4,12 @@ from leastwise.components.controls import options, select, text
 from leastwise.components.edits import Action
 from leastwise.components.parts import when
 from leastwise.components.workbench.columns import column_choice, column_choices, column_of, numeric_columns
-from leastwise.components.workbench.context import Workbench, table_of
-from leastwise.data.table import Table
+from leastwise.components.workbench.context import Workbench, prepared_table_of
 from leastwise.errors import InputError, NoiseError
 from leastwise.fitting.losses.families import FAMILIES
 from leastwise.study.axis import parse_number
 from leastwise.study.edits.choices import choose_noise, greatest_count, likely_trials, noise_notice
 from leastwise.study.model import Study
-from leastwise.study.preparing.table import prepare_table
 
 _LOG = "log"
 _KINDS: dict[str, tuple[str, str | None]] = {
@@ -41,15 +39,11 @@ def _is_asked(workbench: Workbench) -> bool:
     return workbench.table is not None and not (study.source.kind == "example" and is_plain)
 
 
-def _table(study: Study) -> Table:
-    return prepare_table(study, table_of(study))
-
-
 def _choose(workbench: Workbench, kind: str) -> None:
     before = workbench.study
     study = choose_noise(before, "even" if kind == _LOG else kind).with_fit(linearize=kind == _LOG, picks={})
     if study.family and study.family.has_trials and study.trials is None:
-        study = study.replace(trials=likely_trials(study, _table(study)))
+        study = study.replace(trials=likely_trials(study, prepared_table_of(study)))
     workbench.state = study
     workbench.remember(notice=noise_notice(before, study))
 
@@ -60,7 +54,7 @@ def _refusal(workbench: Workbench) -> str | None:
 
 
 def _choose_trials(study: Study, choice: str) -> Study:
-    return study.replace(trials=column_of(choice) or greatest_count(study, _table(study)))
+    return study.replace(trials=column_of(choice) or greatest_count(study, prepared_table_of(study)))
 
 
 def _type_trials(study: Study, typed: str) -> Study:

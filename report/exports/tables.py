@@ -162,7 +162,8 @@ def _point_columns(report: Report, points: Points) -> list[tuple[str, Any]]:
         given.append(("values", np.bincount(points.values.sets, points.values.kept).astype(int)))
     elif points.are_values:
         stacked = points.replicates is not None
-        hidden = {*study.x, study.y, *(study.replicates.columns if study.replicates and stacked else ())}
+        members = (member for of in sheet.replicates.values() for member in of if stacked)
+        hidden = {*study.x, study.y, *members}
         inputs = [name for name in sheet.lineage(*study.x, study.y) if name not in hidden]
         given += [(name, at_points(sheet, name, points)) for name in inputs if stacked or sheet.values(name).ndim < 2]
     return [(name, values) for name, values in given if values is not None]

@@ -19,6 +19,7 @@ def preparation_facts(run: StudyRun) -> dict[str, str]:
     repeated = study.means or run.points.repeats_side_by_side or run.points.has_replicates
     facts = {
         **_side_by_side(study.replicates),
+        "Each has its own x": study.replicates and join_some(study.replicates.x_columns, MAX_SHOWN),
         "Computed columns": "; ".join(map(definition_text, study.computed)),
         "Errors carried": "; ".join(f"{of} ± {by if isinstance(by, str) else number(by)}" for of, by in errors.items()),
         "Histogram": run.points.bins and str(run.points.bins),

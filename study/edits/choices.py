@@ -13,7 +13,7 @@ from leastwise.fitting.formula.parse import parse
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.study.edits.places import keeping_dates
 from leastwise.study.fit import Fit, Norm, ParameterSettings
-from leastwise.study.model import MAX_UNIT_LENGTH, Binning, Filter, Sigma, Study
+from leastwise.study.model import MAX_UNIT_LENGTH, Binning, Filter, Replicates, Sigma, Study
 from leastwise.study.preparing.points import numbers, select_points
 from leastwise.study.preparing.series import shown_series
 from leastwise.study.preparing.table import prepare_table
@@ -51,12 +51,24 @@ def choose_y(study: Study, table: Table, name: str) -> Study:
 
 def with_series_of_y(study: Study, table: Table) -> Study:
     """Return the study with columns side by side as its series, if they hold some and y is made of them."""
-    if not (columns := study.replicates) or not columns.series:
+    if not (columns := study.replicates):
+        return study
+    study = _with_x_of_y(study, table, columns) if columns.x_name else study
+    if not columns.series:
         return study
     column = study.grouping_column
     if study.y in prepare_table(study, table).replicated:
         return study.replace(group=columns.heading, replicates=columns.replace(split_by=column))
     return study.replace(group=column, replicates=columns.replace(split_by=None))
+
+
+def _with_x_of_y(study: Study, table: Table, columns: Replicates) -> Study:
+    """Where each column has its own x, return the study with the x that goes with its y."""
+    if study.bins or study.x[0] not in (columns.x_name, *columns.x_columns):
+        return study
+    own = dict(zip(columns.columns, columns.x_columns, strict=True)).get(study.y, columns.x_columns[0])
+    is_stacked = study.y in prepare_table(study, table).replicated
+    return choose_x(study, table, [columns.x_name if is_stacked else own, *study.x[1:]])
 
 
 def choose_histogram(study: Study, table: Table, name: str, bins: Binning | None = None) -> Study:

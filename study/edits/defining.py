@@ -12,7 +12,7 @@ from leastwise.study.edits.marks import without_lassoes
 from leastwise.study.model import MAX_COMPUTED_COLUMNS, MAX_REPLICATES, MAX_Y_COLUMNS, Computed, Replicates, Study
 from leastwise.study.preparing.columns.formulas import split_definition, uses_short_name, with_column_renamed
 from leastwise.study.preparing.columns.sheet import Sheet
-from leastwise.study.preparing.repeats import group_names, has_groups, name_for_replicates
+from leastwise.study.preparing.repeats import group_names, has_groups, name_for_replicates, own_x_columns
 from leastwise.study.preparing.table import PreparedTable, prepare_table
 
 Layout: TypeAlias = Literal["replicates", "series", "groups"]
@@ -44,6 +44,7 @@ def choose_replicates(study: Study, table: Table, columns: Sequence[str], layout
     name = old.name if old else name_for_replicates(prepared, columns, list(prepared.frame))
     marked = [mark for mark in study.marked_values if mark[1] in columns]
     together = replicates_of(name, columns, layout, list(prepared.frame))
+    together = with_own_x(together, table, stored_x(study), list(prepared.frame), old.x_name if old else "")
     chosen = _redefined(keeping_colours(study, table).replace(marked_values=marked), table, study.computed, together)
     return chosen if old else choose_y(chosen, table, name)
 
@@ -62,6 +63,25 @@ def replicates_of(
         unique_names([*taken, name, "Series"])[-1],
     )
     return Replicates.check({"name": name, "columns": columns, "series": series, "heading": heading})
+
+
+def stored_x(study: Study) -> str:
+    """Return the study's x or, if each column side by side has its own, the first of those."""
+    return study.replicates.x_columns[0] if study.replicates and study.replicates.x_name else study.x[0]
+
+
+def with_own_x(together: Replicates, table: Table, x: str, taken: Sequence[str], name: str = "") -> Replicates:
+    """Give each of the columns its own x, if the table has one beside it. `x` is any of those, and `name` for all."""
+    paired = own_x_columns(table, x)
+    if lacking := [column for column in together.columns if column not in paired]:
+        if name or len(lacking) < len(together.columns):
+            raise InputError(f"Each series has an x column of its own, but “{lacking[0]}” has none. Leave it out.")
+        return together
+    xs = [paired[column] for column in together.columns]
+    if len(units := {table.unit(each) for each in xs} - {""}) > 1:
+        raise InputError(f"The series' x are in {join(sorted(units))}, and units are never converted. Give them one.")
+    name = name or name_for_replicates(table, xs, [*taken, together.name, together.heading], "x")
+    return together.replace(x_columns=xs, x_name=name)
 
 
 def layout_of(together: Replicates) -> Layout:
@@ -103,11 +123,13 @@ def rename_column(study: Study, table: Table, old: str, new: str, formula: str |
 
 def remove_column(study: Study, table: Table, name: str, instead: str | None = None) -> Study:
     """Remove a computed column or the replicates. An axis that showed it goes back to one of its inputs."""
-    if name not in study.defined_columns:
+    prepared, together = prepare_table(study, table), study.replicates
+    removed = list(together.members) if together and name == together.name else {name} & {*study.formulas}
+    if not removed:
         return study
-    prepared = prepare_table(study, table)
-    if users := [f"“{each}”" for each in study.defined_columns if name in prepared.sheet.inputs(each)]:
-        raise InputError(f"“{name}” is used by {join(users)}. Change or remove that first.")
+    for gone in removed:
+        if users := [f"“{each}”" for each in study.defined_columns if gone in prepared.sheet.inputs(each)]:
+            raise InputError(f"“{gone}” is used by {join(users)}. Change or remove that first.")
     candidates = [*filter(None, [instead]), *prepared.sheet.inputs(name), *table.names("number", "date")]
     study = _freed_of_lassoes(study, table, name)
     others = [each for each in candidates if each not in (*study.x, study.y)] or candidates

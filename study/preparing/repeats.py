@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from leastwise.data.reading.cells.units import ratio
 from leastwise.data.suggest import measured_columns
@@ -22,6 +23,7 @@ _DECORATION = re.compile(r"^[\s_.:#-]+|[\s_.:#-]+Y?[\s_.:#-]*$")
 _NUMBER, _UNNAMED = re.compile(r"\d+([.,]\d+)?"), re.compile(r"Column \d+")
 _WELL = re.compile(r"(?:well[\s_]*)?[A-P](\d\d?)", re.IGNORECASE)
 _NARROWEST_PLATE = 6
+_WORD = re.compile(r"[^\W\d_]+")
 _ROWS_LOOKED_AT = 1000
 
 
@@ -48,9 +50,11 @@ def likely_replicates(table: Table, x: str, y: str) -> list[str]:
 def likely_series(table: Table, x: str, y: str) -> list[str]:
     """Return the columns of y and of its fellow series, if their names show that there are several, or else nothing.
 
-    Those are groups of repeats, as `Control 1` to `Treated 3`; the wells of a plate, as `A1` to `H12`; or counted
-    columns that are no repeats, as `Well 1`.
+    Those are groups of repeats, as `Control 1` to `Treated 3`; the wells of a plate, as `A1` to `H12`; counted
+    columns that are no repeats, as `Well 1`; or columns that each have an x of their own.
     """
+    if y in (paired := own_x_columns(table, x)):
+        return list(paired)
     numeric = [name for name in measured_columns(table) if name != x]
     if y not in numeric or _has_several_x(x, y, numeric) or len(numeric) > MAX_Y_COLUMNS:
         return []
@@ -63,6 +67,31 @@ def likely_series(table: Table, x: str, y: str) -> list[str]:
         return grouped
     counted = [name for name in numeric if _NUMBER.sub("#", name) == _NUMBER.sub("#", y)]
     return counted if len(counted) > 2 and not _UNNAMED.fullmatch(y) and not likely_replicates(table, x, y) else []
+
+
+def own_x_columns(table: Table, x: str) -> dict[str, str]:
+    """Return the x of each y, if this x is one of several, as in `x1, y1, x2, y2` or `x1, x2, y1, y2`; or else nothing.
+
+    The x are named alike but for a count, or are every other column and have a word of their own, as `Control time`.
+    """
+    names = measured_columns(table)
+    xs = [name for name in names if _stem(name) == _stem(x)]
+    if len(xs) < 2 and x in names[::2] and _have_own_word(names[::2], names[1::2]):
+        xs = names[::2]
+    ys = [name for name in names if name not in xs]
+    if not 2 <= len(xs) <= len(ys) <= MAX_Y_COLUMNS or x not in xs or names[0] != xs[0]:
+        return {}
+    if names == xs + ys:
+        return dict(zip(ys, xs, strict=True)) if len(xs) == len(ys) and are_named_alike(ys) else {}
+    latest = pd.Series(names).where(np.isin(names, xs)).ffill()
+    paired = {name: own for name, own in zip(names, latest, strict=True) if name != own}
+    return paired if set(paired.values()) == set(xs) else {}
+
+
+def _have_own_word(names: Sequence[str], others: Sequence[str]) -> bool:
+    """Return whether the names share a word that none of as many others has."""
+    ours, theirs = ([set(_WORD.findall(_BRACKETS.sub("", name).casefold())) for name in of] for of in (names, others))
+    return len(ours) == len(theirs) and bool(set.intersection(*ours).difference(*theirs))
 
 
 def likely_group(table: Table, x: str, used: Collection[str]) -> str | None:
@@ -124,14 +153,14 @@ def are_named_alike(names: Sequence[str]) -> bool:
     return len(set(map(_stem, names))) == 1 or "".join(names).lower() == "abcdefghijkl"[: len(names)]
 
 
-def name_for_replicates(table: Table, columns: Sequence[str], taken: Collection[str]) -> str:
-    """Return what the columns' names have in common, `time` for runs in seconds, or failing those `y`."""
+def name_for_replicates(table: Table, columns: Sequence[str], taken: Collection[str], axis: str = "y") -> str:
+    """Return what the columns' names have in common, `time` for runs in seconds, or failing those the axis."""
     stems = [
         re.sub(r"[\W_]+", "_", _REPEAT.sub("", _uncounted(_BRACKETS.sub("", name)))).strip("_") for name in columns
     ]
     shared = stems[0] if len({stem.casefold() for stem in stems}) == 1 and stems[0] != "Column" else ""
     timed = "time" if all(name in table.frame and ratio(table.unit(name), "s") for name in columns) else ""
-    names = [shared, timed, "y", "value", *(f"y_{number}" for number in range(len(taken) + 1))]
+    names = [shared, timed, axis, "value", *(f"{axis}_{number}" for number in range(len(taken) + 1))]
     return next(name for name in names if name and name not in taken and quote(name) == name)
 
 

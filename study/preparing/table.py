@@ -90,7 +90,7 @@ def table_of_values(study: Study, stored: Table) -> PreparedTable:
 
 def _stacked(key: str, table: PreparedTable, columns: Replicates, spare: list[str]) -> PreparedTable:
     """Return a table that has each row once for each of the columns side by side, with that column's values."""
-    name, members, size = columns.name, columns.columns, len(columns.columns)
+    name, size = columns.name, len(columns.columns)
     frame = table.frame.drop(columns=spare)
     check_size(8 * frame.size * size, "With a row for each value, the table")
     positions = np.repeat(np.arange(len(frame)), size)
@@ -99,7 +99,7 @@ def _stacked(key: str, table: PreparedTable, columns: Replicates, spare: list[st
         frame[columns.heading] = _series_column(table, columns)
     for column, values in table.replicated.items():
         frame[column] = values.T.ravel()
-    origins = {column: [column] * size for column in table.unreadable if column in frame} | {name: list(members)}
+    origins = {column: (column,) * size for column in table.unreadable if column in frame} | columns.members
     unreadable = {
         column: {
             row * size + at: text for at, each in enumerate(of) for row, text in table.unreadable.get(each, {}).items()

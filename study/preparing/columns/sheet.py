@@ -54,7 +54,7 @@ class Sheet:
     @classmethod
     def of(cls, study: Study, table: Table) -> "Sheet":
         """Read the study's formulas. A name that is taken or unknown is refused, and so is a circle."""
-        replicates = {study.replicates.name: study.replicates.columns} if study.replicates else {}
+        replicates = study.replicates.members if study.replicates else {}
         names = table.frame.columns.tolist()
         for name in study.defined_columns:
             if name in names or (study.replicates and name == study.replicates.heading):
@@ -215,7 +215,7 @@ class Sheet:
             sizes = np.broadcast_arrays(sizes, self.in_every_row(self.values(variable)))[0]
             if sizes.ndim == 1:
                 return [Term(variable, sizes)]
-            members = next(iter(self.replicates.values()))
+            members = self.replicates.get(str(variable)) or next(iter(self.replicates.values()))
             return errors.side_by_side([[Term(*each)] for each in zip(members, sizes, strict=True)])
         if variable in self.replicates:
             each = [self.terms(name) for name in self.replicates[variable]]
