@@ -31,12 +31,12 @@ def can_search(problem: Problem) -> bool:
 
 
 def is_slow(problem: Problem, ends: Array, x: Array, gaps: Array | float) -> Mask:
-    """Return for each end whether its wave, if it has one, is well below the limit at which it has aliases."""
+    """Return for each end whether its wave, if it has one, is below the limit at which it has aliases."""
     compiled, slow = problem.compiled, np.ones(len(ends), bool)
     for wave in compiled.waves:
         values = problem.values(problem.padded(ends).T[:, :, None]) | dict.fromkeys(compiled.formula.variables, x)
         angles = compile_steps(compiled.outline, wave).run(values)[0]
-        slow &= np.abs(np.diff(angles)).sum(axis=1) < 0.75 * math.pi * gaps
+        slow &= np.abs(np.diff(angles)).sum(axis=1) < 0.95 * math.pi * gaps
     return slow
 
 
