@@ -6,7 +6,6 @@ series' arrays ready made, and starts within 20% of the truth. Times are process
 
 import sys
 import time
-import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import curve_fit
 
-from benchmarks.measure import duration, print_table, verdict
+from benchmarks.measure import duration, peak_memory, print_table, verdict
 from leastwise.fitting.fit import fit
 from leastwise.fitting.groups.fit import fit_groups
 
@@ -108,27 +107,33 @@ def peer(case: Case, series: list, starts: np.ndarray) -> list:
     return found
 
 
+def squares_at(case: Case, batch: Batch, params: list) -> np.ndarray:
+    return np.add.reduceat((batch.y - case.function(batch.x, *np.array(params)[batch.groups].T)) ** 2, batch.edges[:-1])
+
+
 def against_curve_fit(case: Case, layout: str, count: int = 10_000, noise: float = NOISE) -> list[object]:
     batch = simulate(case, layout, count, noise)
     series = batch.series(count)
     ours, table = timed(lambda: fit_groups(*batch[:3], case.model).table)
     theirs, found = timed(lambda: peer(case, series, batch.starts))
     ours = (ours + timed(lambda: fit_groups(*batch[:3], case.model).table)[0]) / 2
-    squares = np.add.reduceat(
-        (batch.y - case.function(batch.x, *np.array(found)[batch.groups].T)) ** 2, batch.edges[:-1]
-    )
+    squares = squares_at(case, batch, found)
     as_low, lower = np.mean(table.rss <= squares * (1 + 1e-6)), np.mean(table.rss < squares * (1 - 1e-3))
     times = [duration(ours), duration(theirs), f"{theirs / ours:.1f}×"]
     shares = [f"{share:.2%}" for share in (as_low, lower, np.mean(table.problem != ""))]
     return [f"`{case.model}`", layout, *times, *shares, verdict(theirs >= GOAL * ours and as_low >= AS_LOW)]
 
 
-def against_one_curve(case: Case, noise: float, count: int = 250) -> list[object]:
+def when_noisy(case: Case, noise: float, count: int = 1000, alone: int = 200) -> list[object]:
+    """Compare with the loop of `curve_fit`, and for the first few series with a loop of `fit`."""
     batch = simulate(case, "8 to 50, ragged", count, noise)
     ours, table = timed(lambda: fit_groups(*batch[:3], case.model).table)
-    theirs, squares = timed(lambda: [fit(x, y, case.model).metrics["rss"] for x, y in batch.series(count)])
-    shares = [np.mean(table.rss <= np.multiply(squares, 1 + 1e-6)), np.mean(table.problem != "")]
-    return [f"`{case.model}`", f"{noise:.0%}", f"{theirs / ours:.1f}×", *(f"{share:.1%}" for share in shares)]
+    theirs, found = timed(lambda: peer(case, batch.series(count), batch.starts))
+    looped, squares = timed(lambda: [fit(x, y, case.model).metrics["rss"] for x, y in batch.series(alone)])
+    cells = []
+    for seconds, least in ((theirs, squares_at(case, batch, found)), (looped * count / alone, np.array(squares))):
+        cells += [f"{seconds / ours:.2g}×", f"{np.mean(table.rss[: len(least)] <= least * (1 + 1e-6)):.1%}"]
+    return [f"`{case.model}`", f"{noise:.0%}", *cells, f"{np.mean(table.problem != ''):.1%}"]
 
 
 def with_options(count: int = 10_000) -> Iterator[list[object]]:
@@ -155,10 +160,7 @@ def with_options(count: int = 10_000) -> Iterator[list[object]]:
 def growth(case: Case, count: int) -> list[object]:
     batch = simulate(case, "8 to 50, ragged", count)
     seconds, _ = timed(lambda: fit_groups(*batch[:3], case.model).table)
-    tracemalloc.start()
-    fit_groups(*batch[:3], case.model).table  # noqa: B018
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_memory(lambda: fit_groups(*batch[:3], case.model).table)
     return [f"`{case.model}`", f"{count:,}", duration(seconds), duration(seconds / count), f"{peak / 1e6:.0f} MB"]
 
 
@@ -172,9 +174,9 @@ def main(parts: list[str]) -> None:
     if "others" in parts:
         print_table("Other models", header, (against_curve_fit(case, "8 to 50, ragged") for case in OTHERS))
     if "noisy" in parts:
-        header = ["Model", "Noise", "Ratio", "As low", "With a problem"]
-        rows = (against_one_curve(case, noise) for case in GOALS[:3] for noise in (0.1, 0.3))
-        print_table("250 noisy series against a loop of `fit`", header, rows)
+        header = ["Model", "Noise", "Against `curve_fit`", "As low", "Against `fit`", "As low", "With a problem"]
+        rows = (when_noisy(case, noise) for case in GOALS[:3] for noise in (0.1, 0.3))
+        print_table("1,000 noisy series", header, rows)
     if "options" in parts:
         print_table("10,000 decays with options", ["Option", "Time", "Fitted"], with_options())
     if "growth" in parts:

@@ -5,7 +5,6 @@ Times are the processor's.
 """
 
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -14,7 +13,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 import leastwise as lw
-from benchmarks.measure import best_times, duration, print_table, verdict
+from benchmarks.measure import best_times, duration, peak_memory, print_table, verdict
 from leastwise.fitting.sample import Array
 
 DOSES = np.geomspace(0.01, 100, 12)
@@ -84,7 +83,7 @@ def _races() -> Iterator[list[str]]:
     races: list[tuple[int, str, Callable[[Array], float], float]] = [
         (50, "lmfit, series by series", by_lmfit_in_turn, 10),
         (50, "lmfit, in one array", by_lmfit, 10),
-        (500, "lmfit, in one array", by_lmfit, 10),
+        (100, "lmfit, in one array", by_lmfit, 10),
         (1000, "scipy, sparse", by_scipy, 2),
         (10_000, "scipy, sparse", by_scipy, 2),
     ]
@@ -100,13 +99,10 @@ def _races() -> Iterator[list[str]]:
 
 
 def _growth() -> Iterator[list[str]]:
-    for series in (1000, 10_000, 100_000):
+    for series in (50, 500, 1000, 10_000, 100_000):
         job = partial(ours, responses(series))
         (seconds,) = best_times([job], seconds=1, clock=time.process_time)
-        tracemalloc.start()
-        job()
-        yield [f"{series:,}", duration(seconds / series), f"{tracemalloc.get_traced_memory()[1] / series / 1e3:.1f} kB"]
-        tracemalloc.stop()
+        yield [f"{series:,}", duration(seconds / series), f"{peak_memory(job) / series / 1e3:.1f} kB"]
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -25,6 +26,15 @@ def best_times(
         if clock() > deadline:
             break
     return best
+
+
+def peak_memory(job: Callable[[], object]) -> int:
+    """The most bytes that Python and numpy held during the job, beyond what they held before."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def duration(seconds: float) -> str:

@@ -1,9 +1,12 @@
 """Every start of a window, against a loop of polyfit."""
 
+import time
+from functools import partial
+
 import numpy as np
 
 import leastwise as lw
-from benchmarks.measure import best_times, duration, print_table, verdict
+from benchmarks.measure import best_times, duration, peak_memory, print_table, verdict
 
 GOAL = 100
 MOST_LOOPED = 10_000
@@ -11,7 +14,15 @@ MOST_LOOPED = 10_000
 
 
 def main() -> None:
-    header = ["Rows", "Degree", "Loop of `polyfit`", "`window_sweep`", "With classical intervals", f"Goal: {GOAL}×"]
+    header = [
+        "Rows",
+        "Degree",
+        "Loop of `polyfit`",
+        "`window_sweep`",
+        "With classical intervals",
+        "Most memory",
+        f"Goal: {GOAL}×",
+    ]
     cases = [(10_000, 1), (100_000, 1), (10_000, 5)]
     print_table("Every start of a window", header, (row(*case) for case in cases))
 
@@ -28,12 +39,12 @@ def row(rows: int, degree: int) -> list[str]:
 
     early = starts < rows / 2
     np.testing.assert_allclose(lw.window_sweep(x, y, model)[f"c{degree}"][starts[early]], np.array(loop())[early], 1e-3)
-    (theirs,) = best_times([loop], seconds=4)
-    jobs = [lambda: lw.window_sweep(x, y, model), lambda: lw.window_sweep(x, y, model, level=0.95, method="classical")]
-    ours = best_times(jobs, seconds=2)
-    ratios = [f"{duration(time)}, {theirs * step / time:,.0f}×" for time in ours]
+    (theirs,) = best_times([loop], seconds=4, clock=time.process_time)
+    jobs = [partial(lw.window_sweep, x, y, model, **asked) for asked in ({}, {"level": 0.95, "method": "classical"})]
+    ours = best_times(jobs, seconds=2, clock=time.process_time)
+    ratios = [f"{duration(each)}, {theirs * step / each:,.0f}×" for each in ours]
     goal = verdict(theirs * step >= GOAL * ours[0]) if degree == 1 else "none"
-    return [f"{rows:,}", str(degree), duration(theirs * step), *ratios, goal]
+    return [f"{rows:,}", str(degree), duration(theirs * step), *ratios, f"{peak_memory(jobs[0]) / 1e6:.1f} MB", goal]
 
 
 if __name__ == "__main__":
