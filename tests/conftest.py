@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -9,11 +10,19 @@ from hypothesis import HealthCheck, settings
 # spend seconds on compiling the same modules.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# The tests run side by side, and idle BLAS threads would spin on the cores that the others need.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# At Python's own threshold, a tenth of the time goes on looking for garbage among the libraries' objects.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
