@@ -28,6 +28,7 @@ def profile(tmp_path_factory):
         @cache
         def launch(touch):
             device = {"has_touch": touch, "is_mobile": touch, "permissions": ["clipboard-read", "clipboard-write"]}
+            device["reduced_motion"] = "reduce"  # Drawing the bar of a busy page takes a fifth of a core.
             folder = tmp_path_factory.mktemp("profile")
             return playwright.chromium.launch_persistent_context(folder, **device, **chromium_options(*_FLAGS))
 
