@@ -33,9 +33,7 @@ def test_a_rate_is_fitted_against_temperature_and_undo_leads_back(visit, tmp_pat
 
     me.press("A parameter against Temperature")
     me.page.wait_for_function(HAS_SCROLLED)
-    me.page.mouse.move(*me.pixel(10, rates.k.iloc[1], "trend"))
-    me.page.locator("#trend .hovertext").wait_for()  # Plotly takes a click only where it has noticed the pointer.
-    me.acts(lambda: (me.page.mouse.down(), me.page.mouse.up()))
+    me.click_point(10, rates.k.iloc[1], "trend")
     assert me.page.get_by_role("img", name="The points and the curve of 10 °C").is_visible()
     me.press("Fit k against Temperature")
     me.choose("Model", "Exponential")

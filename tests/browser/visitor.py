@@ -110,7 +110,7 @@ class Visitor:
         self.settle()
 
     def field(self, label):
-        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, select")).filter(visible=True)
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator(":is(input, select, textarea):visible"))
 
     def choose(self, label, option):
         self.field(label).click()
@@ -161,7 +161,12 @@ class Visitor:
     def click_point(self, x, y, plot="plot"):
         at = self.pixel(x, y, plot)
         self.page.mouse.move(*at, steps=2)
-        self.acts(lambda: self.page.mouse.click(*at, delay=60))
+        if self.page.locator(f"#{plot}[data-gestures~=pick]").count():
+            # Plotly takes a click only where it has noticed the pointer, and any move makes it look again.
+            self.page.wait_for_function(
+                "(plot) => document.querySelector(plot)._hoverdata", arg=f"#{plot} .js-plotly-plot"
+            )
+        self.acts(lambda: (self.page.mouse.down(), self.page.mouse.up()))
 
     def drag(self, *path, plot="plot"):
         """Press at the first point, move through the others, and let go."""
