@@ -92,6 +92,33 @@ def germination() -> Table:
     return _table({"Soaking": hours, "Sprouted": sprouted, "Sown": sown}, {"Soaking": "h"})
 
 
+def heart_rate() -> Table:
+    """Return a heart rate that rises in a run, peaks on a hill and recovers, read at uneven times that can be tied."""
+    random = np.random.RandomState(7)
+    t = np.sort(random.uniform(0, 40, 120)).round(1)
+    running = 1 / (1 + np.exp(-(t - 6) / 1.3)) / (1 + np.exp((t - 29) / 2.2))
+    rate = 72 + 68 * running + 24 * np.exp(-(((t - 18) / 2.6) ** 2)) + 4 * random.randn(120)
+    return _table({"Time": t, "Heart rate": rate.round()}, {"Time": "min", "Heart rate": "bpm"})
+
+
+def process_yield() -> Table:
+    """Return a yield that is a quadratic in temperature and time, highest at 172 °C and 32 min, on a 7 × 6 grid."""
+    heat, time = (each.ravel() for each in np.meshgrid(np.arange(140, 201, 10), np.arange(10, 51, 8)))
+    u, v = (heat - 172) / 30, (time - 32) / 20
+    share = 86 - 14 * u**2 - 9 * v**2 - 8 * u * v + 1.2 * np.random.RandomState(1).randn(42)
+    units = {"Temperature": "°C", "Yield": "%", "Time": "min"}
+    return _table({"Temperature": heat, "Yield": share.round(1), "Time": time}, units)
+
+
+def laser_spot() -> Table:
+    """Return a Gaussian spot with standard deviations of 0.9 and 0.45 mm, turned by 30°, on a 17 × 15 grid."""
+    across, up = (each.ravel() for each in np.meshgrid(np.arange(17) * 3 / 10, np.arange(15) * 3 / 10))
+    turned = (across - 2.5 + 1j * (up - 2)) * np.exp(-1j * np.pi / 6)
+    light = 12 + 200 * np.exp(-((turned.real / 0.9) ** 2 + (turned.imag / 0.45) ** 2) / 2)
+    light += 4 * np.random.RandomState(2).randn(255)
+    return _table({"Across": across, "Intensity": light.round(1), "Up": up}, {"Across": "mm", "Up": "mm"})
+
+
 def fish() -> Table:
     """Return masses of 0.012·length³, with a scatter of 12% of that."""
     random = np.random.RandomState(1)
@@ -216,6 +243,9 @@ EXAMPLES: Mapping[str, Example] = {
         "Electricity, in joined lines", "Simulated: heating below 12 °C, and cooling above 21 °C", electricity
     ),
     "leak": Example("A leak, in steps", "Simulated: it begins on 12 February, and is mended on 20 March", leak),
+    "heart-rate": Example("Heart rate, as a spline", "Simulated: a run with one hill, and a recovery", heart_rate),
+    "yield": Example("Yield, as a surface", "Simulated: a quadratic, highest at 172 °C and 32 min", process_yield),
+    "laser-spot": Example("Laser spot, as a map", "Simulated: σ of 0.9 and 0.45 mm, turned by 30°", laser_spot),
     POPULATION: Example("World population", _OUR_WORLD_IN_DATA, world_population),
 }
 """These are the examples that a new study is offered."""

@@ -31,6 +31,9 @@ _FITS = {
     "treated-control": (Fit(model="dose-response", shared=("y0", "y1")),),
     "electricity": (Fit(model="segments(3)"),),
     "leak": (Fit(model="levels(auto)"),),
+    "heart-rate": (Fit(model="spline"),),
+    "yield": (Fit(model="poly2"),),
+    "laser-spot": (Fit(model="gaussian2d"),),
     "fish": (Fit(model="power"),),
     "cooling": (Fit(model="decay", norms=("2", "robust")),),
     "world-population": tuple(
@@ -41,6 +44,9 @@ _FITS = {
 _VIEWS = {
     "standard-curve": View(log_x=True),
     "treated-control": View(log_x=True, differ=("EC50",)),
+    "heart-rate": View(band="confidence", slope=True),
+    "yield": View(surface="3d"),
+    "laser-spot": View(surface="contour"),
     "pendulum": View(derived="g = 4*pi^2/slope"),
     "world-population": View(log_y=True, zoom_x=(1680, 2040)),
 }
@@ -65,6 +71,8 @@ _PREPARATIONS: dict[str, dict[str, Any]] = {
         "y": "Response",
         "group": "Series",
     },
+    "yield": {"x": ["Temperature", "Time"]},
+    "laser-spot": {"x": ["Across", "Up"]},
     "fish": {"noise": "relative"},
 }
 

@@ -16,6 +16,8 @@ Method: TypeAlias = Literal["auto", "classical", "serial", "heteroscedastic", "p
 BarKind: TypeAlias = Literal["se", "sd"]
 """What the error bar of a mean is."""
 SPREADS: dict[BarKind, str] = {"se": "standard error", "sd": "standard deviation"}
+SurfacePlot: TypeAlias = Literal["fitted", "contour", "3d"]
+"""With two predictors: y against its fitted value, a contour map with the residuals, or the surface in 3D."""
 METHODS: tuple[Method, ...] = get_args(Method)
 
 
@@ -44,6 +46,9 @@ class View(FrozenRecord):
     log_y: bool = False
     reverse_x: bool = False
     """Whether x falls from left to right."""
+    slope: bool = False
+    """Whether the curves' derivatives are listed, and drawn in place of the residuals."""
+    surface: SurfacePlot = "fitted"
     zoom_x: Range = OPEN
     zoom_y: Range = OPEN
     extend_to: float | None = None

@@ -17,7 +17,7 @@ from leastwise.settings import load_settings
 from leastwise.study.axis import Axis, parse_number
 from leastwise.study.model import EmptyRows, Study
 from leastwise.study.tables import cell_texts
-from leastwise.study.view import METHODS
+from leastwise.study.view import METHODS, SurfacePlot
 from leastwise.terminal.values import only_given
 from leastwise.terminal.windows import add_window_flags, ask_for_windows
 
@@ -36,6 +36,8 @@ def add_question_flags(parser: ArgumentParser) -> None:
     flag("--at-each", metavar="LIST", help="y for each x in a file or a list")
     flag("--extend", metavar="X", help="follow the curve as far as this x, for --solve and the report")
     flag("--derive", action="append", metavar="[NAME=]EXPR", help="a quantity, as in 'g=4*pi^2/slope' or 'area(0, 5)'")
+    flag("--slope", action="store_true", help="list the derivative along the curve, or at each x of --at-each")
+    flag("--surface", choices=get_args(SurfacePlot), help="with two predictors, the plot in the report (fitted)")
     flag("--check", action="store_true", help="remarks on the residuals, and suspected outliers")
     flag("--compare", action="store_true", help="AICc, BIC and cross-validated error")
     flag("--backtest", action="store_true", help="forecast later rows from earlier ones")
@@ -44,7 +46,13 @@ def add_question_flags(parser: ArgumentParser) -> None:
 
 
 def ask_questions(study: Study, flags: Namespace, axis: Axis) -> Study:
+    if flags.surface and len(study.x) != 2:
+        raise InputError(f"--surface needs two predictors, and there are {len(study.x)}; give --x twice.")
+    if flags.slope and len(study.x) > 1:
+        raise InputError("With several predictors a fit has no one slope; give --x once.")
     view = {
+        "slope": flags.slope or None,
+        "surface": flags.surface,
         "level": _level(flags.level),
         "method": flags.interval_method,
         "at_x": axis.parse(flags.at),

@@ -13,6 +13,7 @@ from leastwise.components.workbench.assembly import ASSEMBLY
 from leastwise.components.workbench.context import Workbench, fit_field, table_of
 from leastwise.components.workbench.parameters import FORMULA_AS_READ, PARAMETERS
 from leastwise.components.workbench.sharing import SHARING
+from leastwise.components.workbench.smoothing import SMOOTHING
 from leastwise.errors import InputError
 from leastwise.fitting.losses.base import loss_kinds
 from leastwise.fitting.losses.robust import TooFewRowsError
@@ -85,6 +86,7 @@ def _choose_model(workbench: Workbench, choice: str) -> None:
     study = workbench.study
     if choice == OWN_FORMULA[0]:
         study = laid_out(study, table_of(study)) if workbench.assembly else study
+        study = study if study.fit.resolved.has_formula else choose_model(study, Fit().model)
         workbench.state = study.with_fit(model=study.fit.formula(study.x))
     else:
         workbench.state = choose_model(study, (_OFFERED.get(choice) or resolve(choice)).name)
@@ -126,6 +128,12 @@ def _member(chosen: Model, family: Model) -> Model:
     return chosen if chosen.setting == family.setting else family
 
 
+def _is_typed(workbench: Workbench) -> bool:
+    """Return whether the model is edited as a formula, and not by controls of its own."""
+    model = workbench.study.fit.resolved
+    return model.has_formula and model.setting is None and not workbench.assembly
+
+
 def _too_few_rows(workbench: Workbench) -> str:
     subfits, active = workbench.run.subfits, workbench.study.view.active
     refused = [each for each in subfits if each.position == active and each.problem_kind is TooFewRowsError]
@@ -155,7 +163,7 @@ FIT_CONTROLS = [
     *(_family_slider(*family) for family in _FAMILIES.values()),
     when(
         "formula",
-        lambda workbench: workbench.study.fit.resolved.setting is None and not workbench.assembly,
+        _is_typed,
         text(
             "formula",
             "Formula",
@@ -167,6 +175,7 @@ FIT_CONTROLS = [
         FORMULA_AS_READ,
     ),
     ASSEMBLY,
+    *SMOOTHING,
     SHARING,
     PARAMETERS,
     when(

@@ -10,8 +10,9 @@ from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.components.workbench.fits import position_of
 from leastwise.components.workbench.quantities import QUANTITIES
 from leastwise.components.workbench.sharing import DIFFERENCES
+from leastwise.components.workbench.smoothing import SLOPES
 from leastwise.data.store import MissingTable
-from leastwise.report.figures.scene import study_scene
+from leastwise.report.figures.study import plot_notes
 from leastwise.study.edits.choices import follow_advice
 from leastwise.study.edits.marks import mark_points
 from leastwise.study.fit import Norm
@@ -65,7 +66,7 @@ def _notes(workbench: Workbench) -> str:
     """The notes on the file stand beside its name, and a failure stands in its row of the table."""
     report, notes = workbench.report, workbench.report.notes
     checks = report.main_checks._replace(outliers=report.main_checks.outliers[:5000])
-    noted = [*notes.points, *notes.columns, *notes.fits, *study_scene(report.run).notes, *_band_notes(workbench)]
+    noted = [*notes.points, *notes.columns, *notes.fits, *plot_notes(report.run), *_band_notes(workbench)]
     return render("notes", notes=noted, focus=report.run.focus, **checks._asdict())
 
 
@@ -100,6 +101,7 @@ RESULTS = [
     Panel("results", _results, edits={"answer": Edit(_pick_answer, Pick)}),
     *DIFFERENCES,
     QUANTITIES,
+    SLOPES,
     Panel(
         "notes",
         _notes,

@@ -8,7 +8,7 @@ from dash import html
 from pydantic import BaseModel, Field
 
 from leastwise.components.context import NotYetError
-from leastwise.components.controls import Control, button, switch
+from leastwise.components.controls import Control, button, segments, switch
 from leastwise.components.edits import Action, Edit, Number
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Part, Plot, aria, when
@@ -22,6 +22,7 @@ from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
 from leastwise.report.figures.scene import study_scene
 from leastwise.report.figures.study import study_figure
+from leastwise.report.figures.surface import shows_surface
 from leastwise.study.axis import Axis
 from leastwise.study.edits import marks
 from leastwise.study.edits.choices import without_zoom
@@ -117,6 +118,10 @@ def _move(study: Study, move: Move) -> Study:
     return move_point(study, table_of(study), *move)
 
 
+def _is_surface(workbench: Workbench) -> bool:
+    return not workbench.refusal and shows_surface(workbench.run)
+
+
 def _can_drag(workbench: Workbench) -> bool:
     return workbench.refusal is not None or not why_fixed(workbench.study, workbench.run.drawn)
 
@@ -129,6 +134,8 @@ def _part_hint(workbench: Workbench) -> str:
 def _gripped(workbench: Workbench) -> str:
     """Return what assets/points.js is to do with a press on the plot."""
     tool = workbench.tool
+    if _is_surface(workbench):
+        return "click"
     return "parts" if tool == "part" else "drag" if tool == "point" and _can_drag(workbench) else "click"
 
 
@@ -155,6 +162,8 @@ def _draw(workbench: Workbench) -> Figure:
         return message_figure(refusal_message(workbench), theme)
     workbench.remember(drawn_source=source.key)
     figure = study_figure(workbench.run, theme, bands=_bands(workbench), handles=tool == "part")
+    if shows_surface(workbench.run):
+        return figure
     figure["data"] += start_trace(workbench.run, theme)
     # With a tool for pointing a finger scrolls the page.
     figure["layout"]["dragmode"] = not workbench.request.touch and "zoom" if tool in ("part", "point") else tool
@@ -237,13 +246,18 @@ _TOOLBAR = [
     Part("tool-hint", html.Span, children=_hint, className="hint"),
 ]
 
+_SURFACE_CHOICE = segments(
+    "surface", "Plot", *view_field("surface"), {"fitted": "Against fitted", "contour": "Contour map", "3d": "3D"}
+)
+
 POINT_EDITS = {
     "toggle": Edit(lambda study, name: marks.toggle_row(study, _points(study), name), PointName),
     "move": Edit(_move, Move),
 }
 STAGE = [
     UNREAD_FILE,
-    html.Div(_TOOLBAR, className="toolbar"),
+    when("two-x", lambda workbench: len(workbench.study.x) == 2, _SURFACE_CHOICE, className="surface-choice"),
+    when("tools", lambda workbench: not _is_surface(workbench), *_TOOLBAR, className="toolbar"),
     Plot(
         "plot",
         "The data, the fitted curves and their residuals",

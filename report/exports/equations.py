@@ -23,6 +23,8 @@ def equation_as(result: Result, language: str) -> str:
     if language not in LANGUAGES:
         raise InputError(f"The language is latex, python or spreadsheet, not {language!r:.40}.")
     names, calendars = list(result.sample.predictors), result.conversion.calendars
+    if not result.specification.model.has_formula:
+        return _as_pieces(result, language)
     formula = parse(result.curve.equation(None if language == "latex" else ALL_DIGITS), names)
     if language == "latex":
         counted = "".join(rf",\quad x \text{{ in {calendar.describe()}}}" for calendar in calendars.values())
@@ -35,6 +37,20 @@ def equation_as(result: Result, language: str) -> str:
     body = translate(formula, "python", arguments)
     remarks = [f"# {arguments[name]} is in {calendar.describe()}" for name, calendar in calendars.items()]
     return f"{python_imports(body)}\n\n\n{python_function('f', list(arguments.values()), body, remarks)}"
+
+
+def _as_pieces(result: Result, language: str) -> str:
+    """Return a Python function that looks a curve up in the table of its polynomial pieces."""
+    if language != "python" or (pieces := result.curve.as_pieces()) is None:
+        raise InputError("A spline has no formula; take it as code, or as a table of values.")
+    rows = "".join(f"    {row},\n" for row in np.c_[pieces.centres, pieces.units, pieces.powers].tolist())
+    lines = [f"# x is in {calendar.describe()}" for calendar in result.conversion.calendars.values()] + [
+        "start, width, *powers = PIECES[np.searchsorted(PIECES[1:, 0], x, 'right')].T",
+        "s = sum(factor * ((x - start) / width) ** power for power, factor in enumerate(powers))",
+    ]
+    function = python_function("f", ["x"], translate(parse(pieces.link, ["s"]), "python", {"s": "s"}), lines)
+    heading = "# Each piece has its start, its width, and the coefficients of its cubic."
+    return f"import numpy as np\n\n{heading}\nPIECES = np.array([\n{rows}])\n\n\n{function}"
 
 
 def python_function(
@@ -60,7 +76,7 @@ def python_arguments(result: Result) -> dict[str, str]:
 def python_imports(code: str) -> str:
     modules = [
         f"import scipy.{module}"
-        for module in ("integrate", "optimize", "sparse", "special")
+        for module in ("integrate", "interpolate", "optimize", "sparse", "special")
         if f"scipy.{module}" in code
     ]
     return "\n".join(["import numpy as np", *modules])

@@ -22,7 +22,7 @@ def figure_json(report: Report) -> tuple[str, bytes]:
 
 def printed_figure(report: Report, titled: bool = True) -> Figure:
     figure = study_figure(report.run, Theme(), bands=report.bands, shaded=False)
-    figure["data"] = [{**trace, "type": "scatter"} for trace in figure["data"]]
+    figure["data"] = [{**trace, "type": trace["type"].removesuffix("gl")} for trace in figure["data"]]
     if len(report.study.fits) == 1:  # Then no label says what was fitted.
         model = plain(model_label(report.study.fit))
         for trace in figure["data"]:
@@ -30,7 +30,7 @@ def printed_figure(report: Report, titled: bool = True) -> Figure:
                 trace["name"] = f"{model}: {trace['name']}"
     layout = figure["layout"]
     title = _wrapped(plain(report.study.view.title if titled else ""), _TITLE_EMS)
-    for name, ems in _AXIS_EMS.items():
+    for name, ems in _AXIS_EMS.items() if "xaxis" in layout else ():
         label = layout[name]["title"]
         layout[name].update(title={**label, "text": "<br>".join(_wrapped(label["text"], ems))}, automargin=True)
     top = round(30 + 1.3 * _TITLE_SIZE * len(title))

@@ -6,10 +6,11 @@ from importlib.resources import files
 from leastwise.report.exports.figure import printed_figure
 from leastwise.report.exports.windows import short_table
 from leastwise.report.figures.parts import Figure, to_json, with_legend
-from leastwise.report.figures.scene import study_scene
+from leastwise.report.figures.study import plot_notes
 from leastwise.report.figures.windows import windows_figure
 from leastwise.report.markup import render
 from leastwise.report.report import Report
+from leastwise.report.sections.slopes import slope_listing
 from leastwise.report.sections.windows import TITLE, WindowSweep
 from leastwise.report.theme import FONT, Theme
 
@@ -32,8 +33,9 @@ def html_report(report: Report) -> tuple[str, bytes]:
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
         figure=_encoded(figure),
         windows=report.windows and _windows(report.windows),
+        slopes=slope_listing(report.run, report.fitted),
         height=figure["layout"]["height"],
-        notes=[*report.notes.all, *study_scene(report.run).notes, *report.band_notes],
+        notes=[*report.notes.all, *plot_notes(report.run), *report.band_notes],
         more_left_out=int(points.out_by_hand.sum()) - len(out),
         left_out=[(points.rows[at], points.x_axis.text(points.x[at]), points.y_axis.text(points.y[at])) for at in out],
     ).encode()

@@ -28,7 +28,7 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
     traces, extremes = [], [1e-9 * height]
     for number, subfit in enumerate(subfits):
         index = _drawn_of(points, subfit, scene)
-        residual = _residuals(points, subfit, index, logarithmic)
+        residual = residuals_of(points, subfit, index, logarithmic)
         shown = np.flatnonzero(np.isfinite(residual) & scene.x.holds(scene.across[index]))
         places = scene.x.screen(scene.across[index[shown]])
         shown = shown[thin(places, residual[shown], _MOST_RESIDUALS // len(subfits))]
@@ -43,12 +43,16 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
             traces[-1]["error_y"] = {"array": sigma, "color": colour, "thickness": 1, "width": 0}
             extremes.append(extremes[-1] + float(np.median(sigma)) if len(sigma) else 0)
     largest = max(extremes) if traces else 1
-    name = "Scaled residual" if family else "ln y − ln ŷ" if logarithmic else "Residual"
+    name = residual_name(logarithmic, family is not None)
     return traces, Scale.around(Axis(name), False, [-largest, largest], margin=0.12)
 
 
+def residual_name(logarithmic: bool, scaled: bool) -> str:
+    return "Scaled residual" if scaled else "ln y − ln ŷ" if logarithmic else "Residual"
+
+
 @np.errstate(all="ignore")
-def _residuals(points: Points, subfit: Subfit, index: NDArray[np.intp], logarithmic: bool) -> Array:
+def residuals_of(points: Points, subfit: Subfit, index: NDArray[np.intp], logarithmic: bool) -> Array:
     """Return deviance residuals where the noise follows the curve, and otherwise those of y or of ln y."""
     observed, fitted = points.y[index], subfit.result.predict(points.arguments(index))
     if family := subfit.result.noise.family:

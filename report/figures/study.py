@@ -12,6 +12,9 @@ from leastwise.report.figures.points import light_traces, point_traces
 from leastwise.report.figures.residuals import residual_traces
 from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.scene import Scene, study_scene
+from leastwise.report.figures.slopes import slope_traces
+from leastwise.report.figures.surface import shows_surface, surface_figure, surface_notes
+from leastwise.report.sections.slopes import has_slopes
 from leastwise.report.theme import Pen, Theme, subfit_pen
 from leastwise.study.preparing.stretches import limits
 from leastwise.study.record import OPEN
@@ -22,6 +25,8 @@ def study_figure(
     run: StudyRun, theme: Theme, *, shaded: bool = True, bands: Bands | None = None, handles: bool = False
 ) -> Figure:
     """Return the plot. The intervals in `bands` are drawn as the view asks. With `handles`, parts can be dragged."""
+    if shows_surface(run):
+        return surface_figure(run, theme)
     view, drawn = run.study.view, study_scene(run, run.drawn)
     scene = dataclasses.replace(study_scene(run), y=drawn.y)
     several = len(run.points.predictors) > 1
@@ -42,14 +47,22 @@ def study_figure(
         if shaded:
             traces.insert(0, _window_shade(run, scene, theme))
     traces += light_traces(run, scene, theme)
-    residuals, scale = residual_traces(run, scene, theme)
+    lower, scale = (
+        slope_traces(run, scene, theme, bands or {}) if has_slopes(run) else residual_traces(run, scene, theme)
+    )
+    edge = 0.36 if has_slopes(run) else 0.21
     ticks = 3 if theme.narrow else 5
     axes = {
         "xaxis": dataclasses.replace(scene.x, falls=view.reverse_x).layout(theme, view.x_label, anchor="y2"),
-        "yaxis": scene.y.layout(theme, view.y_label, domain=[0.27, 1]),
-        "yaxis2": scale.layout(theme, domain=[0, 0.21], anchor="x", fixedrange=True, nticks=ticks, exponentformat="e"),
+        "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + 0.06, 1]),
+        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=ticks, exponentformat="e"),
     }
-    return figure(traces + residuals, theme, **axes, shapes=[rule(theme, y_axis="y2")])
+    return figure(traces + lower, theme, **axes, shapes=[rule(theme, y_axis="y2")])
+
+
+def plot_notes(run: StudyRun) -> list[str]:
+    """Return a sentence on each kind of point that the plot does not show."""
+    return surface_notes(run) if shows_surface(run) else list(study_scene(run).notes)
 
 
 def _with_curves_in_view(scene: Scene, traces: list[Trace]) -> Scene:

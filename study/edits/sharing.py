@@ -13,9 +13,9 @@ Role: TypeAlias = Literal["separate", "shared", "fixed"]
 
 
 def parameter_names(fit: Fit, x: Sequence[str]) -> Sequence[str]:
-    """Return the fit's parameters, or none while its formula has a mistake or its model is still to be chosen."""
+    """Return the fit's parameters, or none if it has no formula, or one that has a mistake or is yet to be chosen."""
     with suppress(InputError):
-        return () if fit.resolved.chooses else fit.resolved.parameters(x)
+        return () if fit.resolved.chooses or not fit.resolved.has_formula else fit.resolved.parameters(x)
     return ()
 
 

@@ -23,6 +23,7 @@ from leastwise.report.exports.scripts.model import (
     parameter_names,
 )
 from leastwise.report.exports.scripts.points import POINTS_FILE, all_points, data_code
+from leastwise.report.exports.scripts.spline import spline_code
 
 JOINT = "joint"
 _SCALED = """\
@@ -106,7 +107,7 @@ def fitting_code(result: Result, points_file: str, made: Mapping[str, str] | Non
     if result.whole is not result:
         return "\n".join([series_code(result, joint), *error, ""])
     exact = _is_exact(result)
-    fit = _linear(result) if exact else local_code(result)
+    fit = spline_code(result) if result.curve.penalty else _linear(result) if exact else local_code(result)
     return "\n".join([data_code(result, points_file, made or {}), fit, *error, _totals_code(result, exact)])
 
 
@@ -145,7 +146,7 @@ def parameters_code(result: Result) -> tuple[str, dict[str, str]]:
 def _is_exact(result: Result) -> bool:
     """Return whether the script solves for the curve in one step."""
     plain = result.sample.x_sigma is None and not (result.solution.undetermined or result.noise.family)
-    return result.curve.linear and plain and len(result.curve.coordinates) > 0
+    return result.curve.is_regression and plain and len(result.curve.coordinates) > 0
 
 
 def _linear(result: Result) -> str:
@@ -204,9 +205,8 @@ def _parametrised(result: Result) -> tuple[str, str, str]:
         return model_code(result), str([result.params[name] for name in free_parameters(result)]), ending_code(result)
     arguments = python_arguments(result)
     curve = translate(parse(result.curve.equation(ALL_DIGITS), list(arguments)), "python", arguments)
-    model = (
-        f"{code[0]}found = np.linalg.lstsq(design, {curve} + 0 * x)[0]\n\n\ndef model(x, p):\n    return design @ p\n\n"
-    )
+    found = f"found = np.linalg.lstsq(design, {curve} + 0 * y)[0]"
+    model = f"{code[0]}{found}\n\n\ndef model({arguments_code(result)}, p):\n    return design @ p\n\n"
     return model, "found", code[1]
 
 

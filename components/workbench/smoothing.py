@@ -1,0 +1,95 @@
+"""The controls of a smoothing spline, and the slope of the curves."""
+
+import math
+
+from dash import html
+
+from leastwise.components.context import Effort
+from leastwise.components.controls import button, plain_button, slider, switch
+from leastwise.components.markup import render
+from leastwise.components.parts import Panel, when
+from leastwise.components.workbench.context import Workbench, view_field
+from leastwise.fitting.curve import SIZE
+from leastwise.fitting.models.spline import FEWEST, MOST, SplineModel
+from leastwise.report.sections.slopes import has_slopes, slope_listing
+from leastwise.study.edits.choices import choose_model
+from leastwise.study.model import Study
+
+_MOST_LISTED = 400
+
+
+def _is_spline(workbench: Workbench) -> bool:
+    return isinstance(workbench.study.fit.resolved, SplineModel)
+
+
+def _chosen_size(workbench: Workbench) -> float | None:
+    fit = workbench.study.fit
+    return fit.fixed.get(SIZE, getattr(fit.resolved, "size", None))
+
+
+def _size(workbench: Workbench) -> float | None:
+    """Return the effective parameters that were chosen, or else those that the data gave the first curve."""
+    if (size := _chosen_size(workbench)) is not None or workbench.refusal:
+        return size
+    own = (each for each in workbench.run.fitted if each.position == workbench.study.view.active)
+    return next((each.result.params[SIZE] for each in own), None)
+
+
+def _readout(workbench: Workbench) -> str:
+    size, is_automatic = _size(workbench), _chosen_size(workbench) is None
+    if size is None or (is_automatic and workbench.study.group):
+        return "automatic"
+    return f"{round(size, 1):g} parameters" + ", automatic" * is_automatic
+
+
+def _end(workbench: Workbench) -> float:
+    """Return the end of the slider, where the spline has a parameter for each x, or as many as it can have."""
+    return math.log(min(max(len(workbench.points.stops), 2 * FEWEST), MOST))
+
+
+def _resize(study: Study, position: float) -> Study:
+    """The slider is logarithmic, since one more parameter matters less the more there are."""
+    size = math.exp(min(position, math.log(MOST)))
+    return choose_model(study, SplineModel.of(max(round(size, 1 if size < 20 else 0), FEWEST)).name)
+
+
+def _slopes(workbench: Workbench) -> str:
+    workbench.require(Effort.REST)
+    curves = workbench.report.focused_groups
+    if not all(each.intervals_are_quick for each in curves):
+        workbench.require(Effort.FULL)
+    slopes = slope_listing(workbench.run, curves)
+    return render("slopes", report=workbench.report, slopes=slopes, most=_MOST_LISTED // max(len(curves), 1))
+
+
+_FLEXIBILITY = slider(
+    "flexibility",
+    "Smooth to wiggly",
+    lambda workbench: math.log(max(_size(workbench) or FEWEST, FEWEST)),
+    _resize,
+    _readout,
+    min=0.69,
+    max=_end,
+    step=0.01,
+)
+_AUTOMATIC = button("auto-smooth", "Choose it from the data", lambda study, _: choose_model(study, "spline"))
+
+SMOOTHING = [
+    when(
+        "spline",
+        _is_spline,
+        _FLEXIBILITY,
+        when("own-smoothness", lambda workbench: _chosen_size(workbench) is not None, _AUTOMATIC, className="row"),
+    ),
+    when(
+        "slope",
+        lambda workbench: _is_spline(workbench) or workbench.study.view.slope,
+        switch("slope", "Show the slope (derivative)", *view_field("slope")),
+    ),
+]
+SLOPES = when(
+    "slopes",
+    lambda workbench: has_slopes(workbench.run) and workbench.report.focus,
+    html.Details([html.Summary("Table of slopes"), Panel("slopes", _slopes)]),
+    html.Div(plain_button("Slopes (CSV)", "download", "export", "slope"), className="row"),
+)
