@@ -49,8 +49,9 @@ def translate(formula: NamedSteps, target: str, names: Mapping[str, str] | None 
         steps = as_code(steps)
     if target in NOTATIONS:
         return _write(steps, leaves, partial(typeset, notation=NOTATIONS[target]))
-    writers = {"formula": partial(_formula, variables=formula.spellings), "spreadsheet": _spreadsheet}
-    return _write(steps, leaves, writers.get(target, partial(_code, syntax=PYTHON)))
+    if target == "formula":
+        return _write(steps, leaves, partial(_formula, variables=formula.spellings))
+    return _write(steps, leaves, _spreadsheet if target == "spreadsheet" else partial(_code, syntax=PYTHON))
 
 
 def write_steps(steps: Sequence[Step], names: Mapping[str, str], syntax: Syntax) -> str:
