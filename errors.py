@@ -50,3 +50,8 @@ def join_some(items: "Sequence[object] | NDArray[Any]", most: int = 8, name: Cal
 def name_rows(rows: "Sequence[int | str] | NDArray[Any]", noun: str = "row", most: int = 8) -> str:
     """`row 3`, `rows 6 and 7`, `rows 1, 2, … and 40 more`."""
     return f"{noun}{'' if len(rows) == 1 else 's'} {join_some(rows, most)}"
+
+
+def printable(text: str) -> str:
+    """Replace line breaks and control characters by spaces, so that users' text cannot steer a terminal or a script."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -5,6 +5,7 @@ import textwrap
 import zipfile
 from collections.abc import Iterable, Iterator
 
+from leastwise.errors import printable
 from leastwise.report.exports.equations import python_imports
 from leastwise.report.exports.facts import listed, sentences, study_facts
 from leastwise.report.exports.scripts.answers import answers_code
@@ -14,7 +15,6 @@ from leastwise.report.exports.scripts.fit import JOINT, fitting_code, joint_code
 from leastwise.report.exports.scripts.points import MOST_INLINE_ROWS, POINTS_FILE, script_points
 from leastwise.report.exports.scripts.preparing import Preparation
 from leastwise.report.exports.scripts.windows import windows_files
-from leastwise.report.exports.text import printable
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES, labelled
 from leastwise.report.sections.subfit import SubfitReport
