@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from leastwise.fitting.inference.quantities import read_definitions
 from leastwise.fitting.windows.choice import Varied
 from leastwise.study.fit import MAX_FITS
-from leastwise.study.record import OPEN, FrozenRecord, Name, Range
+from leastwise.study.record import OPEN, FrozenRecord, Key, Name, Range
 
 MAX_LIST_LENGTH = 200_000
 MAX_SHOWN = 24
@@ -19,6 +19,7 @@ SPREADS: dict[BarKind, str] = {"se": "standard error", "sd": "standard deviation
 SurfacePlot: TypeAlias = Literal["fitted", "contour", "3d"]
 """With two predictors: y against its fitted value, a contour map with the residuals, or the surface in 3D."""
 METHODS: tuple[Method, ...] = get_args(Method)
+CODE_LANGUAGES = {"c": "C", "javascript": "JavaScript", "matlab": "MATLAB", "r": "R"}
 
 
 class Sweep(FrozenRecord):
@@ -29,6 +30,16 @@ class Sweep(FrozenRecord):
     """The answer that is plotted, if not the likeliest one."""
     width: float | None = Field(None, gt=0, le=1e150)
     """The width of a moving window, if not the usual one. Among dates it is in the time unit."""
+
+
+class CodeSettings(FrozenRecord):
+    """How a curve is written as a function."""
+
+    language: Literal["c", "javascript", "matlab", "r"] = "c"
+    precision: Literal["double", "float"] = "double"
+    """It is kept, but not used, while the language is not C."""
+    name: Key = ""
+    """The function's name, if not one made of the columns' names."""
 
 
 class View(FrozenRecord):
@@ -67,6 +78,7 @@ class View(FrozenRecord):
     derived: str = Field("", max_length=4000)
     """The named quantities, one on each line, as in `g = 4*pi^2/slope`."""
     sweep: Sweep | None = None
+    code: CodeSettings = CodeSettings()
     differ: tuple[Name, ...] = Field((), max_length=MAX_COMPARED)
     """The parameters and quantities in which the series are compared. The empty name stands for the whole curve."""
     title: Name = ""
