@@ -3,7 +3,7 @@
 import mimetypes
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import dash_ag_grid  # noqa: F401 (Dash serves the scripts of the libraries that have been imported.)
 from dash import Dash
@@ -32,6 +32,11 @@ class _App(Dash):
         return super().interpolate_index(**parts)
 
 
+def _leave_to_flask(error: Exception) -> NoReturn:
+    """Without this Dash would print every refusal and aborted request. Flask answers those, and logs only faults."""
+    raise error
+
+
 def build_site(settings: Settings, lanes: Lanes) -> Dash:
     for ending, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, ending)
@@ -50,6 +55,7 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
         index_string=document(f"{settings.base}assets"),
         shared_storage=None,
         enable_mcp=False,
+        on_error=_leave_to_flask,
     )
     # The modules define components and callbacks, and have all run by this event.
     app.renderer = "addEventListener('DOMContentLoaded', () => new DashRenderer());"

@@ -35,10 +35,11 @@ class LackOfFit:
         return asdict(self) | {"text": str(self)}
 
     def __str__(self) -> str:
-        verdict, more = ("Lack of fit", "more") if self.significant else ("No lack of fit shows", "no more")
         chance, dof = chance_in_words(self.p_value), round(self.dof, 1)
+        if not self.significant:
+            return f"No lack of fit shows: F({dof}, {self.pure_dof}) = {number(self.statistic, 3)}, {chance}."
         return (
-            f"{verdict}: where x repeats, the curve misses the mean y by {more} than the repeats' scatter explains "
+            "Lack of fit: where x repeats, the curve misses the mean y by more than the repeats' scatter explains "
             f"(F = {number(self.statistic, 3)} on {dof:,} and {self.pure_dof:,} degrees of freedom, {chance})."
         )
 

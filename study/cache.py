@@ -44,6 +44,11 @@ def remember(key: Hashable, make: Callable[[], T], nbytes: int = 0) -> T:
     return entry[0]
 
 
+def is_remembered(key: Hashable) -> bool:
+    with _lock:
+        return key in _entries()
+
+
 def _bytes_held(value: object) -> int:
     """Return the size of the arrays and tables that are reached from a value through dataclasses and containers."""
     total, seen, waiting = 0, set(), [value]

@@ -10,7 +10,7 @@ import numpy as np
 from leastwise.errors import InputError
 from leastwise.fitting.specification import Specification
 from leastwise.lazy import lazy
-from leastwise.study.cache import digest, remember
+from leastwise.study.cache import digest, is_remembered, remember
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.record import Range
 from leastwise.study.workers import workers
@@ -34,6 +34,11 @@ class Together:
     @lazy
     def key(self) -> str:
         return digest(self.points.key, self.window, self.specification, self.definitions, self.follow)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether this process has the `fits`, so that asking for them takes no time."""
+        return is_remembered(("together", self.key))
 
     @property
     def fits(self) -> "GroupedResult":

@@ -31,6 +31,8 @@ class Motion:
     """The parameters of each nonlinear or joint subfit by its name, to be polished in place of a search."""
     settled: Collection[str] = ()
     """The keys of slow subfits that were complete. A move that does not change one leaves it as it is."""
+    joins: bool = True
+    """Whether joint fits may be made. If not, each series is fitted alone, with what it shares held."""
 
     @classmethod
     def after(cls, run: StudyRun) -> Self:

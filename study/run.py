@@ -25,6 +25,7 @@ from leastwise.study.preparing.series import shown_series
 from leastwise.study.record import Range
 from leastwise.study.subfits import StudyRun, Subfit, subfit_name
 from leastwise.study.tables import load_source
+from leastwise.study.view import MAX_SHOWN
 
 MAX_SUBFITS = 48
 
@@ -69,10 +70,29 @@ def specify_subfit(study: Study, points: Points, fit: Fit, norm: Norm) -> Specif
     )
 
 
+def long_joint_fits(study: Study, table: Table) -> list[Together]:
+    """Return the study's joint fits that may take longer than a redraw can wait. It fits nothing."""
+    if study.group is None or not any(fit.shares for fit in study.fits):
+        return []
+    points = select_points(study, table)
+    assert points.series is not None
+    are_many = len(points.series) > MAX_SHOWN
+
+    def is_long(specification: Specification) -> bool:
+        searches = not (specification.model.direct and specification.loss.quadratic)
+        return (are_many and searches) or not keeps_up_jointly(specification, len(points.y))
+
+    sharing = ((fit, norm) for fit in study.fits if fit.shares for norm in fit.norms)
+    joint = (Together(specify_subfit(study, points, fit, norm), points, fit.window) for fit, norm in sharing)
+    return [each for each in joint if is_long(each.specification)]
+
+
 def _together(
     study: Study, points: Points, shown: Sequence[str | None], motion: Motion | None, position: int, norm: Norm
 ) -> Together | None:
     """Return the joint fit of all series, or None while a control moves faster than that could be made."""
+    if motion and not motion.joins:
+        return None
     fit = study.fits[position]
     specification = specify_subfit(study, points, fit, norm)
     if motion is None or any(digest(points.key, fit.window, each, specification) in motion.settled for each in shown):

@@ -15,10 +15,12 @@ from leastwise.report.sections.batch import BatchReport
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.server.lanes import Lane
 from leastwise.study.axis import Axis
+from leastwise.study.cache import digest
 from leastwise.study.model import Study
 from leastwise.study.motion import Motion
 from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.table import PreparedTable, prepare_table
+from leastwise.study.run import long_joint_fits
 from leastwise.study.subfits import StudyRun
 from leastwise.study.tables import column_axis, load_source
 
@@ -46,6 +48,8 @@ class Workbench(Context[Study, WorkbenchSession]):
         return "point" if self.session.tool == "part" and not self.assembly else self.session.tool
 
     def lane(self) -> Lane:
+        if self.session.has_long_joint:
+            return "background"
         study, edited = self.study, {name for name, _ in self.request.edits}
         follows = self.request.effort == Effort.MOVE and self.session.minima
         searches = not follows and not all(fit.is_direct for fit in study.fits)
@@ -59,11 +63,29 @@ class Workbench(Context[Study, WorkbenchSession]):
         return "slow" if searches or study.group else "quick"
 
     @lazy
+    def awaited(self) -> str:
+        """The key of the long joint fits, while they are left to a request with full effort, which can be aborted."""
+        try:
+            long = long_joint_fits(self.study, table_of(self.study))
+        except InputError:
+            long = []
+        are_made = self.request.effort == Effort.FULL or all(each.is_ready for each in long)
+        key = "" if are_made else digest(*(each.key for each in long))
+        self.remember(has_long_joint=bool(long) and are_made)
+        self.has_slow_work |= key not in ("", self.session.stopped_joint)
+        return key
+
+    def allows(self, effort: Effort) -> bool:
+        """Until a joint fit is made its curves are provisional, and get no more work than those of a move."""
+        return effort == Effort.MOVE if self.awaited else super().allows(effort)
+
+    @lazy
     def _attempt(self) -> tuple[Table | None, Report | None, InputError | None]:
-        table, motion = None, Motion(self.session.minima, self.session.settled)
+        table, minima = None, self.session.minima
+        motion = Motion(minima, joins=False) if self.awaited else Motion(minima, self.session.settled)
         try:
             table = load_source(self.study.source)
-            report = Report(self.study, table, motion if self.request.effort == Effort.MOVE else None)
+            report = Report(self.study, table, None if self.allows(Effort.REST) else motion)
             motion = Motion.after(report.run)
         except InputError as refusal:
             return table, None, refusal
@@ -121,8 +143,9 @@ class Workbench(Context[Study, WorkbenchSession]):
         return Effort.MOVE if len(self.run.points.y) <= SMALL and len(self.run.subfits) <= FEW_SUBFITS else Effort.REST
 
     def wait_for_errors(self) -> None:
-        """Raise `NotYetError` while a control moves on a large table, whose errors take far longer than its fit."""
-        self.require(Effort.MOVE if len(self.run.points.y) <= LARGE else Effort.REST)
+        """Raise `NotYetError` while a joint fit is awaited, or a control moves on a table whose errors take long."""
+        is_quick = len(self.run.points.y) <= LARGE and (self.request.effort == Effort.MOVE or not self.awaited)
+        self.require(Effort.MOVE if is_quick else Effort.REST)
 
     def wait_for_intervals(self) -> None:
         """Raise `NotYetError` if the focused curve's intervals take more work than this request may do."""

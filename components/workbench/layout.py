@@ -15,6 +15,7 @@ from leastwise.components.workbench.context import Workbench
 from leastwise.components.workbench.fits import ADD_FIT, FIT_CONTROLS
 from leastwise.components.workbench.noise import NOISE_CONTROLS
 from leastwise.components.workbench.results import RESULTS
+from leastwise.components.workbench.sharing import JOINT_PROGRESS
 from leastwise.components.workbench.sources import OPEN_DIALOG, SOURCE_CONTROLS, SOURCE_EDITS
 from leastwise.components.workbench.stage import POINT_EDITS, STAGE
 from leastwise.components.workbench.stretches import STRETCHES
@@ -46,7 +47,7 @@ def _layout() -> list[Component]:
     ]
     progress = html.Progress(id="upload-progress", hidden=True, **data(limit=f"{load_settings().max_file_mb:g}"))
     cards = [
-        html.Section([progress, *STAGE], className="card stage"),
+        html.Section([progress, *STAGE, JOINT_PROGRESS], className="card stage"),
         html.Aside(_SIDEBAR, className="sidebar"),
         html.Section([SWEEP, *RESULTS], className="card results"),
         TABS_CARD,
@@ -58,7 +59,7 @@ WORKBENCH = Page(
     path="/",
     title="Leastwise",
     layout=_layout,
-    content=[STAGE, _SIDEBAR, SWEEP, RESULTS, TABS_CARD, OPEN_DIALOG],
+    content=[STAGE, JOINT_PROGRESS, _SIDEBAR, SWEEP, RESULTS, TABS_CARD, OPEN_DIALOG],
     context=Workbench,
     opening=example_study(),
     edits=SOURCE_EDITS | POINT_EDITS | PART_EDITS,

@@ -107,6 +107,10 @@ class WorkbenchSession(Session):
     minima: dict[Name, dict[Name, float]] = {}
     settled: tuple[Key, ...] = ()
     """These two are the `Motion` that the next move takes over."""
+    has_long_joint: bool = False
+    """Whether a long joint fit has been made. Only the background process that made it has its result."""
+    stopped_joint: Key = ""
+    """The key of the joint fits that were stopped."""
     sliders: dict[Name, tuple[float, float, float]] = {}
     """The ends and step of each start value's slider."""
     defining: bool = False

@@ -1,10 +1,11 @@
 """The control that makes each parameter separate, shared or fixed, and the question whether the series differ."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from leastwise.components.context import Effort
-from leastwise.components.edits import Edit
+from leastwise.components.edits import Action, Edit, remembering
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import SMALL, Workbench, table_of
@@ -15,8 +16,9 @@ from leastwise.study.axis import parse_number
 from leastwise.study.edits.series import can_keep_only_shown
 from leastwise.study.edits.sharing import Role, parameter_names, role_of, set_role, toggle_comparison, why_not_shared
 from leastwise.study.model import Study
-from leastwise.study.record import Name
-from leastwise.study.run import run_study
+from leastwise.study.motion import Motion
+from leastwise.study.record import Key, Name
+from leastwise.study.run import long_joint_fits, run_study
 
 
 class ChosenRole(NamedTuple):
@@ -42,14 +44,24 @@ def _roles(workbench: Workbench) -> str:
     ).strip()
 
 
-def _choose_role(study: Study, chosen: ChosenRole) -> Study:
+def _choose_role(workbench: Workbench, chosen: ChosenRole) -> None:
     """A parameter is first fixed near the value that it has, so that the curves stay in sight."""
-    name, value = chosen.parameter, 1.0
+    study, name, value = workbench.study, chosen.parameter, 1.0
     if chosen.role == "fixed":
         with suppress(InputError):
-            own = (each for each in run_study(study, table_of(study)).fitted if each.position == study.view.active)
+            table = table_of(study)
+            motion = Motion(workbench.session.minima, joins=False) if long_joint_fits(study, table) else None
+            run = run_study(study, table, motion)
+            own = (each for each in run.fitted if each.position == study.view.active)
             value = next((float(f"{each.result.params.get(name, 1):.4g}") for each in own), value)
-    return set_role(study, name, chosen.role, value)
+    workbench.state = set_role(study, name, chosen.role, value)
+
+
+def _progress(workbench: Workbench) -> str:
+    if not (key := workbench.awaited):
+        return ""
+    is_stopped = key == workbench.session.stopped_joint
+    return render("joining", key=key, series=workbench.points.series, is_stopped=is_stopped)
 
 
 def _question(workbench: Workbench) -> str:
@@ -63,7 +75,10 @@ def _answers(workbench: Workbench) -> str:
     if not workbench.study.view.differ or not workbench.report.comparable:
         return ""
     run = workbench.run
-    is_quick = len(run.points.y) <= SMALL and not run.hides_series
+    is_quick = len(run.points.y) <= SMALL and not run.hides_series and not workbench.session.has_long_joint
+    just_asked = any(name == "differ" for name, _ in workbench.request.edits)
+    if just_asked and not (is_quick or workbench.awaited or workbench.allows(Effort.FULL)):
+        return render("testing")
     workbench.require(Effort.REST if is_quick else Effort.FULL)
     return render("differences", report=workbench.report)
 
@@ -75,10 +90,13 @@ def _type_value(study: Study, typed: TypedValue) -> Study:
 
 
 _EDITS = {
-    "role": Edit(_choose_role, ChosenRole, "slow", shows_refusal=True),
+    "role": Action(_choose_role, ChosenRole, "slow", shows_refusal=True),
     "fixed-value": Edit(_type_value, TypedValue),
 }
 SHARING = Panel("sharing", _roles, at_rest=True, edits=_EDITS)
+JOINT_PROGRESS = Panel(
+    "joining", _progress, at_rest=True, edits={"stop-joint": replace(remembering("stopped_joint"), value_type=Key)}
+)
 DIFFERENCES = [
     Panel("differ", _question, at_rest=True, edits={"differ": Edit(toggle_comparison, Name)}),
     Panel("differences", _answers),

@@ -10,6 +10,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from leastwise.app import create_app
 from leastwise.server.serving import tidy
+from leastwise.study.cancelling import CancelledError
 from leastwise.study.tables import table_store
 from tests.client import CALLBACKS, callback_body
 
@@ -69,6 +70,13 @@ def test_a_malformed_request_gets_a_plain_refusal(client, asked):
     reply = client.post(CALLBACKS, json=callback_body(**asked))
     assert reply.status_code == 422
     assert reply.json["problem"]
+
+
+@pytest.mark.parametrize(("error", "status"), [(CancelledError("Stopped"), 503), (KeyError("A fault"), 500)])
+def test_a_fault_is_logged_and_an_aborted_request_is_not(client, monkeypatch, capsys, caplog, error, status):
+    monkeypatch.setattr(Inline, "run", Mock(side_effect=error))
+    assert client.post(CALLBACKS, json=callback_body()).status_code == status
+    assert (capsys.readouterr().out, bool(caplog.records)) == ("", status == 500)
 
 
 def test_replies_are_compressed_and_never_shared(client):

@@ -1,5 +1,10 @@
 """Series in the workbench, with no browser."""
 
+import html
+import json
+import re
+
+from leastwise.components.context import Effort
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
@@ -28,3 +33,22 @@ def test_a_joint_fit_has_one_test_of_lack_of_fit():
     study = example_study("treated-control").with_view(differ=())
     assert see("/", link=encode(study)).panels["results"].lower().count("lack of fit") == 1
     assert see("/", link=encode(study.with_fit(shared=()))).panels["results"].lower().count("lack of fit") == 2
+
+
+def test_a_long_joint_fit_waits_for_a_request_that_can_be_aborted():
+    link = see("/", ("compare-series", "Strain"), link=long_table([f"well {number}" for number in range(25)])).link
+    study = decode(link, Study).with_fit(norms=["huber"], shared=["c1"])
+    waiting = see("/", link=encode(study))
+    assert waiting.has_slow_work
+    assert "Fitting 25 series together" in waiting.panels["joining"]
+    assert waiting.panels["results"] is None
+
+    key = json.loads(html.unescape(re.search('data-value="(.*?)"', waiting.panels["joining"])[1]))
+    stopped = see("/", ("stop-joint", key), ("tab", "batch"), link=waiting.link, session=waiting.session)
+    assert "Go on" in stopped.panels["joining"]
+    assert not stopped.has_slow_work
+    assert see("/", ("stop-joint", ""), link=stopped.link, session=stopped.session).has_slow_work
+
+    for effort in (Effort.FULL, Effort.REST):
+        done = see("/", link=waiting.link, session=waiting.session, effort=effort)
+        assert (done.panels["joining"], done.panels["results"].count("(shared)")) == ("", 6)

@@ -144,7 +144,7 @@ def test_the_exports_hold_the_bins_and_the_script_makes_the_fit_again(tmp_path, 
 def test_lack_of_fit_is_one_sentence_everywhere(capsys, fit):
     report = report_of(study := example_study("pendulum"))
     sentence = str(report.focus.result.lack_of_fit)
-    assert "on 6 and 24 degrees of freedom" in sentence
+    assert "F(6, 24) = " in sentence
     sheet = pd.read_excel(io.BytesIO(export(report, "workbook")[1]), "Errors", engine="openpyxl")
     assert sheet["Lack of fit"][0] == sentence
     assert sentence[-40:] in see("/", link=encode(study)).panels["results"]
