@@ -9,11 +9,9 @@ from leastwise.fitting.dates import SECONDS, Calendar
 from leastwise.fitting.equation import ALL_DIGITS
 from leastwise.fitting.formula.parse import conventions, parse
 from leastwise.fitting.formula.translate import translate
-from leastwise.fitting.piecewise import PolynomialPieces
 from leastwise.fitting.result import Result
 
 LANGUAGES = {"latex": "LaTeX", "python": "Python", "spreadsheet": "Spreadsheet"}
-_PIECE_TABLES = ("breaks", "centres", "units", "powers")
 
 
 def equation_as(result: Result, language: str) -> str:
@@ -27,10 +25,6 @@ def equation_as(result: Result, language: str) -> str:
     names, calendars = list(result.sample.predictors), result.conversion.calendars
     if not result.specification.model.has_formula:
         return _as_pieces(result, language)
-    if (pieces := result.curve.as_pieces()) and not result.specification.model.has_formula:
-        if language != "python":
-            raise InputError("A spline has no formula; take it as code, or as a table of values.")
-        return _python_pieces(pieces, [f"# x is in {calendar.describe()}" for calendar in calendars.values()])
     formula = parse(result.curve.equation(None if language == "latex" else ALL_DIGITS), names)
     if language == "latex":
         counted = "".join(rf",\quad x \text{{ in {calendar.describe()}}}" for calendar in calendars.values())
@@ -57,17 +51,6 @@ def _as_pieces(result: Result, language: str) -> str:
     function = python_function("f", ["x"], translate(parse(pieces.link, ["s"]), "python", {"s": "s"}), lines)
     heading = "# Each piece has its start, its width, and the coefficients of its cubic."
     return f"import numpy as np\n\n{heading}\nPIECES = np.array([\n{rows}])\n\n\n{function}"
-
-
-def _python_pieces(pieces: PolynomialPieces, remarks: Sequence[str]) -> str:
-    tables = "".join(f"{name} = np.array({getattr(pieces, name).tolist()})\n" for name in _PIECE_TABLES)
-    lines = [
-        'i = np.searchsorted(breaks, x, "right")',
-        "t = (x - centres[i]) / units[i]",
-        "s = sum(powers[i, j] * t**j for j in range(powers.shape[1]))",
-    ]
-    body = translate(parse(pieces.link, ["s"]), "python")
-    return f"import numpy as np\n\n{tables}\n\n{python_function('f', ['x'], body, [*remarks, *lines])}"
 
 
 def python_function(
