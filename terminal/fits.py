@@ -16,9 +16,9 @@ from leastwise.fitting.losses.quantile import Quantile
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.study.axis import Axis, parse_number
 from leastwise.study.edits.choices import choose_noise
-from leastwise.study.edits.places import Ruler
 from leastwise.study.fit import NORMS, Fit
 from leastwise.study.model import Study
+from leastwise.study.places import Ruler
 from leastwise.study.preparing.points import select_points
 from leastwise.terminal.values import only_given, read_pairs
 

@@ -8,7 +8,7 @@ from leastwise.components.controls import options, select
 from leastwise.components.edits import Action, Edit, Number
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.components.workbench.context import Workbench, table_of, x_axis_of
+from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.components.workbench.peaks import PEAK_EDITS, PEAK_SETTINGS, PEAK_SHAPE, peak_details
 from leastwise.errors import InputError
 from leastwise.report.figures.assembly import part_colour
@@ -16,8 +16,9 @@ from leastwise.report.figures.scene import study_scene
 from leastwise.study.axis import parse_number
 from leastwise.study.edits import assembling
 from leastwise.study.edits.choices import choose_model
-from leastwise.study.edits.places import Ruler, edited_subfit, fitted_assembly
 from leastwise.study.model import Study
+from leastwise.study.places import Ruler, edited_subfit, fitted_assembly
+from leastwise.study.preparing.points import select_points
 from leastwise.study.record import OPEN, Key
 from leastwise.study.run import run_study
 
@@ -64,11 +65,12 @@ def _add(workbench: Workbench, x: float) -> None:
 
 
 def _add_typed(workbench: Workbench, typed: tuple[None, Key]) -> None:
-    if (x := x_axis_of(workbench.study).parse(typed[1])) is None:
+    points = select_points(workbench.study, table_of(workbench.study))
+    if (x := points.x_axis.parse(typed[1])) is None:
         return
-    fitted = workbench.points.x[workbench.points.within(workbench.study.fit.window)]
+    fitted = points.x[points.within(workbench.study.fit.window)]
     if len(fitted) and not fitted.min() <= x <= fitted.max():
-        low, high = (workbench.x_axis.text(end, 7) for end in (fitted.min(), fitted.max()))
+        low, high = (points.x_axis.text(end, 7) for end in (fitted.min(), fitted.max()))
         raise InputError(f"The points that are fitted run from {low} to {high}.")
     _add(workbench, x)
 
@@ -90,14 +92,14 @@ def _remove(workbench: Workbench, part: int) -> None:
 def _type(workbench: Workbench, typed: Typed) -> None:
     """Hold or bound a part's place or width. An empty field frees it."""
     (part, which, role), table = typed.field, table_of(workbench.study)
-    study, ruler = assembling.laid_out(workbench.study, table), Ruler.of(workbench.study, workbench.points)
+    study, points = assembling.laid_out(workbench.study, table), select_points(workbench.study, table)
     name, widths = assembling.place_of(study, part), assembling.assembly(study).widths
     if which == "width" and widths:
         name, value = widths[part], parse_number(typed.text)
         if value is not None and (value < 0 or (value == 0 and role != "least")):
             raise InputError("A width must be above 0.")
     else:
-        value = None if (x := x_axis_of(study).parse(typed.text)) is None else ruler.value(x)
+        value = None if (x := points.x_axis.parse(typed.text)) is None else Ruler.of(study, points).value(x)
     fixed, bounds = dict(study.fit.fixed), dict(study.fit.bounds)
     low, high = bounds.pop(name, OPEN)
     if role == "held":

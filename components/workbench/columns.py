@@ -18,9 +18,9 @@ from leastwise.components.workbench.units import UNITS
 from leastwise.errors import InputError
 from leastwise.study.axis import parse_number
 from leastwise.study.edits.choices import choose_x, error_bars_notice, usable_error_column
-from leastwise.study.edits.places import keeping_dates
 from leastwise.study.edits.series import choose_group
 from leastwise.study.model import TIME_UNITS, Sigma, Study
+from leastwise.study.places import keeping_dates
 
 # A select's value for a column, which must not be mistaken for "none" or "constant".
 COLUMN = "column:"

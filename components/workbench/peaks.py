@@ -77,12 +77,12 @@ def peak_details(model: Model, part: int) -> dict[str, Any] | None:
     if not isinstance(model, Peaks):
         return None
     sharing = [other for group in _groups(model) if part + 1 in group for other in group if other != part + 1]
-    others = {str(other): f"That of peak {other}" for other in range(1, len(model.places) + 1) if other != part + 1}
+    others = {str(other): f"Peak {other}’s width" for other in range(1, len(model.places) + 1) if other != part + 1}
     return {
         "shapes": _SHAPES,
         "shape": model.each_shape[part],
         "is_odd": len(model.shapes) > 1 and model.each_shape[part] != max(model.shapes, key=model.shapes.count),
-        "widths": {"": "Its own", **others, _ALL: "One for all peaks"},
+        "widths": {"": "Nothing", **others, _ALL: "One width with all"},
         "width": _ALL if model.one_width else str(sharing[0]) if sharing else "",
         "sharing": sharing,
     }

@@ -27,9 +27,9 @@ from leastwise.study.axis import Axis
 from leastwise.study.edits import marks
 from leastwise.study.edits.choices import without_zoom
 from leastwise.study.edits.moving import move_point, why_fixed
-from leastwise.study.edits.places import edited_subfit
 from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.model import MAX_CORNERS, Region, Study
+from leastwise.study.places import edited_subfit
 from leastwise.study.preparing.point_set import PointName, Points
 from leastwise.study.preparing.points import drawn_points
 from leastwise.study.preparing.regions import inside

@@ -16,7 +16,7 @@ class Assembled(Model):
 
     part: ClassVar[str]
     """What one part is called."""
-    most: ClassVar[int] = 12
+    most: ClassVar[int]
     """How many parts there can be."""
     has_breaks: ClassVar[bool] = False
     """Whether the curve jumps or kinks at its parts, so that their table needs intervals besides standard errors."""

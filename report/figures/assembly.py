@@ -10,7 +10,7 @@ from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Trace, curve, markers
 from leastwise.report.figures.scene import Scene
 from leastwise.report.theme import DASHED, DOTTED, PALETTE, Pen, Theme, subfit_pen
-from leastwise.study.edits.places import Ruler, edited_subfit, fitted_assembly, part_positions
+from leastwise.study.places import Ruler, edited_subfit, fitted_assembly, part_positions
 from leastwise.study.subfits import StudyRun, Subfit
 
 BASELINE = "Baseline"

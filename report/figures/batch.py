@@ -1,5 +1,6 @@
 """Pictures of a batch: a small one of each series, and a parameter against the series."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def sketches(found: BatchReport, positions: Positions, same_axes: bool = False) 
     def scales(*chosen: int) -> tuple[Scale, Scale]:
         x, y = (np.concatenate([drawn[each][side] for each in chosen]) for side in (0, 1))
         across = Scale.around(points.x_axis if is_flat else points.y_axis, view.log_x and is_flat, x)
-        return across, Scale.around(points.y_axis, view.log_y, y, margin=0.1)
+        return replace(across, falls=view.reverse_x), Scale.around(points.y_axis, view.log_y, y, margin=0.1)
 
     common, made = scales(*drawn) if same_axes and drawn else None, {}
     for position, (x, y, result) in drawn.items():
@@ -59,7 +60,8 @@ def sketches(found: BatchReport, positions: Positions, same_axes: bool = False) 
 
 
 def _pixels(scale: Scale, values: Array, size: int) -> Array:
-    return ((scale.screen(values) - scale.low) / (scale.high - scale.low) * size).round(1)
+    share = (scale.screen(values) - scale.low) / (scale.high - scale.low)
+    return ((1 - share if scale.falls else share) * size).round(1)
 
 
 def _dots(x: Array, y: Array) -> str:
@@ -74,7 +76,7 @@ def _line(x: Array, y: Array) -> str:
 
 
 def _ends(scale: Scale, margin: float) -> tuple[str, str]:
-    """Return the least and the greatest value, which lie inside the scale's margins."""
+    """Return the first and the last value, which lie inside the scale's margins."""
     pad = (scale.high - scale.low) * margin / (1 + 2 * margin)
     ends = scale.unscreen([scale.low + pad, scale.high - pad])
     low, high = (
@@ -83,7 +85,7 @@ def _ends(scale: Scale, margin: float) -> tuple[str, str]:
         else show(end if scale.log or abs(end) > pad * 1e-9 else 0)
         for end in ends.tolist()
     )
-    return low, high
+    return (high, low) if scale.falls else (low, high)
 
 
 def trend_figure(found: BatchReport, name: str, theme: Theme) -> Figure:

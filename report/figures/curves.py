@@ -12,7 +12,7 @@ from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Trace, curve
 from leastwise.report.figures.scene import Scene
 from leastwise.report.theme import BEYOND_DASHES, Pen, Theme, subfit_pen
-from leastwise.study.edits.places import part_positions
+from leastwise.study.places import part_positions
 from leastwise.study.subfits import StudyRun, Subfit
 
 Bands = Mapping[Subfit, Uncertainty]

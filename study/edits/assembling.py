@@ -5,6 +5,7 @@ there, so it depends on the study alone, and no search moves a part elsewhere. P
 a position on the axis.
 """
 
+import math
 import re
 from bisect import bisect
 from collections.abc import Mapping, Sequence
@@ -15,9 +16,9 @@ import numpy as np
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.models.assembled import Assembled
-from leastwise.study.edits.places import Ruler, edited_subfit
 from leastwise.study.fit import ParameterSettings
 from leastwise.study.model import Study
+from leastwise.study.places import Ruler, edited_subfit
 from leastwise.study.preparing.points import select_points
 from leastwise.study.preparing.stretches import limits
 from leastwise.study.record import OPEN
@@ -100,7 +101,13 @@ def toggle_pin(study: Study, table: Table, part: int) -> Study:
     name, fit = place_of(study, part), study.fit
     if name in fit.fixed:
         return _let_go(study, name)
-    return study.with_fit(fixed=fit.fixed | {name: fit.start[name]}) if name in fit.start else study
+    if name not in fit.start:
+        return study
+    # A hundredth of the usual distance between points is close enough, and reads better than all digits.
+    points = select_points(study, table)
+    spacing = np.ptp(points.stops) / Ruler.of(study, points).unit / len(points.x)
+    tidy = round(fit.start[name], 2 - math.floor(math.log10(spacing or 1)))
+    return study.with_fit(fixed=fit.fixed | {name: float(np.clip(tidy, *limits(fit.bounds.get(name, OPEN))))})
 
 
 def add_part(study: Study, table: Table, x: float) -> tuple[Study, int]:

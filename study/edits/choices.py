@@ -11,9 +11,9 @@ from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.formula.parse import parse
 from leastwise.fitting.models.assembled import Assembled
-from leastwise.study.edits.places import keeping_dates
 from leastwise.study.fit import Fit, Norm, ParameterSettings
 from leastwise.study.model import MAX_UNIT_LENGTH, Binning, Filter, Replicates, Sigma, Study
+from leastwise.study.places import keeping_dates
 from leastwise.study.preparing.points import numbers, select_points
 from leastwise.study.preparing.series import shown_series
 from leastwise.study.preparing.table import prepare_table

@@ -38,6 +38,8 @@ class Page:
     def do(self, *edits, **request):
         self.seen = see("/", *edits, link=self.link, session=self.session, **request)
         self.link, self.session, self.study = self.seen.link, self.seen.session, decode(self.seen.link, Study)
+        if not request:  # An edit must not leave the results from before it on show.
+            assert self.seen.panels["results"] == see("/", link=self.link).panels["results"]
         return self
 
     @property

@@ -90,7 +90,7 @@ def _sketches(workbench: Workbench, found: BatchReport, positions: Positions) ->
     if found.column(ROWS)[positions].sum() > _FEW_POINTS and not workbench.allows(Effort.FULL):
         return {}
     same_axes = listing.same_axes and listing.view == "curves"
-    key = "sketches", found.batch.key, tuple(positions.tolist()), same_axes, view.log_x, view.log_y
+    key = "sketches", found.batch.key, tuple(positions.tolist()), same_axes, view.log_x, view.log_y, view.reverse_x
     return remember(key, lambda: sketches(found, positions, same_axes))
 
 
