@@ -1,0 +1,60 @@
+"""Peaks and breaks, built by pointing with a mouse and with a finger, and by keyboard."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx  # noqa: PT013
+
+from leastwise.study.link import encode
+from leastwise.study.presets import typed_study
+from tests.browser.hands import Keyboard
+from tests.browser.visitor import PHONE
+
+pytestmark = pytest.mark.exhaustive
+RAMAN = Path(__file__).parents[3] / "shared" / "data" / "reference" / "raman.txt"
+
+
+BOTH_HANDS = pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+
+
+def places(me):
+    return me.trace("handles")["x"]
+
+
+def press(me, name):
+    me.acts(lambda: me.hand.press(me.page.get_by_role("button", name=name, exact=True)))
+
+
+def typed_into(me, label, text):
+    field = me.field(label)
+    me.acts(lambda: (Keyboard(me.page).enter(field, text), field.press("Enter")))
+
+
+@BOTH_HANDS
+def test_a_break_is_dragged_pinned_and_added(visit, device):
+    x = np.arange(41.0)
+    y = np.interp(x, [0, 15, 40], [0, 15, 10]) + np.random.default_rng(0).normal(0, 0.1, len(x))
+    me = visit(
+        f"/#{encode(typed_study({'x': x, 'y': y}).with_fit(model='segments(2)').with_view(reverse_x=True))}", **device
+    )
+    (best,) = places(me)
+    assert best == approx(15, abs=0.5)
+    me.drag((best, 3), (28, 3))
+    (pinned,) = places(me)
+    assert (pinned, float(me.field("Hold break 1 at").input_value())) == (approx(28, abs=0.3), pinned)
+    design = np.column_stack([x**0, np.minimum(x - pinned, 0), np.maximum(x - pinned, 0)])
+    assert me.result()["e2"] == approx(np.sqrt(np.linalg.lstsq(design, y)[1][0] / len(x)))
+    me.drag((15.5, 3))
+    assert places(me) == approx([15, pinned], abs=0.5)
+    assert me.result()["n"] == len(x)
+    press(me, "Undo")
+    press(me, "Undo")
+    assert places(me) == [best]
+    me.drag((best, 3))
+    assert me.trace("handles")["marker"]["symbol"] == ["square"]
+    if not device:
+        typed_into(me, "Add a break at", "30")
+        typed_into(me, "Hold break 2 at", "33")
+        me.acts(lambda: me.page.get_by_role("button", name="Remove break 1").press("Enter"))
+        assert places(me) == [33]
