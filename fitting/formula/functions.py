@@ -18,6 +18,7 @@ from leastwise.fitting.formula.special import (
     sinc_slope,
     special,
     voigt,
+    voigt_slope_by_damping,
 )
 
 
@@ -88,7 +89,7 @@ FUNCTIONS = {
         "scipy.special.wofz({0} + 1j*np.abs({1})).real",
         None,
         2,
-        (lambda u, v: faddeeva_slope(u, np.abs(v)).real, lambda u, v: -np.sign(v) * faddeeva_slope(u, np.abs(v)).imag),
+        (lambda u, v: faddeeva_slope(u, np.abs(v)).real, voigt_slope_by_damping),
     ),
     "emg": Function(
         emg,

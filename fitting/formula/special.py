@@ -29,6 +29,11 @@ def voigt(u: Any, v: Any) -> Any:
     return special("wofz")(u + 1j * np.abs(v)).real
 
 
+def voigt_slope_by_damping(u: Any, v: Any) -> Any:
+    """Return the derivative of `voigt` by v. At 0 it is the one from above, so that a fit can leave a pure Gaussian."""
+    return np.where(v < 0, 1, -1) * faddeeva_slope(u, np.abs(v)).imag
+
+
 def faddeeva_slope(u: Any, v: Any) -> Any:
     """Return w′(z) at z = u + iv.
 

@@ -68,7 +68,7 @@ class Counter:
 
     def _searched(self, found: Found) -> Found:
         search = found.search
-        return Found(search, search.rounds(best_ends([found.end, search.first()])[0])[0]) if found.size else found
+        return Found(search, search.lowest(best_ends([found.end, search.first()])[0])) if found.size else found
 
     def _larger(self, found: Found) -> Found:
         search, best = self.searches(found.size + 1), End(np.inf, found.end.point)

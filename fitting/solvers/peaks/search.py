@@ -66,6 +66,22 @@ class KnownPeaks(PeakSearch):
                 break
         return End(here.squares, here.table.flatten())
 
+    def lowest(self, first: End, rival: float = np.inf) -> End:
+        """Return the best end of the rounds, once no form that may have stuck does better from its usual value."""
+        best = self.rounds(first, rival)[0]
+        limits = [peak.shape.form.sticks_below if peak.shape.form else 0.0 for peak in self.peaks]
+        for _ in range(3 if best.squares < 1.1 * rival else 0):
+            table = best.point.reshape(-1, 3).copy()
+            if not (stuck := (table[:, FORM] < limits) & (self.descent.low < self.descent.high)[:, FORM]).any():
+                break
+            # Its neighbours have made up for it, so they begin again too.
+            chosen = np.convolve(stuck, np.ones(3))[1:-1] > 0
+            table[chosen, FORM] = np.array(self._usual_forms)[chosen]
+            if not (again := self.end(table.ravel(), best.squares)).squares < best.squares * (1 - 1e-6):
+                break
+            best = self.rounds(again, rival)[0]
+        return best
+
     def fitted(self, point: Array) -> Fitted:
         if self._last is None or not np.array_equal(self._last.table.ravel(), point):
             self._last = self.descent.fit(point.reshape(-1, 3))

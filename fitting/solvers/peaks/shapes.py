@@ -17,6 +17,8 @@ class Form(NamedTuple):
     low: float
     usual: float
     high: float
+    sticks_below: float = 0.0
+    """Below this it changes the curve so little that a descent may not bring it back."""
 
 
 class Shape(NamedTuple):
@@ -65,7 +67,7 @@ SHAPES = {
         "Tailing (EMG)",
         f"*emg({_TAILED_WIDTH}*(x - centre#)/{{fwhm}}, {_SKEW[1:-1]})",
         f"sqrt(2*pi)*exp(({_RATE} + {_SKEW})^2/2)/{_TAILED_WIDTH}",
-        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.05, 0.8, 2.0),
+        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.05, 0.8, 2.0, sticks_below=0.3),
         {
             "sigma": ("Gaussian's standard deviation", f"{{fwhm}}/{_TAILED_WIDTH}"),
             "tau": ("Tail's time constant", f"{{fwhm}}/({_TAILED_WIDTH}*{_RATE})"),

@@ -57,7 +57,7 @@ class PeakSolver:
         for sign in self._likeliest_first(len(peaks)):
             search, rival = self._search(peaks, sign), tried[0].end.squares if tried else np.inf
             end = search.first()
-            tried.append(Found(search, search.rounds(end, rival)[0] if self.options.search and peaks else end))
+            tried.append(Found(search, search.lowest(end, rival) if self.options.search and peaks else end))
             if search.settled and sign > 0:
                 break
         # Dips in a raised baseline can mimic peaks, so they must do clearly better.
