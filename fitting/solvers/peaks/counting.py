@@ -73,7 +73,7 @@ class Counter:
     def _larger(self, found: Found) -> Found:
         search, best = self.searches(found.size + 1), End(np.inf, found.end.point)
         for table in self._additions(search, found.search.survey(found.end.point)):
-            best = best_ends([best, search.end(table.ravel(), best.squares, steps=15, tolerance=1e-3)])[0]
+            best = best_ends([best, search.end(table.ravel(), best.squares, steps=15, fine=False)])[0]
         return Found(search, best)
 
     def _additions(self, search: KnownPeaks, survey: Survey) -> Iterator[Array]:

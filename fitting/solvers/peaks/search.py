@@ -20,6 +20,8 @@ from leastwise.fitting.solvers.peaks.spectrum import Spectrum
 from leastwise.fitting.solvers.peaks.starts import equal_shares, excess, standing_out, width_at
 from leastwise.fitting.solvers.search.peaks import STEPS, End, PeakSearch, Shapes, Survey, best_ends, widths_in_rows
 
+ROUGH, FINE = 1e-3, 1e-6
+"""A descent ends when a step promises less than such a share of the sum of squares."""
 SHAPES = 16
 """So many shapes are drawn about each peak."""
 
@@ -57,11 +59,19 @@ class KnownPeaks(PeakSearch):
         starts = [np.where(np.isnan(table), filled * [1, factor, 1], table).ravel() for factor in factors]
         return best_ends(self.end(start) for start in starts)[0]
 
-    def end(self, point: Array, record: float = np.inf, steps: int = STEPS, tolerance: float = 1e-6) -> End:
+    def end(self, point: Array, record: float = np.inf, steps: int = STEPS, fine: bool = True) -> End:
         """Return the end of a descent. If peaks have passed each other, they trade numbers and it goes on."""
         descent, table = self.descent, self._numbered(point.reshape(-1, 3))
         for _ in range(3):
-            self._last = here = descent.run(descent.fit(descent.allowed(table)), steps, record, tolerance)
+            here = descent.run(descent.fit(descent.allowed(table)), steps, record, ROUGH)
+            # Fine differences matter only between ends that leave next to nothing but noise.
+            if (
+                fine
+                and here.squares < record * (1 + 10 * ROUGH)
+                and here.residuals[1:] @ here.residuals[:-1] < here.squares / 2
+            ):
+                here = descent.run(here, steps, record, FINE, damping=1e-3)
+            self._last = here
             if here.squares > record or np.array_equal(table := self._numbered(here.table), here.table):
                 break
         return End(here.squares, here.table.flatten())

@@ -24,6 +24,7 @@ from leastwise.fitting.solvers.peaks.spectrum import Spectrum
 from leastwise.fitting.solvers.peaks.starts import excess
 from leastwise.fitting.solvers.search.features import feature_edges
 from leastwise.fitting.solvers.search.peaks import End
+from leastwise.fitting.solvers.search.projection import is_patterned
 from leastwise.fitting.solvers.search.search import RIVAL
 from leastwise.fitting.solvers.search.subsample import arrange, condensed, in_order, without_outliers
 
@@ -58,7 +59,8 @@ class PeakSolver:
             search, rival = self._search(peaks, sign), tried[0].end.squares if tried else np.inf
             end = search.first()
             tried.append(Found(search, search.lowest(end, rival) if self.options.search and peaks else end))
-            if search.settled and sign > 0:
+            explained = tried[-1].end.squares < 0.3 and not is_patterned(tried[-1].residuals)
+            if sign > 0 and (search.settled or explained):
                 break
         # Dips in a raised baseline can mimic peaks, so they must do clearly better.
         return min(tried, key=lambda each: each.end.squares / (1 + RIVAL / 2 / self.distinct) ** each.search.sign)
