@@ -100,7 +100,7 @@ def fit_specified(specification: Specification, **columns: Any) -> Result:
     """Fit the columns, which are x, y, sigma, x_sigma, trials and rows as `fit` takes them."""
     sample, conversion = read_columns(specification, **columns)
     specification = with_dates_counted(specification, sample, conversion)
-    if not specification.model.chooses or specification.model.solves_choice:
+    if not specification.model.chooses:
         return solve(specification, sample, conversion)
     from leastwise.fitting.inference.selection import best_model  # It loads scipy, which a plain fit does not need.
 

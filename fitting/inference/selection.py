@@ -100,6 +100,8 @@ def best_model(specification: Specification, sample: Sample, conversion: Convers
 
     A model that leaves only its number of pieces open gets the best number.
     """
+    if specification.model.solves_choice:
+        return solve(specification, sample, conversion)
     if specification.model.ladder():
         return best_count(specification, sample, conversion)
     best, *others = rank_models(specification.with_options(follow={}), sample, conversion)

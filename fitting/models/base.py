@@ -140,6 +140,10 @@ class Model(ABC):
         """The formulas of the curves that add up to it, by name, if those are worth drawing and exporting."""
         return {}
 
+    def limits(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
+        """Return the options with the bounds that its own `solve` keeps to, for a solver that takes its formula."""
+        return options
+
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
         """Return the best curve for rows that are on the minimised scale."""
         from leastwise.fitting.solvers.search.solve import fit_formula

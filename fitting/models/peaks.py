@@ -12,12 +12,14 @@ from leastwise.errors import InputError, count, join
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family
+from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.models.base import Component, Model, letters, register
 from leastwise.fitting.models.usual import UsualQuantity, width
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solvers.linear.polynomial import power_formula
+from leastwise.fitting.solvers.peaks.limits import Extent, limited
 from leastwise.fitting.solvers.peaks.shapes import SHAPES, Peak
 
 # The formula language and the solver are imported on first use, so that a polynomial does not wait for them.
@@ -199,6 +201,13 @@ class Peaks(Assembled):
         found = solver.counted(lambda size: self.counted(size).peaks, MAX_PEAKS, lambda size: free(self.counted(size)))
         solution = solver.finished(found, self.counted(found.size).parsed(["x"]))
         return replace(solution, notes=(*filter(None, [_COUNT_NOTES.get(found.size)]), *solution.notes))
+
+    def limits(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
+        sign, *others = SIGNS[self.sign]
+        if others:
+            params = self.solve(sample.thinned(2000), LeastSquares(), options).curve.params
+            sign = 1 if sum(params[peak.height] for peak in self.peaks) >= 0 else -1
+        return limited(options, self.peaks, Extent.of(sample.x), sign)
 
     def solve_linked(self, sample: Sample, family: Family, options: ParameterOptions) -> None:
         """Return None, since a sum of peaks is no generalised linear model."""

@@ -89,7 +89,7 @@ def pose_jointly(
         sample = sample.take(np.isin(np.arange(len(rows)), used).repeat(rows.sizes))
     series: Any = np.arange(len(used)).repeat(rows.sizes[used])
     sample = replace(specification.noise.read(sample), predictors={**sample.predictors, SERIES: series})
-    options = specification.options.checked(model.parameters(names))
+    options = model.limits(ordinary(sample), specification.options.checked(model.parameters(names)))
     shared = tuple(name for name in specification.shared if name not in options.fixed)
     variables = dict(zip(names, model.variables(names), strict=True))
     joint = JointModel.of(

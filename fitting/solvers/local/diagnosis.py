@@ -40,8 +40,8 @@ def diagnose(problem: Problem, minimum: Minimum, sizes: Array, height: float, ju
     def listed(chosen: Mask) -> str:
         return join(sorted(names[chosen].tolist(), key=order.index))
 
-    bound = (point <= problem.low) | (point >= problem.high)
-    notes = list(bound_notes(problem, point).values())
+    at_bounds = bound_notes(problem, point)
+    bound, notes = np.isin(names, list(at_bounds)), list(at_bounds.values())
     placed = np.isin(names, list(jumps))
     if jumps:
         subject = "places a jump, so it has" if len(jumps) == 1 else "place jumps, so each has"
@@ -86,7 +86,7 @@ def bound_notes(problem: Problem, point: Array) -> dict[str, str]:
     return {
         name: f"{name} stopped at its {'lower' if value <= low else 'upper'} bound, {number(value)}."
         for name, value, low, high in zip(problem.compiled.free, point, problem.low, problem.high, strict=True)
-        if value <= low or value >= high
+        if (value <= low or value >= high) and name not in problem.options.natural
     }
 
 

@@ -52,7 +52,7 @@ class Counter:
             if (pruned := self._pruned(self._searched(larger))).end.squares >= found.end.squares * (1 - 1e-3):
                 break
             found = pruned
-        return found
+        return found if found.search.settled else self._searched(found, briefly=False)
 
     def grown(self, most: int) -> Found:
         """Return what adding up to `most` peaks leads to. One that gains little may let the next gain much."""
@@ -66,9 +66,10 @@ class Counter:
         """Return χ², up to a constant, with the price of the peaks."""
         return self.rows * math.log(max(found.end.squares, FINEST)) + self.price * found.size
 
-    def _searched(self, found: Found) -> Found:
-        search = found.search
-        return Found(search, search.lowest(best_ends([found.end, search.first()])[0])) if found.size else found
+    def _searched(self, found: Found, briefly: bool = True) -> Found:
+        """Return the best fit of as many peaks. Where the shapes leave a pattern, a brief search must gain fast."""
+        search, rival = found.search, 0 if briefly and is_patterned(found.residuals, 3) else np.inf
+        return Found(search, search.lowest(best_ends([found.end, search.first()])[0], rival)) if found.size else found
 
     def _larger(self, found: Found) -> Found:
         search, best = self.searches(found.size + 1), End(np.inf, found.end.point)
@@ -87,8 +88,9 @@ class Counter:
 
     def _pruned(self, found: Found) -> Found:
         """Return the fit without the peaks that are not needed."""
-        variances, fullest = self._variances(found), found
+        fullest = found
         while found.size:
+            variances = self._variances(found)
             search, table = self.searches(found.size - 1), found.end.point.reshape(-1, 3)
             survey = found.search.survey(found.end.point)
             costs = survey.costs / (survey.curves**2 @ variances + 1e-300)
@@ -106,9 +108,13 @@ class Counter:
         return self._worth(larger, smaller, self._variances(larger)) > self.price
 
     def _worth(self, larger: Found, smaller: Found, variances: Array) -> float:
-        """Return the χ² that the larger fit gains, by the noise of the rows at which the two differ."""
+        """Return the χ² that the larger fit gains, by the noise of the rows at which the two differ.
+
+        One stray row is no peak, so a difference that lies mostly in one row is worth nothing.
+        """
         changes = (smaller.residuals - larger.residuals) ** 2 + 1e-200
-        return float((smaller.end.squares - larger.end.squares) * changes.sum() / (changes @ variances))
+        gain = smaller.end.squares - larger.end.squares if changes.max() < 0.8 * changes.sum() else 0
+        return float(gain * changes.sum() / (changes @ variances))
 
     def _variances(self, found: Found) -> Array:
         """Return the variance of the noise at each row, raised so as to allow for serial correlation."""

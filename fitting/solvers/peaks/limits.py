@@ -44,17 +44,20 @@ def limited(options: ParameterOptions, peaks: Sequence[Peak], extent: Extent, si
     Heights have the `sign`, unless that is 0. Centres lie among the rows, and widths are such as the rows can show.
     """
     bounds, signed = dict(options.bounds), (0.0 if sign > 0 else -math.inf, 0.0 if sign < 0 else math.inf)
+    # A lone peak may fill the window. Among several, one that is so wide only stands in for the baseline.
+    widest = extent.span * (2 if len(peaks) == 1 else 1)
     for peak in peaks:
         _check(peak, options)
         low, high = options.bounds.get(peak.fwhm, OPEN)
-        bounds[peak.fwhm] = _closed((low if low > 0 else min(extent.gap, high / 2), high), (0, 2 * extent.span))
+        bounds[peak.fwhm] = _closed((low if low > 0 else min(extent.gap, high / 2), high), (0, widest))
         bounds[peak.height] = _closed(options.bounds.get(peak.height, OPEN), signed)
         bounds[peak.centre] = _closed(options.bounds.get(peak.centre, OPEN), _room(peak, options, extent))
         if form := peak.shape.form:
             low, high = options.bounds.get(peak.form, OPEN)
             bounds[peak.form] = max(low, form.low), min(high, form.high)
     kept = {name: ends for name, ends in bounds.items() if name not in options.fixed and ends != OPEN}
-    return replace(options, bounds=kept)
+    forms = {peak.form for peak in peaks if peak.form and peak.form not in options.bounds}
+    return replace(options, bounds=kept, natural=options.natural | forms)
 
 
 def _closed(given: Ends, natural: Ends) -> Ends:

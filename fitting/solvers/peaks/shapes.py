@@ -39,8 +39,8 @@ _SKEW = "(tail# - 1/tail#)"
 _RATE = f"sqrt(2/pi)/erfcx(-{_SKEW}/sqrt(2))"
 """The Gaussian's standard deviation over the tail's time constant."""
 _TAILED_WIDTH = (
-    "(2.356344 - 0.042006*tail# + 1.592116*tail#^2 - 2.059533*tail#^3 + 1.852402*tail#^4 - 0.817536*tail#^5"
-    " + 0.182914*tail#^6)"
+    "(2.35538 - 0.025761*tail# + 1.514178*tail#^2 - 1.904283*tail#^3 + 1.706184*tail#^4 - 0.752851*tail#^5"
+    " + 0.172091*tail#^6)"
 )
 """The full width at half height, in standard deviations of the Gaussian."""
 
@@ -67,7 +67,7 @@ SHAPES = {
         "Tailing (EMG)",
         f"*emg({_TAILED_WIDTH}*(x - centre#)/{{fwhm}}, {_SKEW[1:-1]})",
         f"sqrt(2*pi)*exp(({_RATE} + {_SKEW})^2/2)/{_TAILED_WIDTH}",
-        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.05, 0.8, 2.0, sticks_below=0.3),
+        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.02, 0.8, 2.0, sticks_below=0.3),
         {
             "sigma": ("Gaussian's standard deviation", f"{{fwhm}}/{_TAILED_WIDTH}"),
             "tau": ("Tail's time constant", f"{{fwhm}}/({_TAILED_WIDTH}*{_RATE})"),

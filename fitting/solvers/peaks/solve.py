@@ -1,7 +1,7 @@
 """Fitting a sum of peaks: the choice of sign and of number, and the last descent, on all rows and by the real loss."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Descent
-from leastwise.fitting.solvers.local.diagnosis import bound_notes, diagnose
+from leastwise.fitting.solvers.local.diagnosis import diagnose
 from leastwise.fitting.solvers.local.problem import pose
 from leastwise.fitting.solvers.peaks.counting import Counter, Found
 from leastwise.fitting.solvers.peaks.limits import Extent
@@ -28,7 +28,7 @@ from leastwise.fitting.solvers.search.projection import is_patterned
 from leastwise.fitting.solvers.search.search import RIVAL
 from leastwise.fitting.solvers.search.subsample import arrange, condensed, in_order, without_outliers
 
-SEARCHED_ROWS = 800
+SEARCHED_ROWS = 1100
 """A table that is half as long again is searched in about so many means of neighbouring rows."""
 
 
@@ -91,22 +91,20 @@ class PeakSolver:
         widths = {name: start[peak.fwhm] for peak in peaks for name in (peak.centre, peak.fwhm)}
         sizes = np.array([widths.get(name, 1.0) for name in problem.compiled.nonlinear])
         descent = Descent(problem, self.sample, self.loss, sizes)
-        minimum = descent.run(problem.point(start), steps=20 if self.options.follow else 100, tolerance=1e-11)
+        minimum = descent.run(problem.point(start), steps=10, tolerance=1e-11)
+        if not minimum.converged:
+            # Where the shapes do not suit the data the last digits come slowly, and are far within the errors.
+            minimum = descent.run(minimum.point, steps=10 if self.options.follow else 200, tolerance=1e-8)
         if minimum.loss == math.inf:
             raise InputError("The peaks or the baseline are too large to hold; check the fixed values and the bounds.")
         point, params = minimum.point, problem.params(minimum.point)
-        diagnosis, at_bounds = (
-            diagnose(problem, minimum, sizes, descent.height, frozenset()),
-            bound_notes(problem, point),
-        )
-        # A Voigt peak that turns out to be a pure Lorentzian is as well determined as any.
-        pure = {peak.form for peak in peaks if params[peak.height]} & set(at_bounds) - set(self.options.bounds)
-        notes = [*self._flat_notes(peaks, params), *(n for n in diagnosis.notes if n not in map(at_bounds.get, pure))]
+        diagnosis = diagnose(problem, minimum, sizes, descent.height, frozenset())
+        notes = *self._notes(peaks, params), *diagnosis.notes
         flanks = [params[peak.centre] + side * params[peak.fwhm] for peak in peaks for side in (-0.5, 0, 0.5)]
         places = np.append(arrange(self.sample).places["x"], np.clip(flanks, self.extent.low, self.extent.high))
         curve = FormulaCurve(problem, point, sizes, {"x": np.sort(places)})
         pinned = () if self.loss.quadratic else self.loss.pinned(problem.errors(point, self.sample), len(point))
-        return Solution(curve, tuple(notes), (), diagnosis.undetermined - pure, pinned, minimum.converged)
+        return Solution(curve, notes, (), diagnosis.undetermined, pinned, minimum.converged)
 
     def _require_rows(self, work: str, needed: int, remedy: str) -> None:
         if self.distinct < needed:
@@ -135,11 +133,22 @@ class PeakSolver:
         search = self._search(peaks, self.signs[0 if upward else -1])
         return Found(search, End(np.inf, search.descent.allowed(table).ravel()))
 
-    def _flat_notes(self, peaks: Sequence[Peak], params: Mapping[str, float]) -> list[str]:
-        flat = [str(peak.number) for peak in peaks if not params[peak.height] and peak.height not in self.options.fixed]
-        subject, them = ("Peak {} has", "it") if len(flat) == 1 else ("Peaks {} have", "them")
-        return (
-            [f"{subject.format(join(flat))} no height, as the data show none there; move or remove {them}."]
-            if flat
-            else []
-        )
+    def _notes(self, peaks: Sequence[Peak], params: Mapping[str, float]) -> Iterator[str]:
+        """Yield what is to be said of peaks that have no height, and of those that are more of a baseline."""
+        flat, broad = [], []
+        for peak in peaks:
+            centre, width = params[peak.centre], params[peak.fwhm]
+            is_cut_off = min(centre - self.extent.low, self.extent.high - centre) < width / 2
+            if not params[peak.height] and peak.height not in self.options.fixed:
+                flat.append(str(peak.number))
+            elif len(peaks) > 1 and is_cut_off and width > self.extent.span / 3:
+                broad.append(str(peak.number))
+        if flat:
+            subject, them = ("Peak {} has", "it") if len(flat) == 1 else ("Peaks {} have", "them")
+            yield f"{subject.format(join(flat))} no height, as the data show none there; move or remove {them}."
+        if broad:
+            subject = "Peak {} is broad and runs" if len(broad) == 1 else "Peaks {} are broad and run"
+            yield (
+                f"{subject.format(join(broad))} out of the data, so the area may belong to the baseline; "
+                "raise the baseline's degree, or fit a shorter stretch of x."
+            )
