@@ -167,6 +167,15 @@ def reaction() -> Table:
     return table.with_columns({"Temperature": pd.Categorical([f"{each} °C" for each in degrees[kept]])})
 
 
+def spectrum() -> Table:
+    """Return five Lorentzian lines on a sloping baseline, with noise. The third is a shoulder of the second."""
+    shift = np.arange(900, 1800, 2)
+    lines = [(1002, 14, 310), (1330, 46, 520), (1378, 38, 210), (1585, 30, 640), (1622, 22, 170)]
+    y = sum(height / (1 + 4 * ((shift - centre) / width) ** 2) for centre, width, height in lines) + 0.08 * shift + 40
+    y += 7 * np.random.RandomState(3).randn(len(shift))
+    return _table({"Raman shift": shift, "Intensity": np.round(y, 1)}, {"Raman shift": "1/cm"})
+
+
 def treated_and_control() -> Table:
     """Return a response from 5 to 100, half way up at a dose of 12, or of 40 when treated. One well in 48 is lost."""
     dose, random = np.array([0.3, 1, 3, 10, 30, 100, 300, 1000]), np.random.RandomState(7)
@@ -246,6 +255,7 @@ EXAMPLES: Mapping[str, Example] = {
     "heart-rate": Example("Heart rate, as a spline", "Simulated: a run with one hill, and a recovery", heart_rate),
     "yield": Example("Yield, as a surface", "Simulated: a quadratic, highest at 172 °C and 32 min", process_yield),
     "laser-spot": Example("Laser spot, as a map", "Simulated: σ of 0.9 and 0.45 mm, turned by 30°", laser_spot),
+    "spectrum": Example("Spectrum, with five peaks", "Simulated: five Lorentzian lines on a slope", spectrum),
     POPULATION: Example("World population", _OUR_WORLD_IN_DATA, world_population),
 }
 """These are the examples that a new study is offered."""

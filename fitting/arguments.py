@@ -125,11 +125,12 @@ def specify(
     x_units = tuple(x_unit) if isinstance(x_unit, list | tuple) else () if x_unit == "" else (x_unit,)
     if wrong := [unit for unit in (*x_units, y_unit) if not isinstance(unit, str)]:
         raise InputError(f"A unit must be text, such as 'm/s^2', not {wrong[0]!r:.40}.")
+    copies: dict[str, Any] = {name: dict(given) for name, given in by_parameter.items() if given}
     return Specification(
         model=resolve(model),
         loss=read_loss(loss, read_norm(norm), quantile),
         noise=Noise(absolute=bool(absolute_sigma), logarithmic=bool(linearize), family=read_family(loss, scatter)),
-        options=ParameterOptions(search=search, **{name: dict(given) for name, given in by_parameter.items() if given}),
+        options=ParameterOptions(search=search, **copies),
         bin_width=None if bin_width is None else float(bin_width),
         time_unit=time_unit,
         time_origin=time_origin,

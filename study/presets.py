@@ -27,6 +27,7 @@ _FITS = {
     "lifetimes": (Fit(model="decay"),),
     "germination": (Fit(model="log-logit"),),
     "standard-curve": (Fit(model="dose-response"),),
+    "spectrum": (Fit(model="peaks(auto, lorentzian)"),),
     "reaction": (Fit(model="A*exp(-k*x)"),),
     "treated-control": (Fit(model="dose-response", shared=("y0", "y1")),),
     "electricity": (Fit(model="segments(3)"),),

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from leastwise.errors import InputError
+from leastwise.report.exports.components import components_table, curves_table
 from leastwise.report.exports.facts import listed, sentences, study_facts
 from leastwise.report.exports.series_table import series_table
 from leastwise.report.exports.tables import data_table, list_problems, list_table, parameter_table, unused_name
@@ -45,6 +46,18 @@ def windows_csv(report: Report) -> tuple[str, bytes]:
     if not len(sheet := windows_table(report)):
         raise InputError(report.windows.problem if report.windows else "The study does not ask for other windows.")
     return "-windows.csv", _to_csv(sheet)
+
+
+def components_csv(report: Report) -> tuple[str, bytes]:
+    if not len(sheet := components_table(report)):
+        raise InputError("The fit has no peaks or pieces to make a table of. They come from peaks, segments or levels.")
+    return "-components.csv", _to_csv(sheet)
+
+
+def curves_csv(report: Report) -> tuple[str, bytes]:
+    if not len(sheet := curves_table(report)):
+        raise InputError("The fit is no sum of curves, as one of peaks is. Its fitted values are with the data.")
+    return "-curves.csv", _to_csv(sheet)
 
 
 def unknowns_csv(report: Report) -> tuple[str, bytes]:

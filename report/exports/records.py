@@ -63,6 +63,8 @@ def subfit_record(report: Report, each: SubfitReport, extras: Extras) -> Record:
     record = each.result.to_dict()
     record |= {"shared": each.subfit.shared} if each.subfit.shared else {}
     record |= _quantities(each, extras)
+    if each.component_rows:
+        record["components"] = each.components(each.intervals if extras.intervals else each.correction).records()
     if bins := (points := report.run.points).bins:
         counts = points.y if points.groups is None else points.y[points.groups == each.subfit.group]
         record["histogram"] = {"edges": bins.edges, "counts": counts.astype(int)}

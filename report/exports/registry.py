@@ -44,6 +44,8 @@ EXPORTS = {
     "table": Export(
         _imported_on_use("csv_files:series_csv"), help="a row for every series, shown or not, as CSV", needs_fit=False
     ),
+    "components": Export(_imported_on_use("csv_files:components_csv"), help="the table of peaks or pieces as CSV"),
+    "curves": Export(_imported_on_use("csv_files:curves_csv"), help="the curve of each peak and the baseline as CSV"),
     "unknowns": Export(_imported_on_use("csv_files:unknowns_csv"), help="the x of each unknown as CSV"),
     "predictions": Export(_imported_on_use("csv_files:predictions_csv"), help="y at each x of --at-each as CSV"),
     "sweep": Export(

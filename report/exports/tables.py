@@ -120,7 +120,7 @@ def data_table(report: Report) -> pd.DataFrame:
         suffix = f" ({label})" if len(curves) > 1 else ""
         columns += [(f"fitted{suffix}", fitted), (f"residual{suffix}", points.y - fitted), (f"used{suffix}", used)]
         columns += [(f"weight{suffix}", weights[key])] if key in weights else []
-    return _table(columns)
+    return named_columns(columns)
 
 
 def light_table(report: Report) -> pd.DataFrame:
@@ -128,14 +128,14 @@ def light_table(report: Report) -> pd.DataFrame:
     points, tables = report.run.points, [pd.DataFrame()]
     for subfit in report.run.fitted:
         if (weights := subfit.weights(len(points.y))) is not None:
-            table = _table([("fit", subfit.label), *_point_columns(report, points), ("weight", weights)])
+            table = named_columns([("fit", subfit.label), *_point_columns(report, points), ("weight", weights)])
             tables.append(table[weights < LIGHT])
     return pd.concat(tables)
 
 
 def value_table(report: Report, values: Points) -> pd.DataFrame:
     """Return the values whose means are fitted."""
-    return _table([*_point_columns(report, values), ("used", values.kept)])
+    return named_columns([*_point_columns(report, values), ("used", values.kept)])
 
 
 def _point_columns(report: Report, points: Points) -> list[tuple[str, Any]]:
@@ -169,7 +169,7 @@ def _point_columns(report: Report, points: Points) -> list[tuple[str, Any]]:
     return [(name, values) for name, values in given if values is not None]
 
 
-def _table(columns: list[tuple[str, Any]]) -> pd.DataFrame:
+def named_columns(columns: list[tuple[str, Any]]) -> pd.DataFrame:
     named: dict[str, Any] = {}
     for name, values in columns:
         named[unused_name(name, named)] = values

@@ -58,6 +58,8 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
     yield f"  {record['equation']}"
     intervals = record.get("intervals") or record.get("correction")
     for name, value in record["params"].items():
+        if name in each.tabled:
+            continue
         plain = {"value": value, "stderr": record["stderr"][name]}
         estimate = intervals["params"][name] if intervals and not intervals["reason"] else plain
         digits = min(max(_DIGITS, each.parameters[name].digits), ALL_DIGITS)
@@ -65,8 +67,11 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
             name in each.subfit.shared
         )
     for named, quantity in zip(each.quantities, record.get("quantities", ()), strict=True):
+        if named.name in each.tabled:
+            continue
         said = f": {quantity['problem']}" if "problem" in quantity else f" {_estimate(quantity, quantity['unit'])}"
         yield f"  {named.title if named.problem else named.lead}{said}"
+    yield from (f"  {line}".rstrip() for line in _component_lines(each, record.get("components", [])))
     yield "  " + "   ".join(f"{METRIC_LABELS[name]} {_show(value)}" for name, value in record["metrics"].items())
     if "lack_of_fit" in record:
         yield f"  {record['lack_of_fit']['text']}"
@@ -79,6 +84,23 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
             yield from (f"  {line}".rstrip() for line in ["", f"{title}:", *_aligned(labelled(each.run, found.table))])
     if "code" in record:
         yield f"\n{record['code']}"
+
+
+def _component_lines(each: SubfitReport, records: list[Record]) -> Iterator[str]:
+    """Yield the table of components. A row that has intervals is followed by a line of them."""
+    table = each.components(None)
+    cells = [["", *(column.heading for column in table.columns)]]
+    for row, record in zip(table.rows, records, strict=True):
+        values, intervals = [f"{row.name} ({row.kind})" if table.has_kinds else row.name], [""]
+        for name in (column.name for column in table.columns):
+            value, error, low, high = (record[name + part] for part in ("", "_stderr", "_low", "_high"))
+            values.append(_show(value, 7, "") + ("" if error is None else f" ± {error:.3g}"))
+            intervals.append(
+                "" if low is None and high is None else f"{_show(low, 7, '-inf')} to {_show(high, 7, 'inf')}"
+            )
+        cells += [values, ["  interval", *intervals[1:]]] if any(intervals) else [values]
+    if records:
+        yield from ["", *_lines(cells), ""]
 
 
 def _asks_for_details(report: Report, extras: Extras) -> bool:

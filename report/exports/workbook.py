@@ -10,6 +10,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from leastwise.errors import InputError
+from leastwise.report.exports.components import components_table, curves_table
 from leastwise.report.exports.facts import study_facts
 from leastwise.report.exports.series_table import series_table
 from leastwise.report.exports.tables import (
@@ -52,6 +53,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
     answers = {"Quantities": quantity_table(report), "Predictions": prediction_table(report)}
     # A cell cannot hold the infinite end of an interval.
     answers["Windows"] = windows_table(report).replace([-math.inf, math.inf], math.nan)
+    answers |= {"Components": components_table(report), "Component curves": curves_table(report)}
     answers["Differences"] = difference_table(report)
     answers["All series"] = series_table(report)
     answers["Little weight"] = light_table(report)

@@ -9,6 +9,7 @@ import numpy as np
 from leastwise.fitting.equation import ALL_DIGITS
 from leastwise.fitting.inference.backtest import Backtest, backtest
 from leastwise.fitting.inference.checks import Checks, check
+from leastwise.fitting.inference.components import ComponentRow, component_rows
 from leastwise.fitting.inference.description import caution
 from leastwise.fitting.inference.estimates import ChiSquare, Estimate
 from leastwise.fitting.inference.quantities import NamedQuantity, Scope
@@ -16,6 +17,7 @@ from leastwise.fitting.inference.sweep import DegreeSweep, degree_sweep
 from leastwise.fitting.inference.uncertainty import Uncertainty, chi_square, correction, is_quick, uncertainty
 from leastwise.fitting.result import Result
 from leastwise.lazy import lazy
+from leastwise.report.sections.components import ComponentTable
 from leastwise.report.sections.digits import needed_digits
 from leastwise.report.sections.lists import ListKind, ReadOff, read_off, readings_of
 from leastwise.report.sections.predictions import Answer, answer_questions
@@ -74,11 +76,23 @@ class SubfitReport:
     def quantity_estimates(self, found: Uncertainty | None) -> list[tuple[NamedQuantity, Estimate]]:
         """Return each quantity that has a value, with its interval by `found`: the `intervals` or the `correction`."""
         valued = [each for each in self.quantities if not each.problem]
-        if found is None or not valued:
-            return [(each, Estimate(each.value, each.stderr)) for each in valued]
-        view = self.run.study.view
-        asked = view.derived, found.level, found.method, found.why, found.region is None
-        return list(zip(valued, self._remember(asked, lambda: list(map(found.of, valued))), strict=True))
+        return [(each, self._estimate(each, found)) for each in valued]
+
+    @lazy
+    def component_rows(self) -> list[ComponentRow]:
+        return component_rows(self.result)
+
+    def components(self, found: Uncertainty | None) -> ComponentTable:
+        """Return the table of its peaks or pieces, with their intervals by `found`."""
+        return ComponentTable.of(self.result, self.component_rows, lambda cell: self._estimate(cell, found))
+
+    @lazy
+    def tabled(self) -> set[str]:
+        """The names of the parameters and of the model's quantities that the table of components shows."""
+        formulas = {cell.definition for row in self.component_rows for cell in row.cells.values()}
+        named = {each.name for each in self.quantities if each.definition in formulas and not each.asked}
+        # A parameter that is fixed or shared is still listed, since the table does not say so.
+        return (named | (formulas & set(self.result.params))) - {*self.subfit.fit.fixed, *self.subfit.shared}
 
     @property
     def outliers(self) -> list[PointName]:
@@ -165,6 +179,14 @@ class SubfitReport:
         """A study that asks for profile intervals has them in norm 2, and the automatic ones in its other norms."""
         method = self.run.study.view.method
         return "auto" if method == "profile" and not self.result.loss.quadratic else method
+
+    def _estimate(self, quantity: NamedQuantity, found: Uncertainty | None) -> Estimate:
+        if found is None:
+            return Estimate(quantity.value, quantity.stderr)
+        asked = self.run.study.view.derived, quantity.asked and quantity.name, quantity.definition
+        return self._remember(
+            (asked, found.level, found.method, found.why, not found.region), lambda: found.of(quantity)
+        )
 
     def _remember(self, section: object, make: Callable[[], T], bytes_a_row: int = 0) -> T:
         return remember((section, self.subfit.key, self.subfit.pick), make, self.result.n * bytes_a_row)

@@ -127,7 +127,7 @@ class PeakSearch(ABC):
         drawn = np.vstack([each.curves for each in shapes.values()])
         shadows = drawn @ slopes.T
         gains = (drawn @ residuals) ** 2 / np.maximum(1 - np.vecdot(shadows @ inverse, shadows), 1e-4)
-        variance = residuals @ residuals / max(len(residuals) - int(slopes.any(axis=1).sum()), 1)
+        variance = float(residuals @ residuals) / max(len(residuals) - int(slopes.any(axis=1).sum()), 1)
         curves = slopes[[term.heights[0] for term in self.terms]]
         return Survey(point, residuals, curves, shapes, costs, gains.max(initial=0), variance)
 

@@ -58,6 +58,10 @@ _CALLS = {
 def answers_code(each: SubfitReport) -> str:
     """Return statements that print the values. Their errors and intervals are in the script's comments."""
     expressions = {quantity.name: quantity.expression for quantity in each.quantities if quantity.expression}
+    listed = {*each.result.params, *(quantity.definition for quantity in each.quantities)}
+    for row in each.component_rows:
+        cells = {name: cell.expression for name, cell in row.cells.items() if cell.definition not in listed}
+        expressions |= {f"{name} of {row.name}": found for name, found in cells.items() if found}
     used = {name for found in expressions.values() for name in found.used_parameters}
     definitions, names = parameters_code(each.result) if used else ("", {})
     body = "".join([*_quantities(expressions, names), *_lists(each)])

@@ -78,7 +78,10 @@ def test_dates_give_slopes_for_each_day():
 def test_short_waves_and_x_over_decades_are_followed():
     x = np.linspace(0, 1, 600)
     waves = np.sin(70 * np.pi * x)
-    assert np.std(lw.fit(x, waves + 0.1 * np.random.default_rng(1).standard_normal(600), "spline").predict(x) - waves) < 0.07
+    assert (
+        np.std(lw.fit(x, waves + 0.1 * np.random.default_rng(1).standard_normal(600), "spline").predict(x) - waves)
+        < 0.07
+    )
     assert np.std(lw.fit(10 ** (X / 2), X + 0.01 * NORMAL, "spline").predict(10 ** (X / 2)) - X) < 0.05
 
 
