@@ -92,10 +92,7 @@ def by_rows(random: Random) -> Iterator[Row]:
             yield [f"{word}(4)", f"{rows:,}", *map(duration, (first, dragged)), "yes" if as_low else "**no**"]
 
 
-def counts(random: Random, cases: int = 50) -> Iterator[Row]:
-    def pieces_in(x: Array, y: Array, word: str) -> int:
-        return len(lw.fit(x, y, f"{word}(auto)").components)
-
+def counts(random: Random, cases: int = 20) -> Iterator[Row]:
     for word, noise in (("segments", 0.1), ("levels", 0.3)):
         shares = []
         for pieces, rows, correlation in ((1, 20, 0), (1, 200, 0), (1, 200, 0.6), (4, 200, 0)):
@@ -103,19 +100,24 @@ def counts(random: Random, cases: int = 50) -> Iterator[Row]:
             for _ in range(cases):
                 x, y, _breaks = drawn(random, word, pieces, rows, 0)
                 y = y + lfilter([1], [1, -correlation], random.normal(0, noise, rows))
-                right += pieces_in(x, y, word) == pieces
+                right += lw.fit(x, y, f"{word}(auto)").model == f"{word}({pieces})"
             shares.append(f"{right} of {cases}")
         yield [f"{word}(auto)", *shares]
 
 
-def coverage(random: Random, cases: int = 50) -> Iterator[Row]:
-    settings = ("segments", 2, 30, 0.2), ("segments", 3, 100, 0.2), ("levels", 2, 30, 0.6), ("levels", 3, 100, 0.6)
-    for word, pieces, rows, noise in settings:
+def coverage(random: Random) -> Iterator[Row]:
+    for word, pieces, rows, noise, cases in (
+        ("segments", 2, 30, 0.2, 150),
+        ("segments", 3, 100, 0.2, 40),
+        ("levels", 2, 30, 0.6, 150),
+        ("levels", 3, 100, 0.6, 75),
+    ):
         held = []
         for _ in range(cases):
             x, y, breaks = drawn(random, word, pieces, rows, noise)
-            table = lw.fit(x, y, f"{word}({pieces})").components[1:]
-            held += list((table["start_low"] <= breaks) & (breaks <= table["start_high"]))
+            found = lw.uncertainty(lw.fit(x, y, f"{word}({pieces})")).params
+            ends = (found[f"break{k}"] for k in range(1, pieces))
+            held += [each.has_interval and each.low <= at <= each.high for each, at in zip(ends, breaks, strict=True)]
         yield [f"{word}({pieces})", rows, noise, len(held), f"{np.mean(held):.1%}", verdict(np.mean(held) >= 0.92)]
 
 

@@ -22,6 +22,7 @@ LEVEL = 0.1
 """Neighbouring places are so alike that noise passes far less often than this; `benchmarks/pieces.py` measures it."""
 PATIENCE = 3
 """So many more are tried, since a pulse or a ramp gains little until it has all its breaks."""
+STRONG = 0.7
 SURE = 2.0
 """The standard errors by which neighbours must be correlated before that counts."""
 
@@ -46,12 +47,12 @@ def best_count(specification: Specification, sample: Sample, conversion: Convers
             break
         standings.append(Standing.of(results[-1]))
         correlations.append(_correlation(results[-1]))
-        chosen = _first_unbeaten(standings, len(sample.y), 0)
-        # Residuals that run show that there is more to find, unless they do so however many pieces there are.
-        if len(results) > chosen + PATIENCE and not (correlations[-1] and _keeps_gaining(standings)):
+        enough = len(results) > _first_unbeaten(standings, len(sample.y), correlations[-1]) + PATIENCE
+        # A train of pulses gains little until it has most of its breaks, but it leaves residuals that run strongly.
+        if enough and not (correlations[-1] > STRONG and _keeps_gaining(standings)):
             break
     # Needless pieces take up some of a correlation, so each smaller number may show more of it.
-    unaware = chosen
+    chosen = unaware = _first_unbeaten(standings, len(sample.y), 0)
     while (fewer := _first_unbeaten(standings[: chosen + 1], len(sample.y), correlations[chosen])) < chosen:
         chosen = fewer
     best = results[chosen]
@@ -82,7 +83,7 @@ def _first_unbeaten(standings: Sequence[Standing], rows: int, correlation: float
 
 
 def _keeps_gaining(standings: Sequence[Standing]) -> bool:
-    """Return whether the last few pieces took away a share of the misfit that one of the most there can be would."""
+    """Return whether the last few pieces took away a twentieth of the misfit."""
     return standings[-1].log_misfit < standings[-1 - PATIENCE].log_misfit - 0.05
 
 

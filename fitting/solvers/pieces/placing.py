@@ -26,7 +26,7 @@ REACH, LONE_REACH = 8, 64
 """Steps to either side of a break that one round of refinement tries."""
 FINEST = {True: 2.0**-10, False: 0.5}
 """The last step of the refinement, in ranks."""
-MOST_ROUNDS = 60
+MOST_PASSES, MOST_ROUNDS = 4, 60
 
 
 class Placed(NamedTuple):
@@ -62,6 +62,8 @@ class Placing:
 
     def nearest(self, ranks: Array) -> Placed:
         """Return the minimum that small moves lead to."""
+        if (self.low == self.high).all():
+            return self.best()
         return self._refined(self.allowed(ranks)[None], max(self.sums.size / 128, 0.25), REACH)
 
     def best(self) -> Placed:
@@ -74,7 +76,7 @@ class Placing:
         found = Placed(np.empty((0, len(self.low))), np.empty(0))
         tried = found.ranks
         # A sharp break that falls between candidates may draw two breaks to it, so what was found joins them.
-        for _ in range(free):
+        for _ in range(min(free, MOST_PASSES)):
             starts = _distinct(self._rivals(candidates).ranks, tried, step)
             if not len(starts):
                 break
