@@ -1,0 +1,1 @@
+"""A fitted curve as a function in C, JavaScript, MATLAB or R."""
