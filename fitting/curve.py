@@ -11,6 +11,7 @@ from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.robust import Weighing
 from leastwise.fitting.piecewise import PolynomialPieces
 from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.tolerance import ToleranceOutcome
 
 SIZE = "edf"
 """The one parameter of a curve that has a `penalty`: its effective number of parameters."""
@@ -156,3 +157,4 @@ class Solution:
     """The parameters that place a jump of the curve. They are `undetermined` too, as they have no standard error."""
     weighing: Weighing | None = None
     """The scale and the rows' weights, if the loss gives far points less weight."""
+    tolerance: ToleranceOutcome | None = None

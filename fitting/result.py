@@ -23,6 +23,7 @@ from leastwise.fitting.sample import Array, Predictors, Sample
 from leastwise.fitting.specification import Specification
 from leastwise.fitting.standard_errors import StandardErrors
 from leastwise.fitting.tangent import Tangent
+from leastwise.fitting.tolerance import ToleranceOutcome
 from leastwise.lazy import lazy
 
 
@@ -115,6 +116,11 @@ class Result(ResultExtensions):
         return find_lack_of_fit(self.tangent(), self.dof) if applies else None
 
     @property
+    def tolerance(self) -> ToleranceOutcome | None:
+        """Of a fit to a tolerance: whether it is `met`, its `pieces`, and the `trials` of each degree."""
+        return self.solution.tolerance
+
+    @property
     def pinned_rows(self) -> tuple[int, ...]:
         """The rows that a norm 1 fit passes through, or at which a norm ∞ fit has its largest error."""
         return tuple(self.sample.rows[list(self.solution.pinned)].tolist()) if self.solution.pinned else ()
@@ -149,8 +155,8 @@ class Result(ResultExtensions):
 
     @lazy
     def equation(self) -> str:
-        """`y = …`, in the fewest digits that reproduce the curve."""
-        return self._equation(None)
+        """`y = …`, in the fewest digits that reproduce the curve, and that keep it within any tolerance."""
+        return self._equation(self.tolerance.digits if self.tolerance else None)
 
     @lazy
     def exact_equation(self) -> str:
@@ -205,6 +211,7 @@ class Result(ResultExtensions):
             "notes": [str(note) for note in self.notes],
             "alternatives": [other.to_dict() for other in self.alternatives],
             **({"light_rows": list(self.light_rows)} if self.solution.weighing else {}),
+            **({"tolerance": self.tolerance.to_dict()} if self.tolerance else {}),
             **({"lack_of_fit": test.to_dict()} if (test := self.lack_of_fit) else {}),
         }
 
