@@ -25,7 +25,8 @@ def equation_as(result: Result, language: str) -> str:
     names, calendars = list(result.sample.predictors), result.conversion.calendars
     if not result.specification.model.has_formula:
         return _as_pieces(result, language)
-    formula = parse(result.curve.equation(None if language == "latex" else ALL_DIGITS), names)
+    readable = result.tolerance.digits if result.tolerance else None
+    formula = parse(result.curve.equation(readable if language == "latex" else ALL_DIGITS), names)
     if language == "latex":
         counted = "".join(rf",\quad x \text{{ in {calendar.describe()}}}" for calendar in calendars.values())
         sinc = "".join(rf",\quad {' = '.join(pair)}" for pair in conventions(formula, "latex"))
