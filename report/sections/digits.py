@@ -31,6 +31,8 @@ def needed_digits(result: Result) -> dict[str, int]:
         leverage = np.zeros(len(values))
         leverage[fitted] = np.where(np.isfinite(slopes), slopes, 0).max(axis=0)
         allowed = max(_OF_SCATTER * (result.metrics["e2"] or 0), _OF_HEIGHT * float(np.ptp(sample.y[some])))
+        if (outcome := result.tolerance) and outcome.met:
+            allowed = max(outcome.asked.error - outcome.largest_error, 1e-6 * outcome.asked.error)
         # The place of a jump has no derivative, and must stay between the same two points.
         step = np.where(leverage > 0, 2 * allowed / (fitted.sum() * leverage), np.ptp(sample.x[some]) / result.n / 10)
         digits = np.floor(np.log10(np.abs(values))) - np.floor(np.log10(step)) + 1
