@@ -52,6 +52,8 @@ def _doubts(result: Result) -> list[str]:
     with np.errstate(all="ignore"):
         if solution.undetermined - solution.jumps or not solution.converged or curve.pole() is not None:
             notes += [str(note) for note in solution.notes if note != NOTE]
+    if result.tolerance and not result.tolerance.met:
+        notes.append(solution.notes[0])
     if curve.origin:
         notes += origin_notes(result.sample, result.conversion, curve.origin)
     return notes + [NO_FREEDOM] * (result.dof < 1)
