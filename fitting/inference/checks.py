@@ -82,6 +82,9 @@ def check(result: Result) -> Checks:
         errors = counts.checked_errors(tangent)
         ordered = np.sort(errors[np.isfinite(errors)])
         plots = _histogram(ordered), _qq(ordered)
+        if result.tolerance and result.tolerance.met:
+            # The errors of an approximation wave by design, and all of them are as small as was asked.
+            return Checks((), (), *plots)
         positions = np.arange(result.n)
         if (weighing := result.solution.weighing) and not weighing.weights.all():
             # The rows that have no weight are as good as left out already.
@@ -91,8 +94,10 @@ def check(result: Result) -> Checks:
             tangent = result.tangent()
         if (found := examine(result, tangent)) is None:
             return Checks((), (), *plots)
-        robustly = advice.for_wrong_points(result, found.outside)
-        remarks = [*_pattern_remarks(result, found.patterns), *_influence(result, found, robustly)]
+        robustly = [] if result.tolerance else advice.for_wrong_points(result, found.outside)
+        remarks = (
+            [] if result.tolerance else _pattern_remarks(result, found.patterns) + _influence(result, found, robustly)
+        )
         if result.noise.counted:
             remarks += _dispersion(result)
         elif result.sigma_is_known and not found.patterns.curved:
