@@ -5,13 +5,15 @@ names appear only as string literals.
 """
 
 import math
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Mapping, Sequence
 
-from leastwise.fitting.equation import ALL_DIGITS
+from leastwise.fitting.equation import ALL_DIGITS, round_centre
 from leastwise.fitting.formula.parse import parse
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.inference.uncertainty import chi_square
 from leastwise.fitting.result import Result
+from leastwise.fitting.tolerance import Piece
 from leastwise.report.exports.equations import python_arguments, python_imports
 from leastwise.report.exports.scripts import robust
 from leastwise.report.exports.scripts.joint import function_code, series_code, sharing_code
@@ -35,6 +37,22 @@ _REST = """\
 r = target / sigma - Q @ c
 scale = np.abs(r).max() or 1.0
 r /= scale
+"""
+_PIECES = """
+def fit_piece(x, target, degree, centre):
+    sigma, unit = np.ones(len(x)), np.ptp(x) / 2
+    design = np.vander((x - centre) / unit, degree + 1, increasing=True)
+{solving}    return np.linalg.solve(R, c) / unit ** np.arange(degree + 1)
+
+
+# Each piece has its ends and its degree, and counts x from a centre. The rows at a break belong to both sides.
+pieces = {pieces}
+centres = {centres}
+p = []
+for (low, high, degree), centre in zip(pieces, centres):
+    own = (x >= low) & (x <= high)
+    p = np.append(p, fit_piece(x[own], y[own], degree, centre))
+
 """
 _MISSES = """\
 def misses(p):
@@ -149,7 +167,17 @@ def _is_exact(result: Result) -> bool:
     return result.curve.is_regression and plain and len(result.curve.coordinates) > 0
 
 
+def _in_pieces(result: Result, pieces: Sequence[Piece]) -> str:
+    """Return the statements that fit each piece of a split range, and define `f` from them all."""
+    solving = textwrap.indent(f"{_SCALED}{_REST}{result.loss.correction_code()}", "    ")
+    listed = [(piece.low, piece.high, piece.degree) for piece in pieces]
+    code = _PIECES.format(solving=solving, pieces=listed, centres=[round_centre(*piece[:2]) for piece in pieces])
+    return f"{code}{model_code(result)}\n{ending_code(result)}"
+
+
 def _linear(result: Result) -> str:
+    if result.tolerance and len(result.tolerance.pieces) > 1:
+        return _in_pieces(result, result.tolerance.pieces)
     design, ending = result.curve.linear_code() or (_design(result), ending_code(result))
     if result.solution.weighing:
         return f"{result.noise.code(result.sample)}{design}{robust.linear_code(result)}{ending}"
