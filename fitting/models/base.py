@@ -20,6 +20,7 @@ from leastwise.fitting.models.usual import UsualQuantity, exponential_times
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.setting import Setting
+from leastwise.fitting.tolerance import Tolerance
 
 # The formula language and the search are imported on first use, so that a polynomial does not wait for them.
 if TYPE_CHECKING:
@@ -84,6 +85,11 @@ class Model(ABC):
     def ladder(self) -> Sequence["Model"]:
         """Return the models that it `chooses` among, if each has one more break than the one before it."""
         return ()
+
+    @property
+    def tolerance(self) -> Tolerance | None:
+        """The largest error that it allows, if it `chooses` by that."""
+        return None
 
     def as_fitted(self, params: Mapping[str, float]) -> "Model":
         """Return the model that a fit with these parameters has, which is another only if this one `chooses`."""
