@@ -17,6 +17,8 @@ MOST_WHILE_MOVING, PREVIEW_ROWS = 200_000, 50_000
 # How many times longer a row takes if it is reweighted: by a robust loss, by noise that follows the curve under a
 # loss other than least squares, and by either if each round is a descent of its own, as a formula's is.
 ROBUST_COST, FOLLOWING_COST, FORMULA_COST = 5, 4, 6
+TOLERANCE_COST = 100
+"""A tolerance takes a fit in norm ∞ for each degree."""
 FEW_PARAMETERS = 6
 """With more, a reweighted fit slows down as the square of their number."""
 FEWEST_PREVIEW_ROWS = 1_000
@@ -39,7 +41,9 @@ class Motion:
         followed = (each for each in run.fitted if not each.result.curve.linear or each.shared)
         minima = {each.name: each.result.params for each in followed}
         slow = (
-            each for each in run.fitted if each.name in minima or _stride(each.result.specification, each.result.n) > 1
+            each
+            for each in run.fitted
+            if each.name in minima or each.result.tolerance or _stride(each.result.specification, each.result.n) > 1
         )
         return cls(
             {name: params for name, params in minima.items() if all(map(math.isfinite, params.values()))},
@@ -78,6 +82,8 @@ def _stride(specification: Specification, rows: int) -> int:
 def _cost(specification: Specification) -> float:
     """Return about how many times longer a row takes than in a fit that is not reweighted."""
     model, loss = specification.model, specification.loss
+    if model.tolerance:
+        return TOLERANCE_COST
     cost = ROBUST_COST if isinstance(loss, Reweighting) else 1
     cost *= FOLLOWING_COST if specification.noise.family and not loss.quadratic else 1
     if cost == 1:
