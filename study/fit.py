@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
-from pydantic import AfterValidator, Field, create_model, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, create_model, field_validator
 
 from leastwise.fitting.losses.base import Loss, loss_kind, loss_kinds
-from leastwise.fitting.losses.norms import LeastSquares
+from leastwise.fitting.losses.norms import LeastMaximum, LeastSquares
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.models.resolve import resolve
 from leastwise.study.record import OPEN, FrozenRecord, Name, Range
@@ -45,7 +45,7 @@ class Fit(LossSettings, ParameterSettings):
 
     model: str = Field("poly1", max_length=4000)
     linearize: bool = False
-    norms: tuple[Norm, ...] = Field((DEFAULT_NORM,), max_length=len(NORMS))
+    norms: tuple[Norm, ...] = Field((DEFAULT_NORM,), max_length=len(NORMS), validate_default=True)
     window: Range = OPEN
     set_aside: ParameterSettings = ParameterSettings()
     """The settings of parameters that were edited out of the formula, and may be typed in again."""
@@ -60,6 +60,11 @@ class Fit(LossSettings, ParameterSettings):
     def _one_spelling(cls, model: str) -> str:
         return resolve(model).name
 
+    @field_validator("norms")
+    @classmethod
+    def _a_tolerance_has_one_norm(cls, norms: tuple[Norm, ...], known: ValidationInfo) -> tuple[Norm, ...]:
+        return (LeastMaximum.key,) if resolve(known.data.get("model", "poly1")).tolerance else norms
+
     @property
     def resolved(self) -> Model:
         return resolve(self.model)
@@ -68,6 +73,8 @@ class Fit(LossSettings, ParameterSettings):
     def is_direct(self) -> bool:
         """Whether it is solved in one step, with no search."""
         model = self.resolved
+        if model.tolerance:
+            return False
         return bool(model.linearized and not (self.fixed or self.bounds)) if self.linearize else model.direct
 
     @property
