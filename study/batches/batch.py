@@ -67,7 +67,7 @@ class Batch:
 
     @lazy
     def specification(self) -> Specification:
-        if self.fit.resolved.chooses:
+        if not self.fit.resolved.tolerance and self.fit.resolved.chooses:
             raise InputError("A table of all series needs one model for them all. Choose one in place of “auto”.")
         return specify_subfit(self.run.study, self.run.points, self.fit, self.norm)
 
