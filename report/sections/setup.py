@@ -53,7 +53,9 @@ def describe_setup(run: StudyRun) -> Setup:
 
 def _model(run: StudyRun, fit: Fit) -> str:
     parts = [
-        f"y = {fit.formula(run.study.x)}" + (", fitted as ln y" if fit.linearize else ""),
+        ("The fewest terms " if fit.resolved.tolerance else "y = ")
+        + fit.formula(run.study.x)
+        + (", fitted as ln y" if fit.linearize else ""),
         window_label(run.points.x_axis, fit.window, 15),
         *(f"{name} fixed at {number(value)}" for name, value in fit.fixed.items()),
         *(f"{name} shared by all series" for name in fit.shares if run.study.group),
