@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array, Sample
-from leastwise.report.figures.parts import Trace, markers, shortened
+from leastwise.report.figures.parts import Trace, curve, markers, shortened
 from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.scene import Scene
 from leastwise.report.figures.thinning import thin
-from leastwise.report.theme import Theme, subfit_pen
+from leastwise.report.figures.tolerance import LIMIT_DASHES
+from leastwise.report.theme import Pen, Theme, subfit_pen
 from leastwise.study.axis import Axis
 from leastwise.study.preparing.points import Points
 from leastwise.study.subfits import StudyRun, Subfit
@@ -42,6 +43,13 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
             sigma = (points.sigma[index] / (points.y[index] if logarithmic else 1))[shown]
             traces[-1]["error_y"] = {"array": sigma, "color": colour, "thickness": 1, "width": 0}
             extremes.append(extremes[-1] + float(np.median(sigma)) if len(sigma) else 0)
+    for number, subfit in enumerate(subfits):
+        if outcome := subfit.result.tolerance:
+            limit, pen = outcome.asked.error, Pen(subfit_pen(run, subfit).colour, LIMIT_DASHES)
+            x = scene.x.plotted(np.array(subfit.extent)[[0, 1, 1, 0, 1]])
+            y = np.array([limit, limit, np.nan, -limit, -limit])
+            traces.append(curve(x, y, pen, theme, width=1.2, yaxis="y2", uid=f"tolerance{number}"))
+            extremes.append(limit)
     largest = max(extremes) if traces else 1
     name = residual_name(logarithmic, family is not None)
     return traces, Scale.around(Axis(name), False, [-largest, largest], margin=0.12)
