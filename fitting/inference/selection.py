@@ -13,6 +13,7 @@ from leastwise.fitting.inference.counting import best_count
 from leastwise.fitting.inference.counts import excess
 from leastwise.fitting.inference.criteria import aicc
 from leastwise.fitting.inference.parsimony import Standing, rank, why_first
+from leastwise.fitting.inference.within import fit_within
 from leastwise.fitting.models.base import Model, model_kinds
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample
@@ -96,7 +97,7 @@ def rank_models(
 
 
 def best_model(specification: Specification, sample: Sample, conversion: Conversion) -> Result:
-    """Return the first of `rank_models`, with the runners-up as its alternatives.
+    """Return the first of `rank_models`, with the runners-up as its alternatives; or the fit to a tolerance.
 
     A model that leaves only its number of pieces open gets the best number.
     """
@@ -104,6 +105,8 @@ def best_model(specification: Specification, sample: Sample, conversion: Convers
         return solve(specification, sample, conversion)
     if specification.model.ladder():
         return best_count(specification, sample, conversion)
+    if specification.model.tolerance:
+        return fit_within(specification, sample, conversion)
     best, *others = rank_models(specification.with_options(follow={}), sample, conversion)
     # With four rows a line has no AICc, and a constant would win unopposed.
     if aicc(best) is None or best.n < FEWEST_ROWS:
