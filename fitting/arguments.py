@@ -20,6 +20,7 @@ from leastwise.fitting.losses.norms import LeastSquares, Norm
 from leastwise.fitting.losses.quantile import Quantile
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.models.resolve import resolve
+from leastwise.fitting.models.within import Within
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Array, Predictors, Sample
 from leastwise.fitting.specification import Specification
@@ -101,6 +102,9 @@ def specify(
     loss: Any = None,
     norm: Any = 2,
     quantile: Any = None,
+    tolerance: Any = None,
+    split: bool = False,
+    max_degree: Any = None,
     scatter: Any = "even",
     absolute_sigma: bool = True,
     linearize: bool = False,
@@ -115,6 +119,12 @@ def specify(
     """Return the specification that these arguments of `fit` describe."""
     if not isinstance(model, str):
         raise InputError(f"The model must be text, such as 'poly2' or 'a*exp(b*x)', not {model!r:.40}.")
+    if tolerance is not None:
+        if model != "poly1":
+            raise InputError("A tolerance chooses the polynomial; leave out the model, or limit it with max_degree.")
+        model = Within.of(tolerance, split, max_degree).name
+    elif split or max_degree is not None:
+        raise InputError("split and max_degree are for a fit to a tolerance; give one, such as tolerance=0.05.")
     for name, option in by_parameter.items():
         if name not in ParameterOptions.__dataclass_fields__:
             raise InputError(f"There is no option called {name:.40}; check its spelling.")
