@@ -6,6 +6,7 @@ from typing import Any
 from leastwise.errors import InputError, count
 from leastwise.fitting.arguments import Conversion, read_sample, specify, with_dates_counted
 from leastwise.fitting.losses.base import Loss
+from leastwise.fitting.ranges import rows_in_ranges
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solve import solve
@@ -20,6 +21,11 @@ def fit(
     norm: float = 2,
     quantile: float | None = None,
     loss: str | Loss | None = None,
+    tolerance: float | None = None,
+    split: bool = False,
+    max_degree: int | None = None,
+    x_range: tuple[Any, Any] | None = None,
+    y_range: tuple[float | None, float | None] | None = None,
     trials: Any = None,
     scatter: str = "even",
     sigma: Any = None,
@@ -49,6 +55,10 @@ def fit(
         quantile: Leave this share of the points below the curve. It implies norm 1.
         loss: A registered loss or its key, in place of a norm or a quantile. `poisson` is for counts. `binomial` is
             for y successes in so many `trials`, and the model then gives the chance of one.
+        tolerance: In place of a model, find the polynomial with the fewest terms that is this close to every row.
+        split: If no one polynomial meets the tolerance, split the range into pieces that do.
+        max_degree: The highest degree that a tolerance may take, if not 30, or 8 in a piece.
+        x_range, y_range: Fit only the rows from low to high, with the ends. Either end may be None.
         trials: The n of k of n, for each row or for all.
         scatter: `relative` if the standard deviation of y grows as the fitted curve does, or `sqrt` if as its root.
         sigma: The standard deviation of y, for each row or for all.
@@ -75,6 +85,9 @@ def fit(
         scatter=scatter,
         norm=norm,
         quantile=quantile,
+        tolerance=tolerance,
+        split=split,
+        max_degree=max_degree,
         absolute_sigma=absolute_sigma,
         linearize=linearize,
         bin_width=bin_width,
@@ -88,7 +101,8 @@ def fit(
         x_unit=x_unit,
         y_unit=y_unit,
     )
-    result = fit_specified(specification, x=x, y=y, sigma=sigma, x_sigma=x_sigma, trials=trials, rows=rows)
+    columns = {"x": x, "y": y, "sigma": sigma, "x_sigma": x_sigma, "trials": trials, "rows": rows}
+    result = fit_specified(specification, **columns, x_range=x_range, y_range=y_range)
     if not quantities:
         return result
     from leastwise.fitting.inference.quantities import with_quantities
@@ -97,7 +111,7 @@ def fit(
 
 
 def fit_specified(specification: Specification, **columns: Any) -> Result:
-    """Fit the columns, which are x, y, sigma, x_sigma, trials and rows as `fit` takes them."""
+    """Fit the columns, which are x, y, sigma, x_sigma, trials, rows and the ranges as `fit` takes them."""
     sample, conversion = read_columns(specification, **columns)
     specification = with_dates_counted(specification, sample, conversion)
     if not specification.model.chooses:
@@ -127,11 +141,13 @@ def read_columns(specification: Specification, **columns: Any) -> tuple[Sample, 
     return specification.noise.read(sample), conversion
 
 
-def read_given(specification: Specification, **columns: Any) -> tuple[Sample, Conversion]:
+def read_given(
+    specification: Specification, x_range: Any = None, y_range: Any = None, **columns: Any
+) -> tuple[Sample, Conversion]:
     """Return the complete rows before the noise has read them, so that it can take or refuse each part of them."""
     sample, conversion = read_sample(
         **columns, time_unit=specification.time_unit, time_origin=specification.time_origin
     )
     if len(specification.x_units) not in (0, len(sample.predictors)):
         raise InputError(f"x has {count(len(sample.predictors), 'column')}; give x_unit as a list with one for each.")
-    return sample, conversion
+    return rows_in_ranges(sample, conversion, x_range, y_range)
