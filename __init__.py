@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from leastwise.fitting.inference.unknowns import unknowns as unknowns
     from leastwise.fitting.result import Result as Result
     from leastwise.fitting.windows.sweep import window_sweep as window_sweep
+    from leastwise.report.exports.code.function import code as code
     from leastwise.report.exports.equations import equation_as as equation_as
     from leastwise.report.exports.scripts.fit import script as script
     from leastwise.study.edits.filtering import filter_table as filter_table
@@ -44,6 +45,7 @@ _MODULES = {
     "check": "fitting.inference.checks",
     "chi_square": "fitting.inference.uncertainty",
     "cluster": "fitting.groups.workers",
+    "code": "report.exports.code.function",
     "compare": "fitting.inference.comparison",
     "degree_sweep": "fitting.inference.sweep",
     "equation_as": "report.exports.equations",
