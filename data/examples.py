@@ -50,6 +50,14 @@ def falling_object(
     return _table({"Time": t, "Height": y}, {"Time": "s", "Height": "m"})
 
 
+def thermistor() -> Table:
+    """Return the voltage across a 10 kΩ thermistor with B = 3950 K, in series with 10 kΩ on 3.3 V, to 0.1 mV."""
+    celsius = np.arange(-20, 101, 2)
+    ratio = np.exp(3950 * (1 / (celsius + 273.15) - 1 / 298.15))
+    columns = {"Voltage": (3.3 * ratio / (1 + ratio)).round(4), "Temperature": celsius}
+    return _table(columns, {"Voltage": "V", "Temperature": "°C"})
+
+
 def noisy_parabola() -> Table:
     """Return x²/2 + x + 2 plus standard normal noise, at 100 uniform x from -3 to 3."""
     random = np.random.RandomState(6020)
@@ -256,6 +264,7 @@ EXAMPLES: Mapping[str, Example] = {
     "yield": Example("Yield, as a surface", "Simulated: a quadratic, highest at 172 °C and 32 min", process_yield),
     "laser-spot": Example("Laser spot, as a map", "Simulated: σ of 0.9 and 0.45 mm, turned by 30°", laser_spot),
     "spectrum": Example("Spectrum, with five peaks", "Simulated: five Lorentzian lines on a slope", spectrum),
+    "thermistor": Example("Thermistor, to a tolerance", "Computed: B = 3950 K, in a divider on 3.3 V", thermistor),
     POPULATION: Example("World population", _OUR_WORLD_IN_DATA, world_population),
 }
 """These are the examples that a new study is offered."""

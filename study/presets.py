@@ -35,6 +35,7 @@ _FITS = {
     "heart-rate": (Fit(model="spline"),),
     "yield": (Fit(model="poly2"),),
     "laser-spot": (Fit(model="gaussian2d"),),
+    "thermistor": (Fit(model="within(0.05)"),),
     "fish": (Fit(model="power"),),
     "cooling": (Fit(model="decay", norms=("2", "robust")),),
     "world-population": tuple(
