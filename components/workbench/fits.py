@@ -14,6 +14,7 @@ from leastwise.components.workbench.context import Workbench, fit_field, table_o
 from leastwise.components.workbench.parameters import FORMULA_AS_READ, PARAMETERS
 from leastwise.components.workbench.sharing import SHARING
 from leastwise.components.workbench.smoothing import SMOOTHING
+from leastwise.components.workbench.tolerance import TOLERANCE_CONTROLS, start_tolerance
 from leastwise.errors import InputError
 from leastwise.fitting.losses.base import loss_kinds
 from leastwise.fitting.losses.robust import TooFewRowsError
@@ -84,7 +85,9 @@ def _chosen_model(workbench: Workbench) -> str:
 
 def _choose_model(workbench: Workbench, choice: str) -> None:
     study = workbench.study
-    if choice == OWN_FORMULA[0]:
+    if choice in _OFFERED and _OFFERED[choice].tolerance:
+        workbench.state = start_tolerance(study)
+    elif choice == OWN_FORMULA[0]:
         study = laid_out(study, table_of(study)) if workbench.assembly else study
         study = study if study.fit.resolved.has_formula else choose_model(study, Fit().model)
         workbench.state = study.with_fit(model=study.fit.formula(study.x))
@@ -161,6 +164,7 @@ FIT_CONTROLS = [
     Panel("fits", _list_fits, edits={"active": Edit(_activate_fit, int), "remove-fit": Edit(_remove_fit, int)}),
     html.Div([_MODEL, _FIND], className="row bottom"),
     *(_family_slider(*family) for family in _FAMILIES.values()),
+    TOLERANCE_CONTROLS,
     when(
         "formula",
         _is_typed,
@@ -180,7 +184,7 @@ FIT_CONTROLS = [
     PARAMETERS,
     when(
         "norms",
-        lambda workbench: not workbench.study.is_counted,
+        lambda workbench: not (workbench.study.is_counted or workbench.study.fit.resolved.tolerance),
         chips("norms", "Errors to minimise (norm)", *fit_field("norms"), _CHIPS),
         Panel("norms-refusal", _too_few_rows),
     ),
