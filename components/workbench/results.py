@@ -11,6 +11,7 @@ from leastwise.components.workbench.fits import position_of
 from leastwise.components.workbench.quantities import QUANTITIES
 from leastwise.components.workbench.sharing import DIFFERENCES
 from leastwise.components.workbench.smoothing import SLOPES
+from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
 from leastwise.report.figures.study import plot_notes
 from leastwise.study.edits.choices import follow_advice
@@ -111,4 +112,5 @@ RESULTS = [
         },
         at_rest=True,
     ),
+    DEGREES,
 ]
