@@ -30,7 +30,7 @@ def points(truth, rows, random):
 
 
 def timing(random):
-    for rows in (30, 100, 1000, 10_000, 100_000, 1_000_000):
+    for rows in (30, 150, 1000, 10_000, 100_000, 1_000_000):
         x, y = points(TRUTHS["five waves"], rows, random)
         x *= rows  # On x from 0 to 1, scipy fails at 10,000 rows.
         jobs = [partial(lw.fit, x, y, "spline"), partial(make_smoothing_spline, x, y)][: 1 + (rows <= 10_000)]

@@ -16,6 +16,7 @@ from leastwise.components.workbench.new_columns import NEW_COLUMN, NEW_COLUMNS, 
 from leastwise.components.workbench.series import SERIES
 from leastwise.components.workbench.units import UNITS
 from leastwise.errors import InputError
+from leastwise.fitting.models.spot import Spot
 from leastwise.study.axis import parse_number
 from leastwise.study.edits.choices import choose_x, error_bars_notice, usable_error_column
 from leastwise.study.edits.series import choose_group
@@ -116,6 +117,24 @@ def _error_bars(field: str, axis: str) -> list[Any]:
     return [source, when(f"{name}-constant", lambda workbench: isinstance(sigma(workbench), float), constant)]
 
 
+def _other_predictors(workbench: Workbench) -> list[str]:
+    return [name for name in numeric_columns(workbench) if name not in (workbench.study.x[0], workbench.study.y)]
+
+
+def _takes_second_x(workbench: Workbench) -> bool:
+    study = workbench.study
+    return len(study.x) == 2 or (len(study.x) == 1 and isinstance(study.fit.resolved, Spot))
+
+
+_SECOND_X = select(
+    "second-x",
+    "Second x",
+    lambda workbench: column_choice(next(iter(workbench.study.x[1:]), None)),
+    lambda study, choice: choose_x(study, table_of(study), [study.x[0], *filter(None, [column_of(choice)])]),
+    data=lambda workbench: column_choices([*workbench.study.x[1:], *_other_predictors(workbench)], none="None"),
+    searchable=True,
+)
+
 MAIN_COLUMNS = [
     when(
         "columns",
@@ -126,6 +145,7 @@ MAIN_COLUMNS = [
         _axis("y", lambda study: COUNTS if study.bins else study.y, choose_y_or_counts),
         className="pair",
     ),
+    when("second-x", _takes_second_x, _SECOND_X),
     *NEW_COLUMNS,
     *HISTOGRAM,
     Panel("bars", _offer_error_bars, at_rest=True),
@@ -162,9 +182,7 @@ _FOLDED = [
         "More predictors",
         lambda workbench: workbench.study.x[1:],
         lambda study, names: choose_x(study, table_of(study), [study.x[0], *names]),
-        data=lambda workbench: [
-            name for name in numeric_columns(workbench) if name not in (workbench.study.x[0], workbench.study.y)
-        ],
+        data=_other_predictors,
         searchable=True,
     ),
 ]

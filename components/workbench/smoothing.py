@@ -39,7 +39,7 @@ def _readout(workbench: Workbench) -> str:
     size, is_automatic = _size(workbench), _chosen_size(workbench) is None
     if size is None or (is_automatic and workbench.study.group):
         return "automatic"
-    return f"{round(size, 1):g} parameters" + ", automatic" * is_automatic
+    return f"{round(size, 1):g}" + (", automatic" if is_automatic else " parameters")
 
 
 def _end(workbench: Workbench) -> float:
@@ -64,7 +64,7 @@ def _slopes(workbench: Workbench) -> str:
 
 _FLEXIBILITY = slider(
     "flexibility",
-    "Smooth to wiggly",
+    "Flexibility",
     lambda workbench: math.log(max(_size(workbench) or FEWEST, FEWEST)),
     _resize,
     _readout,

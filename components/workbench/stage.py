@@ -122,6 +122,14 @@ def _is_surface(workbench: Workbench) -> bool:
     return not workbench.refusal and shows_surface(workbench.run)
 
 
+def _surface_hint(workbench: Workbench) -> str:
+    """Say what can be done with a surface and, where there are several, which one is drawn."""
+    if not _is_surface(workbench):
+        return ""
+    hint = "Drag to turn it" if workbench.study.view.surface == "3d" else "Click a point to leave it out"
+    return f"{workbench.focus.label} is drawn. {hint}" if len(workbench.run.fitted) > 1 else hint
+
+
 def _can_drag(workbench: Workbench) -> bool:
     return workbench.refusal is not None or not why_fixed(workbench.study, workbench.run.drawn)
 
@@ -246,9 +254,11 @@ _TOOLBAR = [
     Part("tool-hint", html.Span, children=_hint, className="hint"),
 ]
 
-_SURFACE_CHOICE = segments(
-    "surface", "Plot", *view_field("surface"), {"fitted": "Against fitted", "contour": "Contour map", "3d": "3D"}
-)
+_SURFACE_PLOTS = {"fitted": "Against fitted", "contour": "Contour map", "3d": "3D"}
+_SURFACE_CHOICE = [
+    segments("surface", "Plot", *view_field("surface"), _SURFACE_PLOTS),
+    Part("surface-hint", html.Span, children=_surface_hint, className="hint"),
+]
 
 POINT_EDITS = {
     "toggle": Edit(lambda study, name: marks.toggle_row(study, _points(study), name), PointName),
@@ -256,7 +266,7 @@ POINT_EDITS = {
 }
 STAGE = [
     UNREAD_FILE,
-    when("two-x", lambda workbench: len(workbench.study.x) == 2, _SURFACE_CHOICE, className="surface-choice"),
+    when("two-x", lambda workbench: len(workbench.study.x) == 2, *_SURFACE_CHOICE, className="surface-choice"),
     when("tools", lambda workbench: not _is_surface(workbench), *_TOOLBAR, className="toolbar"),
     Plot(
         "plot",

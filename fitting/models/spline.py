@@ -29,7 +29,7 @@ class SplineModel(Model):
     """The effective number of parameters, or None if that is left to the data."""
 
     place, direct = 1, True
-    entry = "spline", "Smoothing spline"
+    entry = "spline", "Spline"
     has_formula = is_its_formula = False
 
     @classmethod

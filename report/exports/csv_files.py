@@ -12,6 +12,7 @@ from leastwise.errors import InputError
 from leastwise.report.exports.components import components_table, curves_table
 from leastwise.report.exports.facts import listed, sentences, study_facts
 from leastwise.report.exports.series_table import series_table
+from leastwise.report.exports.slopes import slopes_table
 from leastwise.report.exports.tables import data_table, list_problems, list_table, parameter_table, unused_name
 from leastwise.report.exports.windows import windows_table
 from leastwise.report.report import Report
@@ -58,6 +59,10 @@ def curves_csv(report: Report) -> tuple[str, bytes]:
     if not len(sheet := curves_table(report)):
         raise InputError("The fit is no sum of curves, as one of peaks is. Its fitted values are with the data.")
     return "-curves.csv", _to_csv(sheet)
+
+
+def slopes_csv(report: Report) -> tuple[str, bytes]:
+    return "-slopes.csv", _to_csv(slopes_table(report))
 
 
 def unknowns_csv(report: Report) -> tuple[str, bytes]:

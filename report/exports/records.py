@@ -14,6 +14,7 @@ from leastwise.report.exports.windows import windows_record
 from leastwise.report.report import Report
 from leastwise.report.sections.differences import Comparison
 from leastwise.report.sections.lists import LIST_TITLES, rows_of
+from leastwise.report.sections.slopes import has_slopes, slope_table
 from leastwise.report.sections.subfit import SubfitReport
 
 Record = dict[str, Any]
@@ -83,6 +84,8 @@ def subfit_record(report: Report, each: SubfitReport, extras: Extras) -> Record:
         if found := each.read_off(kind):
             record[kind] = rows_of(found.table)
             record["notes"] += [*report.readings(kind).notes, *found.notes, *filter(None, [found.problem])]
+    if has_slopes(report.run):
+        record["slopes"] = rows_of(slope_table(each))
     if extras.checks:
         remarks = each.checks.remarks
         remedies = [_fields(one, "label", "options", "flags") for one in each.checks.remedies]

@@ -48,6 +48,7 @@ EXPORTS = {
     "curves": Export(_imported_on_use("csv_files:curves_csv"), help="the curve of each peak and the baseline as CSV"),
     "unknowns": Export(_imported_on_use("csv_files:unknowns_csv"), help="the x of each unknown as CSV"),
     "predictions": Export(_imported_on_use("csv_files:predictions_csv"), help="y at each x of --at-each as CSV"),
+    "slope": Export(_imported_on_use("csv_files:slopes_csv"), help="the curve and its derivative as CSV"),
     "sweep": Export(
         _imported_on_use("csv_files:windows_csv"), help="the answers in each window of --sweep as CSV", needs_fit=False
     ),

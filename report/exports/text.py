@@ -21,6 +21,7 @@ from leastwise.report.sections.errors import METRIC_LABELS
 from leastwise.report.sections.lists import LIST_TITLES, labelled, rows_of
 from leastwise.report.sections.preparation import preparation_facts
 from leastwise.report.sections.series import series_notes
+from leastwise.report.sections.slopes import slope_table, with_headings
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.report.sections.windows import TITLE, WindowSweep
 from leastwise.study.labels import norm_label
@@ -82,6 +83,8 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
     for kind, title in LIST_TITLES.items():
         if (found := each.read_off(kind)) and not found.problem:
             yield from (f"  {line}".rstrip() for line in ["", f"{title}:", *_aligned(labelled(each.run, found.table))])
+    if "slopes" in record:
+        yield from (f"  {line}".rstrip() for line in ["", *_aligned(with_headings(each.run, slope_table(each)))])
     if "code" in record:
         yield f"\n{record['code']}"
 
@@ -106,7 +109,7 @@ def _component_lines(each: SubfitReport, records: list[Record]) -> Iterator[str]
 def _asks_for_details(report: Report, extras: Extras) -> bool:
     view = report.study.view
     has_lists = any(len(report.readings(kind).frame) for kind in LIST_TITLES)
-    return (view.at_x, view.at_y) != (None, None) or has_lists or any(extras._replace(notes=()))
+    return (view.at_x, view.at_y) != (None, None) or has_lists or view.slope or any(extras._replace(notes=()))
 
 
 def _batch_block(found: BatchReport) -> Iterator[str]:

@@ -13,6 +13,7 @@ from leastwise.errors import InputError
 from leastwise.report.exports.components import components_table, curves_table
 from leastwise.report.exports.facts import study_facts
 from leastwise.report.exports.series_table import series_table
+from leastwise.report.exports.slopes import slopes_table
 from leastwise.report.exports.tables import (
     data_table,
     difference_table,
@@ -28,6 +29,7 @@ from leastwise.report.exports.tables import (
 from leastwise.report.exports.windows import windows_table
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES
+from leastwise.report.sections.slopes import has_slopes
 
 _MOST_ROWS = 1_048_575
 
@@ -54,6 +56,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
     # A cell cannot hold the infinite end of an interval.
     answers["Windows"] = windows_table(report).replace([-math.inf, math.inf], math.nan)
     answers |= {"Components": components_table(report), "Component curves": curves_table(report)}
+    answers |= {"Slopes": slopes_table(report)} if has_slopes(report.run) else {}
     answers["Differences"] = difference_table(report)
     answers["All series"] = series_table(report)
     answers["Little weight"] = light_table(report)

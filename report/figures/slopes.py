@@ -29,5 +29,5 @@ def slope_traces(run: StudyRun, scene: Scene, theme: Theme, bands: Bands) -> tup
             around, edge = scene.x.plotted(np.r_[x[::2], x[::2][::-1]]), np.r_[band.low, band.high[::-1]]
             fill = {"fill": "toself", "fillcolor": pen.translucent(0.2)}
             traces.insert(0, curve(around, edge, pen, theme, width=0, yaxis="y2", uid=f"slope-band{number}", **fill))
-            heights.append(np.quantile(edge, [0.03, 0.97]))
+            heights.append(np.quantile(edge, [0.01, 0.99]))
     return traces, Scale.around(Axis(slope_label(run)), False, np.concatenate(heights), margin=0.1)

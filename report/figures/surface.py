@@ -89,7 +89,7 @@ def _contour_map(view: _View, theme: Theme) -> Figure:
         "colorscale": _HEIGHTS,
         "zmin": level.low,
         "zmax": level.high,
-        "ncontours": 10,
+        "ncontours": 16,
         "contours": {"showlabels": True, "labelfont": {"color": theme.ink}},
         "line": {"color": pen.translucent(0.6), "width": 1},
     }
@@ -125,7 +125,7 @@ def _in_space(view: _View, theme: Theme) -> Figure:
     traces = [view.sheet() | {"type": "surface", "colorscale": colours, "opacity": 0.8, "contours": still}]
     for index in (view.kept, view.left_out):
         x, y = view.places(index)
-        size = marker_size(len(view.kept)) / 2
+        size = marker_size(len(view.kept)) / 2.6
         trace = point_trace(x, y, points.names(index), index is view.kept, theme.ink, size, theme)
         hover = trace["hovertemplate"].replace("%{y}", "%{y}, %{z}")
         traces.append(trace | {"type": "scatter3d", "z": points.y[index], "hovertemplate": hover})
@@ -146,6 +146,6 @@ def _in_space(view: _View, theme: Theme) -> Figure:
         for name, label, scale in zip("xyz", labels, [*view.scales, level], strict=True)
     }
     # With the same revision, the angle that the person has turned it to stays while the fit changes.
-    camera = {"eye": {"x": -1.15, "y": -1.45, "z": 0.7}, "center": {"z": -0.17}}
+    camera = {"eye": {"x": -0.8, "y": -1.55, "z": 0.95}, "center": {"z": -0.17}}
     scene |= {"aspectratio": {"x": 1, "y": 1, "z": 0.7}, "camera": camera, "dragmode": "turntable"}
     return figure(traces, theme, scene=scene, uirevision="surface", margin=dict.fromkeys("lrtb", 0))

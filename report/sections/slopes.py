@@ -10,7 +10,6 @@ from leastwise.report.sections.lists import readings_of
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.subfits import StudyRun
 
-SLOPE_TITLE = "Slope"
 LISTED, EXPORTED = 21, 201
 """The evenly spaced x that are listed for a reader, and those that go into a file."""
 
@@ -23,18 +22,21 @@ def slope_label(run: StudyRun) -> str:
     """Return the name of the derivative, with its unit if that is known."""
     units = run.focus and run.focus.result.all_units
     if not units or units.x in ("", "1"):
-        return SLOPE_TITLE
-    return f"{SLOPE_TITLE} ({' '.join(filter(None, [units.y * (units.y != '1'), 'per', units.x]))})"
+        return "Slope"
+    return f"Slope ({' '.join(filter(None, [units.y * (units.y != '1'), 'per', units.x]))})"
+
+
+def slope_places(each: SubfitReport, rows: int = LISTED) -> Any:
+    """Return the study's list of x or, if it has none, so many along the fitted range."""
+    readings = readings_of(each.run, "predictions")
+    listed = readings.of_group(each.subfit.group)["x"].to_numpy() if len(readings.frame) else ()
+    return listed if len(listed) else each.run.points.x_axis.values(np.linspace(*each.subfit.extent, rows))
 
 
 def slope_table(each: SubfitReport, rows: int = LISTED) -> pd.DataFrame:
-    """Return x, y, the slope and its interval: at the study's list of x, or else at so many along the fitted range."""
-    run, subfit = each.run, each.subfit
-    readings, axis = readings_of(run, "predictions"), run.points.x_axis
-    listed = readings.of_group(subfit.group)["x"].to_numpy() if len(readings.frame) else ()
-    x = listed if len(listed) else axis.values(np.linspace(*subfit.extent, rows))
-    slope, low, high, *_ = each.intervals.slope_band(x)
-    table = pd.DataFrame({"x": x, "y": subfit.result.predict(x), "slope": slope, "low": low, "high": high})
+    """Return x, y, the slope and the ends of its interval."""
+    slope, low, high, *_ = each.intervals.slope_band(x := slope_places(each, rows))
+    table = pd.DataFrame({"x": x, "y": each.result.predict(x), "slope": slope, "low": low, "high": high})
     return table.astype({"low": float, "high": float})
 
 

@@ -11,6 +11,7 @@ from leastwise.fitting.inference.quantities import Expression
 from leastwise.report.exports.scripts.fit import parameters_code
 from leastwise.report.exports.scripts.points import wrap_statement
 from leastwise.report.sections.lists import base_of_dilutions
+from leastwise.report.sections.slopes import has_slopes, slope_places
 from leastwise.report.sections.subfit import SubfitReport
 
 _HELPERS = {
@@ -102,3 +103,6 @@ def _lists(each: SubfitReport) -> Iterator[str]:
     if (found := each.read_off("predictions")) and not found.problem:
         yield wrap_statement(f"predictions = f(np.array({numbers(found.table['x'])}))")
         yield "\nprint('y at each x:', predictions)\n"
+    if has_slopes(each.run):
+        yield wrap_statement(f"slopes = [slope_at(at) for at in {numbers(slope_places(each))}]")
+        yield "\nprint('slopes:', slopes)\n"
