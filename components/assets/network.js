@@ -8,10 +8,12 @@ export function showProblem(message) {
   document.getElementById("problem-text").textContent = message;
 }
 
+/** Read a response into a copy. An abort would spoil the original's body, even once all of it has come. */
+const whole = async (response) => new Response(response.status === 204 ? null : await response.blob(), response);
+
 /** Fetch until the server has answered in full. A refusal that no retry can mend is thrown with its message. */
 export async function keepFetching(url, options) {
   for (let failures = 0; ; failures += 1) {
-    const whole = (response) => response.clone().arrayBuffer().then(() => response);
     const response = await fetchOnce(url, options).then(whole).catch(() => null);
     options.signal?.throwIfAborted();
     if (response?.ok && failures > 1) showProblem("");

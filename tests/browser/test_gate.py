@@ -274,3 +274,14 @@ def test_a_drag_is_drawn_from_stops_that_it_has_passed_and_ends_where_it_is_let_
     network.open()
     me.settle()
     assert float(readout.inner_text()) == at
+
+
+@pytest.mark.exhaustive
+def test_a_reply_that_has_come_can_be_read_though_an_edit_aborts_its_request(visit):
+    read_after_abort = """async () => {
+        const [{ keepFetching }, control] = [await import("/assets/network.js"), new AbortController()];
+        const response = await keepFetching("/health", { signal: control.signal });
+        control.abort();
+        return response.text();
+    }"""
+    assert visit().page.evaluate(read_after_abort) == "ok\n"
