@@ -73,6 +73,11 @@ def parse(text: str, variables: Sequence[str] = ("x",), *, may_be_constant: bool
     most = MAX_LENGTH + sum(len(name) + 32 for name in variables[1:])
     if len(text) > most:
         raise FormulaError(f"The formula goes past the limit at character {most + 1}; shorten it.", most)
+    return parse_own(text, variables, may_be_constant=may_be_constant)
+
+
+def parse_own(text: str, variables: Sequence[str], *, may_be_constant: bool = False) -> Formula:
+    """Read a formula that Leastwise has written. With all its digits, an equation may be longer than can be typed."""
     parser = Parser(read_source(text, variables), variables, Tape())
     result, spelled = parser.formula(may_be_constant), parser.spellings
     return Formula(extract(parser.tape.steps, result), (*parser.parameters,), (*spelled,), (*spelled.values(),))

@@ -13,7 +13,7 @@ import numpy as np
 from leastwise.errors import InputError, count, join, name_rows
 from leastwise.fitting.arguments import Conversion
 from leastwise.fitting.equation import ALL_DIGITS, number, rounded_up
-from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.formula.parse import parse_own
 from leastwise.fitting.losses.norms import LeastMaximum, LeastSquares
 from leastwise.fitting.models.polynomial import PolynomialModel
 from leastwise.fitting.models.within import SplitModel, Within
@@ -94,8 +94,7 @@ def fit_within(specification: Specification, sample: Sample, conversion: Convers
     if split and asked.split:
         pieces, met = [split, *ways][-1], True
         layout = Layout((pieces[0].low, *(each.high for each in pieces)), tuple(each.degree for each in pieces))
-        name = f"{len(pieces)} polynomials"
-        model = SplitModel(name, name, layout=layout)
+        model = SplitModel(specification.model.name, f"{len(pieces)} polynomials", layout=layout)
     result = solve(replace(specification, model=model, loss=MINIMAX), sample, conversion)
     digits = _digits(result, limit) if met else None
     outcome = ToleranceOutcome(asked, met, pieces, trials, can_split=bool(split) and not met, digits=digits)
@@ -191,10 +190,7 @@ def _digits(result: Result, tolerance: float) -> int:
     predictors, y = result.sample.predictors, result.sample.y
 
     def meets(digits: int) -> bool:
-        try:
-            written = parse(result.curve.equation(digits), list(predictors))
-        except InputError:  # It is too long to read back.
-            return False
+        written = parse_own(result.curve.equation(digits), list(predictors))
         return bool(np.abs(written.evaluate(predictors) - y).max() <= tolerance)
 
     return next(filter(meets, (4, 6, 8, 10, 13)), ALL_DIGITS)

@@ -81,7 +81,7 @@ class Within(Model):
 
 @dataclass(frozen=True, kw_only=True)
 class SplitModel(Model):
-    """Polynomials on given stretches of x. No text names it."""
+    """Polynomials on given stretches of x. It has the name of the `Within` that chose them."""
 
     layout: "Layout"
 

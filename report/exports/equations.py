@@ -7,7 +7,7 @@ import numpy as np
 from leastwise.errors import InputError
 from leastwise.fitting.dates import SECONDS, Calendar
 from leastwise.fitting.equation import ALL_DIGITS
-from leastwise.fitting.formula.parse import conventions, parse
+from leastwise.fitting.formula.parse import conventions, parse, parse_own
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.result import Result
 
@@ -26,7 +26,7 @@ def equation_as(result: Result, language: str) -> str:
     if not result.specification.model.has_formula:
         return _as_pieces(result, language)
     readable = result.tolerance.digits if result.tolerance else None
-    formula = parse(result.curve.equation(readable if language == "latex" else ALL_DIGITS), names)
+    formula = parse_own(result.curve.equation(readable if language == "latex" else ALL_DIGITS), names)
     if language == "latex":
         counted = "".join(rf",\quad x \text{{ in {calendar.describe()}}}" for calendar in calendars.values())
         sinc = "".join(rf",\quad {' = '.join(pair)}" for pair in conventions(formula, "latex"))

@@ -11,7 +11,7 @@ import numpy as np
 
 from leastwise.errors import InputError, count, join, printable
 from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded, rounded_up
-from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.formula.parse import parse_own
 from leastwise.fitting.formula.tape import Tape, extract
 from leastwise.fitting.formula.translate import ascii_name
 from leastwise.fitting.inference.remedy import Remedy
@@ -174,7 +174,7 @@ def _scaling(low: float, high: float) -> tuple[float, float]:
 
 def _formula(result: Result) -> Steps:
     """Return the equation in the code's arguments. A histogram's is its mean over the bin around x, as `predict` is."""
-    formula, tape = parse(result.curve.equation(ALL_DIGITS), list(result.sample.predictors)), Tape()
+    formula, tape = parse_own(result.curve.equation(ALL_DIGITS), list(result.sample.predictors)), Tape()
     variables = {name: tape.put("variable", value=own) for name, own in python_arguments(result).items()}
     if (width := result.specification.bin_width) is None:
         return prepared(extract(tape.steps, tape.copy(formula.steps, variables, simplify=False)))
@@ -241,7 +241,7 @@ def _description(result: Result, names: Names, name: str, measured: _Measured, p
         else:
             meaning = _labelled(label, units.get(column, ""))
             yield f"{own} is {valid}." if meaning == own else f"{own} is {meaning}, {valid}."
-    if specification.bin_width:
+    if specification.bin_width and measured.program.table is None:
         yield f"It gives the mean of the model over a bin of width {number(specification.bin_width)} around x."
     yield f"Fitted by Leastwise to {count(result.n, 'row')} in {specification.method}: {specification.model.title}."
     said = f"Largest error of this code in {precision}, at those rows: {_amount(result, measured.error)}"

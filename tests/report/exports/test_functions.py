@@ -55,6 +55,11 @@ def fits():
         ),
         held("h*voigt((x - c)/s, 0.7) + k*mod(-x, 0.73)", peak, h=1, c=5, s=1, k=0),
         series[2],
+        lw.fit(X, np.sqrt(X), "poly30"),
+        lw.fit(X, np.abs(X - 4) + NOISE, "segments(2)"),
+        lw.fit(X, (X > 4) + NOISE, "levels(2)"),
+        lw.fit(X, peak, "peaks(1, voigt, baseline=1)"),
+        lw.fit({"a": X, "b": Z}, X * Z**2 + NOISE, "poly3"),
     ]
 
 
@@ -127,6 +132,13 @@ def test_names_stay_text(language, tmp_path):
     for found in run_code(language, tmp_path, [(each.file_name, each.text, [X]) for each in codes]):
         assert found == approx(2 * X)
     assert not any("</" in each.text for each in codes)
+
+
+def test_an_equation_too_long_to_type_is_still_code():
+    fixed = {f"a{j}": np.pi * 1e-7 / j for j in range(1, 41)}
+    result = lw.fit(X, X, "b*x + " + " + ".join(f"{a}*sin({a}*x + {a})/(1 + {a}*x)" for a in fixed), fixed=fixed)
+    assert len(result.exact_equation) > 4000
+    assert lw.code(result).rounding < 1e-13
 
 
 def test_a_polynomial_is_in_horners_form_and_is_scaled_only_where_it_must_be():
