@@ -25,6 +25,8 @@ class Export(NamedTuple):
     help: str = ""
     """The help of its flag `--save-KIND`, if it has one."""
     needs_fit: bool = True
+    names_file: bool = False
+    """Whether the writer returns the file's whole name."""
 
 
 def _imported_on_use(name: str) -> Writer:
@@ -57,6 +59,11 @@ EXPORTS = {
         "Python script",
         "a numpy and scipy script that makes the fit again (a zip with its data, above 2,000 rows)",
     ),
+    "code": Export(
+        _imported_on_use("code.curves:code_file"),
+        help="the curve as a function; the ending .c, .js, .m or .R gives the language",
+        names_file=True,
+    ),
     "study": Export(
         lambda report: (SUFFIX, write_study_file(report.study, report.table)),
         help=f"the study with its data, for the workbench; end the name with {SUFFIX}",
@@ -74,7 +81,7 @@ def export(report: Report, kind: str) -> tuple[str, bytes]:
     source = report.study.source
     stem = re.sub(r"[^\w-]+", "-", PurePosixPath(source.name or source.key).stem).strip("-")
     ending, content = EXPORTS[kind].write(report)
-    return (stem[:60] or "study") + ending, content
+    return ending if EXPORTS[kind].names_file else (stem[:60] or "study") + ending, content
 
 
 def export_link(link: str, kind: str) -> tuple[str, bytes]:
