@@ -34,6 +34,8 @@ class Extras(NamedTuple):
     """Notes of the caller's own, such as which columns it chose."""
     picked: bool = False
     """Whether the series that are shown were asked for by name."""
+    function: bool = False
+    """Whether each curve is given as the code that the study has chosen."""
 
 
 def as_json(report: Report, extras: Extras) -> Record:
@@ -95,9 +97,18 @@ def subfit_record(report: Report, each: SubfitReport, extras: Extras) -> Record:
     if extras.backtest:
         folds = [_fields(fold, "cutoff", "error", "naive_error") for fold in each.backtest.folds]
         record["backtest"] = _fields(each.backtest, "error", "naive_error") | {"folds": folds}
+    if extras.function:
+        record["function"] = _function(each)
     if extras.language:
         record["code"] = equation_as(each.result, extras.language)
     return _plain(record | windows_record(report, each.subfit))
+
+
+def _function(each: SubfitReport) -> Record:
+    from leastwise.report.exports.code.curves import curve_code  # Few commands ask for code, and none should wait.
+
+    found = curve_code(each)
+    return vars(found) | {"remedies": [_fields(one, "label", "options", "flags") for one in found.remedies]}
 
 
 def _quantities(each: SubfitReport, extras: Extras) -> Record:

@@ -8,10 +8,11 @@ from textwrap import shorten
 import numpy as np
 import pandas as pd
 
-from leastwise.errors import count
+from leastwise.errors import count, printable
 from leastwise.fitting.equation import ALL_DIGITS
 from leastwise.fitting.inference.description import NOT_THE_WHOLE, caution
 from leastwise.fitting.inference.unknowns import OUTSIDE
+from leastwise.fitting.tolerance import ToleranceOutcome
 from leastwise.report.exports.records import Extras, Record, subfit_record
 from leastwise.report.exports.windows import short_table
 from leastwise.report.report import Report
@@ -47,11 +48,6 @@ def as_text(report: Report, extras: Extras) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def printable(text: str) -> str:
-    """Replace line breaks and control characters by spaces, so that users' text cannot steer a terminal or a script."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
 def _block(each: SubfitReport, record: Record) -> Iterator[str]:
     norm = norm_label(each.subfit.fit, each.subfit.norm, each.run.study.family)
     noun = "bin" if "histogram" in record else "row"
@@ -85,6 +81,12 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
             yield from (f"  {line}".rstrip() for line in ["", f"{title}:", *_aligned(labelled(each.run, found.table))])
     if "slopes" in record:
         yield from (f"  {line}".rstrip() for line in ["", *_aligned(with_headings(each.run, slope_table(each)))])
+    if outcome := each.result.tolerance:
+        yield from (f"  {line}".rstrip() for line in _on_tolerance(outcome))
+    if function := record.get("function"):
+        yield from (f"  {text}" for text in filter(None, [function["warning"]]))
+        yield from (f"  {remedy['label']}: {remedy['flags']}" for remedy in function["remedies"])
+        yield f"\n{function['text']}".rstrip()
     if "code" in record:
         yield f"\n{record['code']}"
 
@@ -104,6 +106,15 @@ def _component_lines(each: SubfitReport, records: list[Record]) -> Iterator[str]
         cells += [values, ["  interval", *intervals[1:]]] if any(intervals) else [values]
     if records:
         yield from ["", *_lines(cells), ""]
+
+
+def _on_tolerance(outcome: ToleranceOutcome) -> Iterator[str]:
+    if outcome.can_split:
+        yield "Split the range: --split"
+    if len(outcome.pieces) > 1:
+        yield from ["", *_lines([["From x", "To x", "Degree", "Largest error"], *outcome.pieces])]
+    trials = [[degree, f"{error:.4g}", "swings between rows" * swings] for degree, error, swings in outcome.trials]
+    yield from ["", *_lines([["Degree", "Largest error of one polynomial", ""], *trials])]
 
 
 def _asks_for_details(report: Report, extras: Extras) -> bool:
