@@ -28,6 +28,7 @@ from leastwise.terminal.histogram import add_histogram_flags, asks_for_bins, cho
 from leastwise.terminal.preparing import add_preparing_flags, choose_summaries, define_columns
 from leastwise.terminal.questions import add_question_flags, ask_questions
 from leastwise.terminal.series import add_series_flags, choose_shown, share_and_compare
+from leastwise.terminal.tolerance import add_tolerance_flags, choose_tolerance
 from leastwise.terminal.values import is_saved, only_given, read_pairs
 
 
@@ -63,6 +64,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_series_flags(parser)
     add_histogram_flags(parser)
     add_fit_flags(parser)
+    add_tolerance_flags(parser)
     add_question_flags(parser)
 
     flag = parser.add_argument_group("files to write").add_argument
@@ -111,7 +113,8 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
         study = leave_out_stretch(study, _stretch(text, axis))
     falls = study.view.reverse_x if is_saved(flags) else is_drawn_falling(prepared, prepared.column(study.x[0]))
     study = study.with_view(reverse_x=falls if flags.reverse_x is None else flags.reverse_x)
-    return ask_questions(share_and_compare(choose_fits(study, table, flags, axis), flags), flags, axis), table, notes
+    study = choose_tolerance(choose_fits(study, table, flags, axis), flags)
+    return ask_questions(share_and_compare(study, flags), flags, axis), table, notes
 
 
 def _stretch(text: str, axis: Axis) -> Range:

@@ -17,6 +17,7 @@ from leastwise.study.model import Study
 from leastwise.study.saved import SUFFIX
 from leastwise.terminal.batches import fit_once, watched_work
 from leastwise.terminal.files import save_file
+from leastwise.terminal.tolerance import wants_code
 from leastwise.terminal.windows import check_windows
 
 
@@ -51,8 +52,12 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
     check_windows(report, flags)
     if flags.differ and (untested := next((each for each in report.differences if each.problem), None)):
         raise InputError(untested.problem)
+    if flags.save_code and len(report.fitted) > 1 and report.focus:
+        chosen = [*chosen, f"The code that is saved is that of {report.focus.label}; --show or --model picks another."]
     intervals = bool(flags.intervals or flags.interval_method or flags.level)
-    extras = Extras(intervals, flags.check, flags.compare, flags.backtest, flags.equation, chosen, picked)
+    extras = Extras(
+        intervals, flags.check, flags.compare, flags.backtest, flags.equation, chosen, picked, wants_code(flags)
+    )
     printed = json.dumps(as_json(report, extras), allow_nan=False) if flags.json else as_text(report, extras)
     for kind in EXPORTS:
         if path := getattr(flags, f"save_{kind}", None):
