@@ -6,6 +6,7 @@ from leastwise.components.controls import plain_button, text
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, view_field
+from leastwise.components.workbench.tabs.code import CODE
 from leastwise.errors import InputError
 from leastwise.report.exports.equations import LANGUAGES, equation_as
 from leastwise.report.exports.registry import EXPORTS
@@ -46,5 +47,6 @@ _BUTTONS = [
 CONTENT = [
     html.Div(_LABELS, className="fields"),
     html.Div(_BUTTONS, className="row"),
+    *CODE,
     Panel("equations", _equations),
 ]
