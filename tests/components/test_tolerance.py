@@ -1,0 +1,59 @@
+"""A tolerance and its code in the page, on the command line and in the report."""
+
+import json
+import re
+from html import unescape
+
+import numpy as np
+from pytest import approx  # noqa: PT013
+
+import leastwise as lw
+from leastwise.cli import main
+from leastwise.study.link import decode, encode
+from leastwise.study.model import Study
+from leastwise.study.presets import example_study
+from tests.pages import see
+
+LINK = encode(example_study("thermistor"))
+X, Y = lw.read_table("example:thermistor").frame.to_numpy().T
+
+
+def trace(seen, plot, uid):
+    return next(each for each in seen.figures[plot]["data"] if each.get("uid") == uid)
+
+
+def test_the_page_draws_the_tolerance_and_offers_a_split_that_meets_it():
+    missed = see("/", ("most-degree", "5"), ("y-from", "-10"), link=LINK)
+    assert "Split the range" in missed.panels["tolerance-status"]
+    assert list(trace(missed, "plot", "tolerance0")["y"][[0, -1]]) == [0.05, -0.05]
+    wanted = [lw.fit(X[Y >= -10], Y[Y >= -10], f"poly{degree}", norm=np.inf).metrics["einf"] for degree in range(6)]
+    assert list(trace(missed, "degrees", "errors")["y"]) == approx(wanted)
+
+    split = see("/", ("split-range", True), ("get-code", None), link=missed.link)
+    assert np.abs(trace(split, "plot", "residuals0")["y"]).max() <= 0.05
+    assert "double Temperature_from_Voltage(double x)" in split.panels["code"]
+    assert "above 0" in see("/", ("tolerance", "0"), link=LINK).controls["tolerance"]["error"]
+
+
+def test_the_remedies_for_a_float_that_breaks_the_tolerance_work():
+    edge = lw.fit(X, Y, "poly7", norm=np.inf).metrics["einf"] * (1 + 1e-9)
+    broken = see("/", ("tolerance", repr(edge)), ("tab", "export"), ("code-precision", "float"), link=LINK)
+    remedies = re.findall(r'data-edit="code-remedy" data-value="([^"]*)"', broken.panels["code"])
+    assert len(remedies) == 2
+    for remedy in remedies:
+        mended = see("/", ("code-remedy", json.loads(unescape(remedy))), link=broken.link, session=broken.session)
+        assert ", within the tolerance" in mended.panels["code"].replace("\n//  ", "")
+        assert decode(mended.link, Study).fit.resolved.tolerance.error <= edge
+
+
+def test_the_command_line_saves_code_and_a_report(tmp_path, capsys):
+    flags = ["fit", "example:thermistor", "--tolerance", "0.05", "--max-degree", "4", "--y-to", "90"]
+    main(flags)
+    assert "Split the range: --split" in capsys.readouterr().out
+    files = ["--save-code", str(tmp_path / "celsius.m"), "--save-report", str(tmp_path / "report.html")]
+    main([*flags, "--split", "--json", *files])
+    record = json.loads(capsys.readouterr().out)
+    assert record["params"] == approx(lw.fit(X, Y, tolerance=0.05, max_degree=4, split=True, y_range=(None, 90)).params)
+    assert record["function"]["largest_error"] == approx(record["tolerance"]["largest_error"])
+    assert "function y = celsius(x)" in (tmp_path / "celsius.m").read_text("utf-8")
+    assert "function y = celsius(x)" in (tmp_path / "report.html").read_text("utf-8")
