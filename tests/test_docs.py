@@ -24,6 +24,8 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
         "docs/answers.md",
         "docs/histograms.md",
         "docs/series.md",
+        "docs/tolerance.md",
+        "docs/code.md",
     ],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
