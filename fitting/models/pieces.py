@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import ClassVar, Self
 
@@ -61,8 +61,13 @@ class Pieces(Assembled):
 
     @classmethod
     def read(cls, text: str) -> Model | None:
-        match = re.fullmatch(rf"\s*{cls.word}\s*(?:\(\s*(?:auto|(-?\d{{1,9}}))?\s*\)\s*)?", text, re.IGNORECASE)
-        return cls.of(None if match[1] is None else int(match[1])) if match else None
+        """A count that is no whole number gives a model that is refused when it is used."""
+        pattern = rf"\s*{cls.word}\s*(?:\(\s*(?:auto|([-+]?[\d.]{{1,12}}))?\s*\)\s*)?"
+        if not (match := re.fullmatch(pattern, text, re.IGNORECASE)):
+            return None
+        if match[1] is None or match[1].isdecimal():
+            return cls.of(None if match[1] is None else int(match[1]))
+        return replace(cls.of(0), name=f"{cls.word}({match[1]})")
 
     @property
     def entry(self) -> tuple[str, str]:
@@ -106,7 +111,7 @@ class Pieces(Assembled):
 
     def variables(self, predictors: Sequence[str]) -> tuple[str, ...]:
         if self.pieces is not None and not 1 <= self.pieces <= MOST_PIECES:
-            raise InputError(f"The number of {self.word} must be from 1 to {MOST_PIECES}, or auto, not {self.pieces}.")
+            raise InputError(f"In {self.name}, the count must be a whole number from 1 to {MOST_PIECES}, or auto.")
         return super().variables(predictors)
 
     def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
