@@ -37,7 +37,7 @@ def fit_robustly(model: Model, sample: Sample, noise: Noise, loss: Reweighting, 
     size = len(model.parameters(list(sample.predictors))) - len(options.fixed)
     loss.require_rows(len(sample.y), size)
     first, last, start = _stages(rows, loss, _first_curve(model, rows, loss, options))
-    reached = last.run(start.curve)
+    reached = last.run(_in_best_gaps(last, start))
     solution = _by_own_solver(model, last, reached, options)
 
     def finished(solution: Solution) -> Solution:
@@ -66,7 +66,7 @@ def refit_robustly(curve: Curve, sample: Sample, noise: Noise, loss: Reweighting
     """Return the optimum nearest to a curve."""
     loss.require_rows(len(sample.y), len(curve.coordinates))
     _, last, start = _stages(Rows(sample, noise), loss, curve)
-    return last.run(start.curve).curve
+    return last.run(_in_best_gaps(last, start)).curve
 
 
 def _stages(rows: Rows, loss: Reweighting, curve: Curve) -> tuple[Descent, Descent, Reached]:
@@ -74,6 +74,20 @@ def _stages(rows: Rows, loss: Reweighting, curve: Curve) -> tuple[Descent, Desce
     first = Descent(rows, loss.resistant_start or loss)
     start = first.run(curve)
     return first, Descent(rows, loss, start.scale) if loss.resistant_start else first, start
+
+
+def _in_best_gaps(descent: Descent, start: Reached) -> Curve:
+    """Return the curve with each jump in the best gap nearby.
+
+    A row to which the first stage gave no weight may be on the wrong side of a jump, where it would never get any.
+    """
+    curve, rows = start.curve, descent.rows
+    for name in sorted(getattr(getattr(curve, "inner", curve), "jumps", ())):
+        from leastwise.fitting.solvers.local.wrapped import in_nearby_gaps  # It loads the formula language.
+
+        trials = [curve, *in_nearby_gaps(curve, name, rows.sample)]
+        curve = min(trials, key=lambda trial: descent.total(rows.errors(trial), start.scale))
+    return curve
 
 
 def _first_curve(model: Model, rows: Rows, loss: Reweighting, options: ParameterOptions) -> Curve:

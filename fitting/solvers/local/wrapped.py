@@ -7,7 +7,7 @@ coordinates goes on from there. It needs only values and derivatives, and so ser
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from leastwise.fitting.solvers.local.descent import Descent, Minimum
 from leastwise.fitting.solvers.local.diagnosis import UNSETTLED
 from leastwise.fitting.solvers.local.orthogonal import with_curve
 
+C = TypeVar("C", bound=Curve)
 NODES = 7
 """Gauss–Legendre nodes in each bin. They give the mean of a polynomial of degree 13 exactly."""
 MOST_LIFTS = 16
@@ -221,7 +222,7 @@ def carried_on(start: Solution, wrap: Callable[[Curve], Wrapped], sample: Sample
     def descended(solution: Solution) -> tuple[Solution, float]:
         curve, minimum = wrap(solution.curve).descend(sample, loss)
         for name in sorted(solution.jumps):
-            for start in _in_nearby_gaps(curve, name, sample):
+            for start in in_nearby_gaps(curve, name, sample):
                 with suppress(InputError):
                     curve, minimum = min((curve, minimum), start.descend(sample, loss), key=lambda end: end[1].loss)
         pinned = () if loss.quadratic else loss.pinned(minimum.residuals, len(minimum.point))
@@ -242,8 +243,8 @@ def carried_on(start: Solution, wrap: Callable[[Curve], Wrapped], sample: Sample
     return replace(best, alternatives=tuple(other for other, _ in found if other is not best)), lowest
 
 
-def _in_nearby_gaps(curve: Wrapped, name: str, sample: Sample) -> list[Wrapped]:
-    """Return the curve with a jump moved, which no descent does, into each gap as far as a bin's width away."""
+def in_nearby_gaps(curve: C, name: str, sample: Sample) -> list[C]:
+    """Return the curve with a jump moved, which no descent does, into each nearby gap, as far as a bin's width away."""
     crossings, value = curve.crossings(name, sample), curve.params[name]
     moves = (crossings[1:] + crossings[:-1]) / 2 - value
     own = np.eye(len(curve.coordinates))[list(curve.nonlinear).index(name) - len(curve.nonlinear)]
