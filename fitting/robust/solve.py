@@ -46,6 +46,10 @@ def fit_robustly(model: Model, sample: Sample, noise: Noise, loss: Reweighting, 
         if first is not last:
             with suppress(InputError):  # This is the curve that gave the scale, in the same coordinates.
                 origin = origin.refit(first.weighted(start), LeastSquares())
+        # A script goes on from the origin, and cannot move a jump.
+        is_jump = [name in solution.jumps for name in origin.nonlinear]
+        is_jump = [False] * (len(origin.coordinates) - len(is_jump)) + is_jump
+        first_coordinates = np.where(is_jump, end.curve.coordinates, origin.coordinates)
         weights, exact = last.weights(end.errors, end.scale), end.scale <= rows.least_scale
         settled = end.converged or bool(solution.undetermined)
         notes = [*solution.notes, *[EXACT] * (exact and not weights.all()), *[UNSETTLED] * (not settled)]
@@ -55,7 +59,7 @@ def fit_robustly(model: Model, sample: Sample, noise: Noise, loss: Reweighting, 
             notes=tuple(notes),
             converged=solution.converged and settled,
             rss=None,
-            weighing=Weighing(0.0 if exact else end.scale, weights, origin.coordinates),
+            weighing=Weighing(0.0 if exact else end.scale, weights, first_coordinates),
         )
 
     return finished(replace(solution, alternatives=tuple(map(finished, solution.alternatives))))

@@ -100,11 +100,11 @@ def test_a_started_break_stays_near_its_start_and_the_better_place_is_offered():
     ids=str,
 )
 def test_other_losses_reach_the_typed_formula_and_their_scripts_agree(options):
-    x, y = X[:26], (4 * BENT[:26]).round(0 if "poisson" in options.values() else 9)
+    x, y = X[:26], (4 * BENT[:26]).round()
     result = lw.fit(x, y, "segments(2)", **options)
     start = {"y1": 20, "slope1": 0, "break1": 12.4, "slope2": 4}
     typed = lw.fit(x, y, resolve("segments(2)").expression(["x"]), start=start, search=False, **options)
-    assert result.predict(x) == approx(typed.predict(x), rel=5e-3)
+    assert result.error(1) == approx(typed.error(1), rel=1e-4)
     exec(lw.script(result), names := {})
     assert names["f"](x) == approx(pickle.loads(pickle.dumps(result)).predict(x), rel=1e-4)
 
@@ -114,7 +114,7 @@ def test_a_wild_point_gets_no_level_of_its_own_in_a_resistant_fit(options):
     result = lw.fit(X, STEPPED + 30 * (X == 20), "levels(3)", **options)
     assert breaks_of(result) == [12.5, 27.5]
     exec(lw.script(result), names := {})
-    assert names["f"](X) == approx(result.predict(X), abs=0.1)
+    assert names["f"](X) == approx(result.predict(X), abs=0.02)
 
 
 def test_auto_counts_the_pieces_and_gives_noise_no_break():
