@@ -24,6 +24,7 @@ NAMES = (
     "robust",
     "coverage_robust",
     "answers",
+    "pieces",
     "joint",
     "joint_search",
     "coverage_differ",

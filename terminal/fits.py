@@ -31,7 +31,7 @@ def add_fit_flags(parser: ArgumentParser) -> None:
         "--model",
         action="append",
         metavar="M",
-        help="poly0..poly30, spline, a catalogue name, a formula or auto; may be repeated",
+        help="poly0..poly30, segments(N), levels(N), spline, a catalogue name, a formula or auto; may be repeated",
     )
     flag("--norm", metavar="P", help="any p from 1, or inf (2)")
     flag("--quantile", metavar="Q", help="leave this share of the points below the curve")
