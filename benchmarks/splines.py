@@ -41,7 +41,7 @@ def timing(random):
 
 def accuracy(random, trials=20):
     for name, truth in TRUTHS.items():
-        for rows in (40, 300):
+        for rows in (12, 40, 300):
             squares = np.zeros(2)
             for _ in range(trials):
                 x, y = points(truth, rows, random)

@@ -65,7 +65,7 @@ class StandardErrors:
     def by_parameter(self) -> dict[str, float | None]:
         curve, undetermined = self.solution.curve, self.solution.undetermined
         errors: dict[str, float | None] = dict.fromkeys(curve.params)
-        if self.factor is None:
+        if curve.penalty or self.factor is None:
             return errors
         with np.errstate(all="ignore"):
             gradients, flat = curve.params_jacobian(), self.flat

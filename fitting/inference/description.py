@@ -14,7 +14,8 @@ def describe(result: Result) -> str:
         for each in Scope(result, result.definitions).quantities()
         if not each.problem
     ]
-    return "\n  ".join([repr(result), *named, *tests, *caution(correction(result))])
+    cautions = [] if result.curve.penalty and not named else caution(correction(result))
+    return "\n  ".join([repr(result), *named, *tests, *cautions])
 
 
 def caution(found: Uncertainty | None) -> list[str]:
@@ -26,7 +27,8 @@ def caution(found: Uncertainty | None) -> list[str]:
         for name, each in found.params.items()
         if each.has_interval
     )
-    return [f"{NOT_THE_WHOLE} " + (found.reason or f"{found.level * 100:g}% intervals: {ends}. {found.why}")]
+    intervals = f"{found.level * 100:g}% intervals: {ends}. " if ends else ""
+    return [f"{NOT_THE_WHOLE} " + (found.reason or intervals + found.why)]
 
 
 def _end(value: float | None, open_end: str) -> str:

@@ -126,7 +126,7 @@ class SubfitReport:
     @lazy
     def correction(self) -> Uncertainty | None:
         """The automatic intervals, whichever method the study has chosen, if the ± would mislead without them."""
-        if self.result.covariance_factor is None:
+        if (self.result.curve.penalty and not self.quantities) or self.result.covariance_factor is None:
             return None
         level = self.run.study.view.level
         return self._remember(("correction", level), lambda: correction(self.result, level), bytes_a_row=32)

@@ -5,7 +5,7 @@ on pseudo-data, whose least-squares spline is that of the loss (Oh, Nychka and L
 slope over its mean curvature. A loss with a corner, or one steeper than a square, has no steady pseudo-data, and takes
 the smoothness that Huber's loss or least squares finds.
 
-A loss that resists far points has its smoothness chosen by restricted likelihood, and any other by AICc. On precise
+The choice is by AICc, but by restricted likelihood on few rows and under a loss that resists far points. On precise
 data AICc leaves the roughness so much dearer than the misfit that such a loss would give up sound points to lessen it.
 """
 
@@ -29,6 +29,8 @@ from leastwise.fitting.solvers.smoothing.squares import KNOTS, Smooth, Wanted, s
 from leastwise.lazy import lazy
 
 FEWEST_PLACES = 4
+FEW_ROWS = 25
+"""Up to so many, AICc charges so much for a parameter that it would take a clear wave for a line."""
 MOST_CELLS = 6e7
 """Rows × effective parameters, up to which the errors and checks of a spline fit in memory."""
 CORNER = 0.02
@@ -108,7 +110,9 @@ def fit_spline(sample: Sample, loss: Loss, noise: Noise, fewest: float, most: fl
     _check_size(len(places), fewest, limit)
     if noise.family and noise.family.at_edge(sample, np.full(len(order), sample.y[0])).all():
         raise InputError(f"y is {sample.y[0]:g} in every row, so there is nothing to smooth; check the column.")
-    wanted = Wanted(fewest, min(most, limit), noise.counted, by_likelihood=loss.growth < 2)
+    # The data never choose a curve that leaves no row to show the scatter.
+    most = max(min(most, limit, len(order) - 1), fewest)
+    wanted = Wanted(fewest, most, noise.counted, by_likelihood=loss.growth < 2 or len(order) <= FEW_ROWS)
     notes = [TOO_STEEP] * (loss.growth > STEEPEST_PENALTY)
     loss = Norm.of(STEEPEST_PENALTY) if notes else loss
     if isinstance(loss, Reweighting):

@@ -49,6 +49,20 @@ def test_it_chooses_the_lowest_aicc_and_is_ranked_by_it():
     assert scores[0].cv_error > best.metrics["e2"]
 
 
+@pytest.mark.parametrize("rows", [6, 8])
+def test_a_clear_wave_on_few_rows_is_no_line(rows):
+    x = np.linspace(0, 6, rows)
+    result = lw.fit(x, np.sin(x) + 0.02 * NORMAL[:rows], "spline")
+    assert result.predict(x) == pytest.approx(np.sin(x), abs=0.2)
+    assert result.dof > 0.99
+
+
+def test_a_quantity_gets_a_caution_where_the_scatter_is_unequal():
+    y = TRUTH + 0.01 * X**2 * NORMAL
+    assert "not the whole uncertainty" in str(lw.fit(X, y, "spline", quantities=["y_at(9)"]))
+    assert "uncertainty" not in str(lw.fit(X, y, "spline"))
+
+
 def test_two_parameters_are_a_line():
     spline, line = (lw.fit(X, Y, model) for model in ("spline(2)", "poly1"))
     assert spline.predict(X) == pytest.approx(line.predict(X), abs=1e-5)
