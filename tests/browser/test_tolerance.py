@@ -45,7 +45,8 @@ def test_from_type_k_to_c_code(visit, tmp_path, device):
         me.hand.press(me.page.get_by_role("button", name="Download degC_from_mV.c"))
     text = Path(started.value.path()).read_text("utf-8")
     me.hand.press(me.page.get_by_role("button", name="Copy the code"))
-    me.page.wait_for_function("async (text) => (await navigator.clipboard.readText()) === text", arg=text)
+    me.page.locator("#toast", has_text="Copied").wait_for(state="attached")
+    assert me.page.evaluate("navigator.clipboard.readText()") == text
     assert me.page.locator("pre.source").text_content() == text
     assert "float degC_from_mV(float x)" in text
     (found,) = run_code("c", tmp_path, [(started.value.suggested_filename, text, [table["mV"]])])

@@ -5,6 +5,7 @@ import re
 from html import unescape
 
 import numpy as np
+import pytest
 from pytest import approx  # noqa: PT013
 
 import leastwise as lw
@@ -46,6 +47,7 @@ def test_the_remedies_for_a_float_that_breaks_the_tolerance_work():
         assert decode(mended.link, Study).fit.resolved.tolerance.error <= edge
 
 
+@pytest.mark.exhaustive
 def test_the_command_line_saves_code_and_a_report(tmp_path, capsys):
     flags = ["fit", "example:thermistor", "--tolerance", "0.05", "--max-degree", "4", "--y-to", "90"]
     main(flags)

@@ -1,5 +1,6 @@
 """Exported functions are run in their own languages, and compared with `predict` and with scipy."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -16,7 +17,7 @@ from leastwise.report.exports.code.program import in_lines, prepared
 from tests.report.exports.languages import run_code
 
 SLOW = pytest.mark.exhaustive
-EVERY_LANGUAGE = ["c", "javascript", pytest.param("r", marks=SLOW), pytest.param("matlab", marks=SLOW)]
+EVERY_LANGUAGE = ["c", *(pytest.param(language, marks=SLOW) for language in ("javascript", "r", "matlab"))]
 X = np.linspace(0.5, 10, 60)
 NOISE = 0.01 * np.random.default_rng(16).normal(size=len(X))
 Z = np.random.default_rng(17).uniform(-2, 3, len(X))
@@ -83,13 +84,14 @@ def test_the_stated_error_is_that_of_the_compiled_floats(tmp_path):
     ]
     for found, each, result in zip(run_code("c", tmp_path, cases), codes, fits(), strict=True):
         # Arithmetic rounds alike everywhere; a library's functions may differ in the last bit.
-        slack = 3e-7 * np.abs(found).max() if "f(" in each.text.replace("of(", "") else 0
+        slack = 3e-7 * np.abs(found).max() if re.search(r"[a-z]f\(|\(float\)", each.text) else 0
         assert each.largest_error == approx(np.abs(found - result.sample.y).max(), rel=0, abs=slack), each.text
     assert "Rounding to float" in codes[3].warning
     assert not codes[2].warning
 
 
-@pytest.mark.parametrize("language", EVERY_LANGUAGE)
+@SLOW
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_every_function_of_the_formula_language_is_right(language, tmp_path):
     sizes = np.r_[
         1e-9, 1e-3, 0.04, 0.09, 0.11, 0.3, 0.36, 0.499, 0.77, 0.9999, 1.3, 2.6, 5.1, 6.3, 11.7, 25.2, 140.3, 900.1
