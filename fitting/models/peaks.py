@@ -10,6 +10,7 @@ import numpy as np
 
 from leastwise.errors import InputError, count, join
 from leastwise.fitting.curve import Solution
+from leastwise.fitting.equation import round_start
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family
 from leastwise.fitting.losses.norms import LeastSquares
@@ -20,7 +21,8 @@ from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solvers.linear.polynomial import power_formula
 from leastwise.fitting.solvers.peaks.limits import Extent, limited
-from leastwise.fitting.solvers.peaks.shapes import SHAPES, Peak
+from leastwise.fitting.solvers.peaks.shapes import ORIGIN, SHAPES, Peak
+from leastwise.fitting.solvers.search.origin import is_far
 
 # The formula language and the solver are imported on first use, so that a polynomial does not wait for them.
 if TYPE_CHECKING:
@@ -30,10 +32,6 @@ MAX_PEAKS = 16
 MAX_BASELINE = 6
 SIGNS = {"": (1, -1), "up": (1,), "dips": (-1,), "mixed": (0,)}
 """The signs that all heights may have together, by the word for that. With 0 each has its own."""
-_COUNT_NOTES = {
-    0: "No peak stands out from the noise, so only the baseline was fitted.",
-    MAX_PEAKS: f"A fit holds up to {MAX_PEAKS} peaks, and the data may have more; fit a stretch of x at a time.",
-}
 _SHAPE_WORDS = {letters(name): name for name in SHAPES} | {
     "gauss": "gaussian",
     "lorentz": "lorentzian",
@@ -135,7 +133,7 @@ class Peaks(Assembled):
         shapes = tuple(self._usual_shape if old is None else self.each_shape[old] for old in order)
         groups = tuple(tuple(numbers[old] for old in group if old in numbers) for group in self.same_width)
         model = self.changed(count=len(order), shapes=shapes or (self._usual_shape,), same_width=groups)
-        names = {name: name for name in self._coefficients}
+        names = {name: name for name in (*self._coefficients, ORIGIN) if name in self.meanings}
         for old, new in numbers.items():
             names.update(zip(_names(self.peaks[old - 1]), _names(model.peaks[new - 1]), strict=True))
         return model, names
@@ -158,8 +156,10 @@ class Peaks(Assembled):
 
     @property
     def summands(self) -> Mapping[str, str]:
-        baseline = {} if self.baseline is None else {"Baseline": power_formula(self.baseline)}
-        return {f"Peak {peak.number}": peak.curve for peak in self.peaks} | baseline
+        curves = {f"Peak {peak.number}": peak.curve for peak in self.peaks}
+        if self.baseline is not None:
+            curves["Baseline"] = power_formula(self.baseline).replace("x", self._powers_of)
+        return curves
 
     def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
         found = []
@@ -194,16 +194,19 @@ class Peaks(Assembled):
         def free(model: Model) -> int:
             return len(set(model.meanings) - set(options.fixed))
 
+        options = self._with_origin(sample, options)
         model = self.as_fitted(options.follow) if options.follow else self
         solver = PeakSolver(self._renamed(sample), loss, options, self._coefficients, SIGNS[self.sign])
         if model.count is not None:
             return solver.finished(solver.found(model.peaks, free(model)), model.parsed(["x"]))
-        found = solver.counted(lambda size: self.counted(size).peaks, MAX_PEAKS, lambda size: free(self.counted(size)))
+        found, notes = solver.counted(
+            lambda size: self.counted(size).peaks, MAX_PEAKS, lambda size: free(self.counted(size))
+        )
         solution = solver.finished(found, self.counted(found.size).parsed(["x"]))
-        return replace(solution, notes=(*filter(None, [_COUNT_NOTES.get(found.size)]), *solution.notes))
+        return replace(solution, notes=(*notes, *solution.notes))
 
     def limits(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
-        sign, *others = SIGNS[self.sign]
+        (sign, *others), options = SIGNS[self.sign], self._with_origin(sample, options)
         if others:
             params = self.solve(sample.thinned(2000), LeastSquares(), options).curve.params
             sign = 1 if sum(params[peak.height] for peak in self.peaks) >= 0 else -1
@@ -211,6 +214,18 @@ class Peaks(Assembled):
 
     def solve_linked(self, sample: Sample, family: Family, options: ParameterOptions) -> None:
         """Return None, since a sum of peaks is no generalised linear model."""
+
+    def _with_origin(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
+        """Hold the origin of a curved baseline near the data if 0 is far, where its powers would cancel."""
+        if ORIGIN not in self.meanings or ORIGIN in options.fixed:
+            return options
+        low, high = float(sample.x.min()), float(sample.x.max())
+        return options.holding(ORIGIN, round_start(low, high) if is_far(low, high, 1) else 0)
+
+    @property
+    def _powers_of(self) -> str:
+        """What the baseline is a polynomial in."""
+        return f"(x - {ORIGIN})" if (self.baseline or 0) > 1 else "x"
 
     @property
     def _coefficients(self) -> list[str]:
@@ -253,7 +268,10 @@ class Peaks(Assembled):
             if peak.shape.form:
                 yield peak.form, peak.shape.form.meaning
         for power, name in enumerate(self._coefficients):
-            yield name, f"the baseline's coefficient of x^{power}" if power else "the baseline at x = 0"
+            at_origin = f"the baseline at x = {'0' if self._powers_of == 'x' else ORIGIN}"
+            yield name, f"the baseline's coefficient of {self._powers_of}^{power}" if power else at_origin
+        if self._powers_of != "x":
+            yield ORIGIN, "where the baseline counts x from; it is chosen, not fitted"
 
 
 @dataclass(frozen=True, kw_only=True)

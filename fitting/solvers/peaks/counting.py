@@ -13,12 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.fitting.sample import Array
+from leastwise.fitting.solvers.peaks.descent import CENTRE, WIDTH
 from leastwise.fitting.solvers.peaks.search import KnownPeaks
 from leastwise.fitting.solvers.search.peaks import End, Survey, best_ends
 from leastwise.fitting.solvers.search.projection import is_patterned
 
 FINEST = 1e-10
 """Residuals whose squares add up to less than this share of the data's are taken for rounding."""
+SPIKE = 1.3
+"""A peak that is fewer rows wide than this is a spike."""
 NEIGHBOURS = 31
 """The noise at a row is told from so many rows about it."""
 
@@ -53,6 +56,16 @@ class Counter:
                 break
             found = pruned
         return found if found.search.settled else self._searched(found, briefly=False)
+
+    def without_spikes(self, found: Found) -> tuple[Found, Array]:
+        """Return the fit without the peaks that are narrower than the rows can show, and where those were.
+
+        They are stray rows, such as cosmic rays. Until now each has kept a real peak from being drawn to it.
+        """
+        table = found.end.point.reshape(-1, 3)
+        spikes = table[:, WIDTH] < SPIKE * found.search.extent.gap
+        search = self.searches(int(np.sum(~spikes)))
+        return Found(search, search.end(table[~spikes].ravel())) if spikes.any() else found, table[spikes, CENTRE]
 
     def grown(self, most: int) -> Found:
         """Return what adding up to `most` peaks leads to. One that gains little may let the next gain much."""
@@ -108,13 +121,9 @@ class Counter:
         return self._worth(larger, smaller, self._variances(larger)) > self.price
 
     def _worth(self, larger: Found, smaller: Found, variances: Array) -> float:
-        """Return the χ² that the larger fit gains, by the noise of the rows at which the two differ.
-
-        One stray row is no peak, so a difference that lies mostly in one row is worth nothing.
-        """
+        """Return the χ² that the larger fit gains, by the noise of the rows at which the two differ."""
         changes = (smaller.residuals - larger.residuals) ** 2 + 1e-200
-        gain = smaller.end.squares - larger.end.squares if changes.max() < 0.8 * changes.sum() else 0
-        return float(gain * changes.sum() / (changes @ variances))
+        return float((smaller.end.squares - larger.end.squares) * changes.sum() / (changes @ variances))
 
     def _variances(self, found: Found) -> Array:
         """Return the variance of the noise at each row, raised so as to allow for serial correlation."""

@@ -8,6 +8,9 @@ no closed form. Each is given by a polynomial that was fitted to it, and is righ
 from collections.abc import Mapping
 from typing import NamedTuple
 
+ORIGIN = "x0"
+"""The parameter from which a curved baseline counts x."""
+
 
 class Form(NamedTuple):
     """The one further parameter that some shapes have."""

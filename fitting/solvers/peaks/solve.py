@@ -28,7 +28,7 @@ from leastwise.fitting.solvers.search.projection import is_patterned
 from leastwise.fitting.solvers.search.search import RIVAL
 from leastwise.fitting.solvers.search.subsample import arrange, condensed, in_order, without_outliers
 
-SEARCHED_ROWS = 1100
+SEARCHED_ROWS = 800
 """A table that is half as long again is searched in about so many means of neighbouring rows."""
 
 
@@ -65,13 +65,15 @@ class PeakSolver:
         # Dips in a raised baseline can mimic peaks, so they must do clearly better.
         return min(tried, key=lambda each: each.end.squares / (1 + RIVAL / 2 / self.distinct) ** each.search.sign)
 
-    def counted(self, peaks: Callable[[int], Sequence[Peak]], most: int, free: Callable[[int], int]) -> Found:
-        """Return as many peaks as the rows show. `peaks` and `free` give those of each number, as in `found`."""
+    def counted(
+        self, peaks: Callable[[int], Sequence[Peak]], most: int, free: Callable[[int], int]
+    ) -> tuple[Found, list[str]]:
+        """Return as many peaks as the rows show, with notes. `peaks` and `free` give those of each number."""
         self._require_rows("Telling a peak from noise", free(1) + 2, "add rows, or give the number of peaks")
-        most = max(min(most, (self.distinct - free(0)) // (2 * (free(1) - free(0)))), 1)
+        room = max(min(most, (self.distinct - free(0)) // (2 * (free(1) - free(0)) or 1)), 1)
 
         def counter(sign: int) -> Counter:
-            return Counter(lambda size: self._search(peaks(size), sign), most)
+            return Counter(lambda size: self._search(peaks(size), sign), room)
 
         first, *others = map(counter, self._likeliest_first(3))
         best = first.counted()
@@ -79,7 +81,16 @@ class PeakSolver:
             rough = other.grown(max(best.size, 1))
             if rough.size and other.score(rough) < first.score(best) + other.price:
                 best = min(best, other.counted(), key=lambda each: first.score(each) - RIVAL / 2 * each.search.sign)
-        return best
+        found, spikes = counter(best.search.sign).without_spikes(best)
+        notes = [] if found.size else ["No peak stands out from the noise, so only the baseline was fitted."]
+        if best.size == most:
+            notes.append(f"A fit holds up to {most} peaks, and the data may have more; fit a stretch of x at a time.")
+        if len(spikes):
+            notes.append(
+                f"What stands out at x = {join([f'{x:.6g}' for x in spikes])} is too narrow for a peak; "
+                "leave those rows out, or choose a robust fit."
+            )
+        return found, notes
 
     def finished(self, found: Found, formula: Formula) -> Solution:
         """Return the minimum on all rows that is nearest to what was found."""

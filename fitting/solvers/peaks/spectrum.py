@@ -6,6 +6,7 @@ import numpy as np
 
 from leastwise.fitting.losses.noise import relative_weights
 from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.solvers.peaks.shapes import ORIGIN
 
 
 class Spectrum:
@@ -16,12 +17,13 @@ class Spectrum:
         self.x, self._names, weights = rows.x, coefficients, relative_weights(rows.sigma)
         self.weights = np.ones(len(rows.y)) if weights is None else weights
         held = {power: fixed[name] for power, name in enumerate(coefficients) if name in fixed}
-        y = (rows.y - sum(value * self.x**power for power, value in held.items())) * self.weights
+        x = self.x - fixed.get(ORIGIN, 0.0)
+        y = (rows.y - sum(value * x**power for power, value in held.items())) * self.weights
         # With a coefficient held, the others would mean something else if x were counted from elsewhere.
-        self._middle = 0.0 if held else self.x.mean()
-        self._reach = np.abs(self.x - self._middle).max() or 1.0
+        self._middle = 0.0 if held else x.mean()
+        self._reach = np.abs(x - self._middle).max() or 1.0
         self._powers = [power for power in range(len(coefficients)) if power not in held]
-        columns = np.vander((self.x - self._middle) / self._reach, len(coefficients), increasing=True)
+        columns = np.vander((x - self._middle) / self._reach, len(coefficients), increasing=True)
         basis, self._triangle = np.linalg.qr(columns[:, self._powers] * self.weights[:, None])
         self.baseline = np.ascontiguousarray(basis.T)
         """Orthonormal rows for all that the baseline can be."""
