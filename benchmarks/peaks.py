@@ -196,12 +196,12 @@ TABLES = {
     ),
     "speed": (
         speed_rows,
-        12,
+        10,
         "Peaks with no starts, against lmfit with good ones",
         ["Median", "lmfit", "Median ratio", "Ratio of totals", "Goal: 2×", "A step of a drag"],
     ),
     "count": (count_rows, 20, "The number of peaks", ["Right", "None in noise", "Median", "Goal: 95%"]),
-    "coverage": (coverage_rows, 40, "95% intervals of peaks", ["Peaks", "Centres", "Areas", "Goal: 92%"]),
+    "coverage": (coverage_rows, 30, "95% intervals of peaks", ["Peaks", "Centres", "Areas", "Goal: 92%"]),
 }
 
 

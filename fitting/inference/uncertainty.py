@@ -22,6 +22,10 @@ from leastwise.fitting.result import Result, require_result
 
 METHODS = ("auto", "classical", "serial", "heteroscedastic", "profile", "bootstrap")
 TOO_LOOSE = "The data fix this curve's shape too loosely for a reliable band; add points or fix a parameter."
+NEEDS_PROFILE = (
+    "The data fix this curve's shape loosely, so the ± is rough; "
+    "ask for the intervals, which take a while, or fix or share a parameter."
+)
 NOT_PREDICTED = "A prediction band needs a robust fit or one in norm 2, and intervals other than the bootstrap's."
 UNEQUAL_TRIALS = "The number of trials differs from row to row, so a new point's scatter is not known."
 FAR_WIDER = 1.15
@@ -75,7 +79,7 @@ def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
         if not (spread.plain or amiss):
             return None
         found = _intervals(result, level, "auto", spread, bands=False)
-    if result.noise.counted and spread.plain:
+    if found.reason or (result.noise.counted and spread.plain):
         return found
     margin = FAR_WIDER_THAN_CHANCE if result.solution.weighing and not amiss else FAR_WIDER
     reach = margin * critical(level, (spread.plain or spread).dof)
@@ -210,6 +214,9 @@ def _intervals(result: Result, level: float, method: str, spread: Spread | str, 
     squares, spread = region.in_squares(result, spread) if awkward and resampled else (result, spread)
     slices = region.explore(squares, spread, level, awkward)
     profiled = affordable and not resampled and _wants_profile(result, method, bent)
+    if bent.curve and follows and not (bands or affordable or slices or resampled):
+        # Ends that are followed from the tangent can be far too near, and only a profile can tell.
+        return _intervals(result, level, method, NEEDS_PROFILE, bands)
     errors = _resampled_errors(result, spread) if resampled else result.stderr
     if slices:
         ends = slices.parameter_intervals(spread, level)

@@ -8,10 +8,10 @@ from leastwise.report.report import Report
 
 
 def components_table(report: Report) -> pd.DataFrame:
-    """Return a row for each peak or piece of each fit."""
-    with_intervals, rows = report.with_intervals(), []
+    """Return a row for each peak or piece of each fit. In place of slow intervals it has those of the page."""
+    with_intervals, rows = report.with_intervals(wait=False), []
     for each in (each for each in report.fitted if each.component_rows):
-        found = each.intervals if each in with_intervals else None
+        found = each.intervals if each in with_intervals else each.correction
         about = {"interval": found and (found.reason or f"{found.level * 100:g}%, {found.method}")}
         rows += [{"fit": each.label, **record, **about} for record in each.components(found).records()]
     return pd.DataFrame(rows)

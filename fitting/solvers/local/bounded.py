@@ -43,6 +43,14 @@ def solve_bounded(
         goal[free] = _solve(design[:, free], target - design @ goal, loss)
         return goal
 
+    def pulled_in() -> Mask:
+        """Return the unknowns at a wall that least squares would move inwards, as its slope tells with no solve."""
+        slope = (target - design @ step) @ design
+        return np.where(slope > 0, step < high, step > low) | (slope == 0)
+
+    has_slope = loss.quadratic and limits is None
+    if has_slope and not (low.all() and high.all()):
+        loose &= pulled_in()
     goal = best(loose)
     while most >= 0:
         outside = (goal < low) | (goal > high)
@@ -56,8 +64,10 @@ def solve_bounded(
             continue
         step = goal
         held = np.flatnonzero(~loose & (low < high))
+        if has_slope and len(held):
+            held = held[pulled_in()[held]]
         # With one held, the answer with it loose has just been seen to be outside.
-        for position in held[:most] if len(held) > 1 else ():
+        for position in held[:most] if has_slope or len(held) > 1 else ():
             freed = loose.copy()
             freed[position] = True
             trial = best(freed)

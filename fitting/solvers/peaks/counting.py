@@ -55,7 +55,7 @@ class Counter:
             if (pruned := self._pruned(self._searched(larger))).end.squares >= found.end.squares * (1 - 1e-3):
                 break
             found = pruned
-        return found if found.search.settled else self._searched(found, briefly=False)
+        return found
 
     def without_spikes(self, found: Found) -> tuple[Found, Array]:
         """Return the fit without the peaks that are narrower than the rows can show, and where those were.
@@ -79,9 +79,9 @@ class Counter:
         """Return χ², up to a constant, with the price of the peaks."""
         return self.rows * math.log(max(found.end.squares, FINEST)) + self.price * found.size
 
-    def _searched(self, found: Found, briefly: bool = True) -> Found:
-        """Return the best fit of as many peaks. Where the shapes leave a pattern, a brief search must gain fast."""
-        search, rival = found.search, 0 if briefly and is_patterned(found.residuals, 3) else np.inf
+    def _searched(self, found: Found) -> Found:
+        """Return the best fit of as many peaks. Where a pattern is left, no rounds settle, so they must gain fast."""
+        search, rival = found.search, 0 if is_patterned(found.residuals, 3) else np.inf
         return Found(search, search.lowest(best_ends([found.end, search.first()])[0], rival)) if found.size else found
 
     def _larger(self, found: Found) -> Found:
@@ -107,10 +107,11 @@ class Counter:
             search, table = self.searches(found.size - 1), found.end.point.reshape(-1, 3)
             survey = found.search.survey(found.end.point)
             costs = survey.costs / (survey.curves**2 @ variances + 1e-300)
-            ends = [search.end(np.delete(table, k, axis=0).ravel()) for k in np.argsort(costs)[:3]]
+            ends = [search.end(np.delete(table, k, axis=0).ravel(), fine=False) for k in np.argsort(costs)[:3]]
             options = [Found(search, end) for end in best_ends(ends)]
             smaller = min(options, key=lambda each: self._worth(found, each, variances))
-            if self._worth(found, smaller, variances) > self.price and costs.min() < 4 * self.price:
+            is_doubtful = costs.min() < 4 * self.price and not is_patterned(found.residuals, 2.5)
+            if is_doubtful and self._worth(found, smaller, variances) > self.price:
                 smaller = self._searched(options[0])
             if self._worth(found, smaller, variances) > self.price:
                 break
