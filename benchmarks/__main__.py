@@ -8,6 +8,7 @@ NAMES = (
     "solvers",
     "formulas",
     "shapes",
+    "peaks",
     "choosing",
     "reading",
     "columns",

@@ -24,6 +24,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
         "docs/answers.md",
         "docs/histograms.md",
         "docs/series.md",
+        "docs/peaks.md",
         "docs/pieces.md",
         "docs/tolerance.md",
         "docs/code.md",

@@ -58,6 +58,8 @@ class Model(ABC):
     """Whether it is solved in one step, with no search and no start."""
     has_formula: ClassVar[bool] = True
     """Whether its `expression` is a formula. If not, it is only its name."""
+    names_by_place: ClassVar[bool] = False
+    """Whether its like terms are numbered from left to right, so that no search may let them trade names."""
     solves_choice: ClassVar[bool] = False
     """Whether its own `solve` makes the choice, if it `chooses`. `as_fitted` then tells what was chosen."""
 

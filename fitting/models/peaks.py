@@ -60,7 +60,7 @@ class Peaks(Assembled):
 
     part, place, most, entry = "peak", 2, MAX_PEAKS, ("peaks", "Peaks")
     keeps_order = False
-    solves_choice = True
+    solves_choice = names_by_place = True
 
     @classmethod
     def offered(cls) -> Sequence[Model]:

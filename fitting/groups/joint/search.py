@@ -134,7 +134,7 @@ class Search:
         found = self._fitted_alone(pooled=True)
         alone = self._filled(found)[:-1]
         first = nearest(objective, self._own_descent(self._tied(alone)), tolerance=ROUGH)
-        starts = [*self._suggested(found, alone), *self._drawn()]
+        starts = [*self._suggested(found, alone), *([] if self.specification.model.names_by_place else self._drawn())]
         if not objective.loss.growth:
             # A loss with a ceiling has no slope far from the points, so one without it leads the way.
             starts += [nearest(replace(objective, loss=Huber()), start, tolerance=ROUGH).values for start in starts]
@@ -168,7 +168,8 @@ class Search:
         model, options = self.objective.model, self.objective.model.problem.options
         fitted = found[np.isfinite(found).all(axis=1)]
         points = [*self._suggestions(fitted), fitted[-1]] if len(fitted) else []
-        for firsts, seconds in swaps(model.problem) if len(model.problem.compiled.components) > 1 else ():
+        may_swap = len(model.problem.compiled.components) > 1 and not self.specification.model.names_by_place
+        for firsts, seconds in swaps(model.problem) if may_swap else ():
             swapped = fitted.copy()
             swapped[:, firsts + seconds] = fitted[:, seconds + firsts]
             points += self._suggestions(swapped)[:3] if len(fitted) and len(points) < 4 * SUGGESTIONS else []

@@ -63,9 +63,9 @@ def test_the_script_and_the_workbook_give_the_same_shares(shapes):
     shares, made = report.focus.result.components.share.tolist(), {}
     exec(export(report, "script")[1].decode(), made)
     assert [made["quantities"][f"share of Peak {k}"] for k in (1, 2)] == pytest.approx(shares, 1e-3)
-    assert pd.read_excel(io.BytesIO(export(report, "workbook")[1]), "Components", engine="calamine").share.tolist() == pytest.approx(
-        shares
-    )
+    assert pd.read_excel(
+        io.BytesIO(export(report, "workbook")[1]), "Components", engine="calamine"
+    ).share.tolist() == pytest.approx(shares)
 
 
 @pytest.mark.parametrize("kind", ["components", "curves"])
