@@ -34,7 +34,7 @@ class Pointer:
 
     def slide(self, thumb, pixels):
         at = centre(thumb)
-        self.stroke([at, at + np.array([pixels, 0])])
+        self.stroke([at, at + np.array([pixels, 0])], steps=3)
 
     def enter(self, field, text):
         self.press(field)

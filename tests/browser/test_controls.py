@@ -1,16 +1,12 @@
 """Every control of every page, by touch, by mouse and by keyboard.
 
-All three work the first lesson and the workbench's main controls. So that the walk does not take too long, they share
-out the tabs and the controls that only some tables need. In the other lessons the finger works every control, and the
-mouse and the keyboard work half each.
-
-Each is worked as the first thing after a state is opened, and while the server's replies are held back. A control that
-holds a value must give the page a new address, and still hold that value when all replies are in. A button must do
-something.
+Each is worked while the server's replies are held back. A control that holds a value must give the page a new address,
+and still hold that value when all replies are in. A button must do something.
 """
 
+import re
+from itertools import chain
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 import pytest
@@ -26,7 +22,9 @@ from tests.browser.visitor import PHONE
 
 DELAY = 120
 # The grid draws its own controls in its own time, which would shift the positions of the others.
-CONTROLS = ":is(button, select, textarea, input:not([type=hidden], [type=file]), [role=slider]):not(.ag-root *)"
+# The rows of peaks and breaks have tests of their own, with all three hands.
+_ANY_CONTROL = "button, select, textarea, input:not([type=hidden], [type=file]), [role=slider]"
+CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *)"
 TABS = ["Data", "Uncertainty", "Compare", "Predict", "Unknowns", "Find a model", "Export"]
 # What is typed into a field, by the start of its name.
 TEXTS = {
@@ -38,21 +36,29 @@ TEXTS = {
     "Level": "90",
     "Encoding": "cp1252",
     "Last line": "20",
+    "From": "2024-03-04",
+    "To": "2024-03-20",
+    "Extend": "2024-05-01",
+    "y at": "2024-03-09",
     "": "3",
 }
-DATES = {"From": "2024-03-04", "To": "2024-03-20", "Extend": "2024-05-01", "y at": "2024-03-09"}
 # These need an earlier step, a file chooser or another server, and have tests of their own.
-ELSEWHERE = {"Undo", "Redo", "Dismiss", "Close", "Start again", "Point"}
+ELSEWHERE = {"Undo", "Redo", "Dismiss", "Close", "Start again", "Point", "See all 10 series in one table"}
+DOWNLOADS = re.compile(r"^Save$|^Download |script$|\((HTML|PNG|SVG|xlsx|CSV)\)$")
+# What is typed into these is no part of the study, so the address stays as it is.
+UNSTORED = ("Search the", "Leave out")
 
 _DESCRIBE = """(controls) => controls.map((control) => {
     const ticked = control.matches("[type=checkbox], [type=radio]");
     const label = control.labels?.[0];
     const name = control.ariaLabel || (label ?? control).textContent || control.title;
     const kind = ticked ? "box" : control.matches("[type=range]") ? "slider" : control.role ?? control.localName;
-    const inert = control.matches(":disabled, :checked[type=radio], [aria-pressed=true], dialog *")
+    const inert = control.matches(":disabled, :checked[type=radio], [aria-pressed=true]:not(.series *), dialog *")
         || control.ariaHidden === "true";
-    const family = ["copy", "candidates", "answers"].find((each) => control.closest(`.${each}`))
-        ?? (control.matches(".parameter-table input") ? `${control.type} ${control.dataset.edit}` : null);
+    const family = ["copy", "candidates", "answers", "series-list", "sort", "opens", "differ"]
+        .find((each) => control.closest(`.${each}`))
+        ?? (control.matches(".parameter-table :is(input, select), [data-edit=unit]")
+            ? `${control.type} ${control.dataset.edit}` : null);
     return [kind, family ?? name.trim().split("\\n")[0], (ticked && label || control).checkVisibility(), inert];
 })"""
 _VALUE = """(control) => control.ariaValueNow ?? control.ariaSelected
@@ -60,8 +66,8 @@ _VALUE = """(control) => control.ariaValueNow ?? control.ariaSelected
 _OUTWARDS = """() => JSON.stringify([
     location.href, document.querySelector("dialog[open]")?.id, document.documentElement.className,
     document.documentElement.dataset.mantineColorScheme, document.getElementById("toast").textContent,
-    document.querySelectorAll("[role=alert]").length,
-    [...document.querySelectorAll("button")].map((each) => `${each.ariaPressed} ${each.ariaSelected}`),
+    document.querySelectorAll("[role=alert], .refusal").length,
+    [...document.querySelectorAll("button, th")].map((each) => [each.ariaPressed, each.ariaSelected, each.ariaSort]),
 ])"""
 
 
@@ -87,22 +93,32 @@ def load(me, hand, url, tab=None, *, afresh=True):
     me.page.evaluate("document.activeElement.blur()")
     me.go(url)
     me.page.locator("details").evaluate_all("(all) => all.forEach((details) => (details.open = true))")
-    for opened in me.page.get_by_role("tab", selected=True).all():
+    for opened in me.page.locator("[role=tab][aria-selected=true]").all():
         if opened.inner_text() == tab:
             return
         me.acts(opened.click)
-    if tab in TABS:
+    if tab in (*TABS, "All series"):
         me.acts(lambda: hand.press(me.page.get_by_role("tab", name=tab)))
     elif tab and (opener := me.page.get_by_role("button", name=tab, pressed=False)).count():
         me.acts(lambda: hand.press(opener))
 
 
-def work(me, hand, control, texts):
+def find(me, control):
+    """The control's element, if it can be worked now."""
     alike = [each.position for each in survey(me)[0] if (each.kind, each.name) == (control.kind, control.name)]
-    element = me.page.locator(CONTROLS).nth(min(alike, key=lambda at: abs(at - control.position))).element_handle()
+    if not alike or me.page.locator("dialog[open]").count():
+        return None
+    return me.page.locator(CONTROLS).nth(min(alike, key=lambda at: abs(at - control.position))).element_handle()
+
+
+def is_refusing(me):
+    return me.page.locator("[role=alert]:visible").count() > 0
+
+
+def work(me, hand, control, element):
     me.page.evaluate("document.getElementById('toast').textContent = ''")
     address, value, outwards = me.page.url, element.evaluate(_VALUE), me.page.evaluate(_OUTWARDS)
-    if control.name == "Save" or control.name.endswith(("(HTML)", "(PNG)", "(SVG)", "(xlsx)", "(CSV)", "script")):
+    if DOWNLOADS.search(control.name):
         with me.page.expect_download():
             return hand.press(element)
     wanted = None
@@ -121,36 +137,41 @@ def work(me, hand, control, texts):
     elif control.kind == "select":  # The browser draws its list, so only the keyboard reaches that here.
         element.press("ArrowDown")
     else:
-        hand.enter(element, wanted := next(text for start, text in texts.items() if control.name.startswith(start)))
+        hand.enter(element, wanted := next(text for start, text in TEXTS.items() if control.name.startswith(start)))
         if element.evaluate("(field) => field.matches('.panel input:not([data-at-pause])')"):
             me.page.keyboard.press("Enter")  # These do not apply at every pause.
     me.settle(200)
     if control.kind in ("button", "tab"):
         assert me.page.evaluate(_OUTWARDS) != outwards
     else:
-        assert me.page.url != address or me.page.get_by_role("alert").filter(visible=True).count()
+        assert me.page.url != address or is_refusing(me) or control.name.startswith(UNSTORED)
         if control.kind not in ("select", "combobox"):
             assert element.evaluate(_VALUE) == wanted if wanted else element.evaluate(_VALUE) != value
     return None
 
 
-def turn_of(hand):
-    return list(HANDS.values()).index(type(hand))
+def walk(me, hand, controls, tab=None, *, each_kind_first=False, goes_back=True):
+    """Work the controls of a state that has just been loaded afresh. Returns those that failed, and how.
 
-
-def walk(me, hand, url, controls, tab=None, texts=TEXTS):
-    """The controls that failed, and how.
-
-    Loading takes a second, so only one control of each kind is worked as the first thing in a new document, and each
-    hand takes another. The finger does so with every slider.
+    A new document takes seconds, so few controls are worked as the first thing in one, and each hand takes others:
+    one control, or with `each_kind_first` one of each kind. The finger does so with every slider. With `goes_back`,
+    each of the others is the first thing after the state is opened again. Otherwise it follows on the one before.
     """
-    failures = {}
-    for control in controls:
-        alike = [each for each in controls if each.kind == control.kind]
-        first = alike.index(control) == turn_of(hand) or (control.kind == "slider" and isinstance(hand, Finger))
-        load(me, hand, url, tab, afresh=first or tab == "Data")
+    url, turn, failures = me.page.url, list(HANDS.values()).index(type(hand)), {}
+    kinds = [[each for each in controls if each.kind == kind] for kind in dict.fromkeys(each.kind for each in controls)]
+    firsts = [alike[turn % len(alike)] for alike in kinds[turn:] + kinds[:turn]][: None if each_kind_first else 1]
+    firsts += [each for each in controls if each.kind == "slider" and isinstance(hand, Finger)]
+    for count, control in enumerate(dict.fromkeys(firsts + controls)):
+        # A refusal that stayed in sight would pass for the answer to the next control.
+        afresh = control in firsts or is_refusing(me)
+        if count and (goes_back or afresh):
+            load(me, hand, url, tab, afresh=afresh)
+        for afresh in (False, True):
+            if element := find(me, control):
+                break
+            load(me, hand, url, tab, afresh=afresh)
         try:
-            work(me, hand, control, texts)
+            work(me, hand, control, element or find(me, control))
         except Exception as error:
             failures[control] = str(error)[:150]
     return failures
@@ -167,19 +188,7 @@ def first_of_each(controls, known=()):
     return list({control.name: control for control in reversed(controls) if control.name not in known}.values())
 
 
-def polynomials(server):
-    norms = ("2", "p", "quantile")
-    fits = [Fit(norms=norms), Fit(model="exponential", id=1)]
-    study = example_study("brunton-kutz-outlier").replace(fits=fits, excluded=[2]).with_view(zoom_x=(0, 12))
-    return f"{server.url}/#{encode(study)}"
-
-
-def formulas(server):
-    fits = [Fit(model="exponential"), Fit(model="a*sin(b*x) + c*x + d", id=1)]
-    return f"{server.url}/#{encode(example_study('aliased-sine').replace(fits=fits))}"
-
-
-def dated_file(me, server, folder):
+def dated_file(me, folder):
     rng = np.random.default_rng(0)
     rows = [
         f"2024-03-{1 + at // 2:02},{at + rng.normal():.3f},0.{at % 3 + 5},{'ab'[at % 2]},{at % 7}" for at in range(50)
@@ -188,60 +197,86 @@ def dated_file(me, server, folder):
     me.upload(path)
     study = decode(me.page.url, Study).replace(where=[("site", "a")], sigma=0.5, x_sigma=0.1)
     fit = Fit(model="a*x + b", search=False, start={"a": 1, "b": 1})
-    return f"{server.url}/#{encode(study.replace(fits=[fit, Fit(model='poly2', id=1)]))}"
+    return study.replace(fits=[fit, Fit(model="poly2", id=1)])
 
 
-def special_scenes(server):
-    """The states, each with its open tab or editor, that show the controls which only some tables need."""
+def scenes(dated):
+    """The states that between them show every control, each with its open tab or editor, in parts of like length."""
+    norms = [Fit(norms=("2", "p", "quantile")), Fit(model="exponential", id=1)]
+    formulas = [Fit(model="exponential"), Fit(model="a*sin(b*x) + c*x + d", id=1)]
     pendulum, germination = example_study("pendulum"), example_study("germination")
     pendulum = pendulum.replace(replicates=pendulum.replicates.replace(columns=pendulum.replicates.columns[:3]))
-    scenes = [
-        (pendulum, None),
-        (pendulum, "T2 = (time/10)^2"),
-        (pendulum, "time: 3 replicates"),
-        (example_study("lifetimes"), None),
-        (germination.replace(trials=60.0), None),
-        (germination.replace(where=[("Soaking", Between(low="1"))]), None),
-        (germination.replace(where=[("Soaking", ("1", "2", "4", "6"))]), None),
-        (example_study("standard-curve"), None),
-        (example_study("standard-curve"), "Unknowns"),
-    ]
-    return [(f"{server.url}/#{encode(study)}", tab) for study, tab in scenes]
-
-
-@pytest.fixture(scope="module", params=HANDS)
-def hand(request):
-    """With this scope the tests are ordered by hand, so the three long walks do not queue behind each other."""
-    return request.param
+    treated, reaction = example_study("treated-control"), example_study("reaction")
+    five = treated.replicates.replace(columns=treated.replicates.columns[:5], series=treated.replicates.series[:5])
+    return {
+        "main": [
+            (dated, None),
+            (example_study("brunton-kutz-outlier").replace(fits=norms, excluded=[2]).with_view(zoom_x=(0, 12)), None),
+            (example_study("aliased-sine").replace(fits=formulas), None),
+        ],
+        "tabs": [(dated, tab) for tab in TABS],
+        "special": [
+            (pendulum, None),
+            (pendulum, "T2 = (time/10)^2"),
+            (pendulum, "time: 3 replicates"),
+            (example_study("lifetimes"), None),
+            (germination.replace(trials=60.0), None),
+            (germination.replace(where=[("Soaking", Between(low="1"))]), None),
+            (germination.replace(where=[("Soaking", ("1", "2", "4", "6"))]), None),
+            (example_study("standard-curve"), None),
+            (example_study("standard-curve"), "Unknowns"),
+        ],
+        "series": [
+            (treated, None),
+            (treated.replace(replicates=five), "Response: 2 groups"),
+            (reaction, "All series"),
+            (example_study().with_view(sweep={"vary": "moving"}, at_x=12), None),
+        ],
+        "shapes": [
+            (example_study(), "Leave out a stretch of x"),
+            (example_study("gas-turbine").with_fit(model="peaks(1, gaussian)"), None),
+            (example_study("heart-rate").with_fit(model="spline(6)"), None),
+            (example_study("yield"), None),
+        ],
+    }
 
 
 @pytest.mark.exhaustive
-def test_the_workbench(visit, server, tmp_path, hand):
+@pytest.mark.parametrize("hand", HANDS)
+@pytest.mark.parametrize("part", ["main", "tabs", "special", "series", "shapes"])
+def test_the_workbench(visit, server, tmp_path, part, hand):
+    """A control is worked in the first scene that shows it. Those of the main part are in sight in all the others."""
     me, hand = arrive(visit, hand)
-    dated, known, hidden, failures = dated_file(me, server, tmp_path), set(), set(), {}
-    scenes = [(dated, None), (polynomials(server), None), (formulas(server), None), *((dated, tab) for tab in TABS)]
-    special = special_scenes(server)
-    for url, tab in scenes + special:
-        load(me, hand, url, tab)
-        controls, out_of_sight = survey(me)
-        controls = first_of_each(controls, known)
-        known, hidden = known | {control.name for control in controls}, hidden | out_of_sight
-        if tab or (url, tab) in special:
-            controls = [each for each in controls if crc32(each.name.encode()) % len(HANDS) == turn_of(hand)]
-        failures |= walk(me, hand, url, controls, tab, DATES | TEXTS)
+    parts, known, failures = scenes(dated_file(me, tmp_path)), set(), {}
+    for name in dict.fromkeys(["main", part]):
+        for study, tab in parts[name]:
+            load(me, hand, f"{server.url}/#{encode(study)}", tab, afresh=name == part)
+            controls = first_of_each(survey(me)[0], known)
+            known |= {control.name for control in controls}
+            if name == part:
+                failures |= walk(me, hand, controls, tab, each_kind_first=part == "main")
     assert not failures, "\n".join(map(str, failures.items()))
-    assert hidden <= known
-    parts = [part.to_plotly_json()["props"] for part in WORKBENCH.parts if isinstance(part, LabelledControl)]
-    assert {part["label"] for part in parts if "label" in part} <= known
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize("hand", ["touch", "mouse"])
+def test_the_scenes_show_every_control(visit, server, tmp_path, hand):
+    me, hand = arrive(visit, hand)
+    declared = [part.to_plotly_json()["props"] for part in WORKBENCH.parts if isinstance(part, LabelledControl)]
+    wanted, shown = {part["label"] for part in declared if "label" in part}, set()
+    for study, tab in chain(*scenes(dated_file(me, tmp_path)).values()):
+        load(me, hand, f"{server.url}/#{encode(study)}", tab, afresh=False)
+        controls, hidden = survey(me)
+        wanted, shown = wanted | hidden, shown | {control.name for control in controls}
+    assert wanted - shown == set()
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("hand", HANDS)
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_a_lesson(visit, lesson, hand):
     me, hand = arrive(visit, hand, f"/lessons/{lesson}")
-    controls, _ = survey(me)
     shared = () if lesson == "norms" else ("Projector", "Share", "Switch between light and dark")
-    if lesson != "norms" and not isinstance(hand, Finger):
-        controls = controls[turn_of(hand) % 2 :: 2]
+    controls = [control for control in survey(me)[0] if control.name not in shared]
     assert controls
-    assert walk(me, hand, me.page.url, [control for control in controls if control.name not in shared]) == {}
+    assert walk(me, hand, controls, each_kind_first=lesson == "norms", goes_back=False) == {}
