@@ -51,7 +51,9 @@ def clean(tmp_path):
     """An environment with nothing of the one that the tests run in."""
     dropped = ("VIRTUAL_ENV", "PYTHON", "LEASTWISE_", "UV_RUN", "UV_COMPILE")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
-    return {**kept, "LEASTWISE_PORT": str(free_port()), "LEASTWISE_STORE": str(tmp_path / "data"), "BROWSER": "true"}
+    ours = {"LEASTWISE_PORT": str(free_port()), "LEASTWISE_STORE": str(tmp_path / "data"), "LEASTWISE_WORKERS": "1"}
+    # Compiling every file of every library takes pip minutes. Python compiles the few that are imported.
+    return {**kept, **ours, "BROWSER": "true", "PIP_COMPILE": "0"}
 
 
 def serves(command, environment, cwd, also=None, owid=True):
@@ -88,24 +90,24 @@ def test_the_lock_is_complete_small_and_all_wheels(clean, tmp_path, laptop, pyth
 
 def test_the_readmes_command_and_then_the_same_with_the_developers_tools(clone, clean):
     (runner,) = re.findall(r"^(uv run .*) leastwise\s*(?:#.*)?$", (clone / "README.md").read_text("utf-8"), re.M)
-    serves([*shlex.split(runner), "leastwise"], clean, clone)
+    as_users_have_it = {name: value for name, value in clean.items() if name != "LEASTWISE_WORKERS"}
+    serves([*shlex.split(runner), "leastwise"], as_users_have_it, clone)
     listing = "from importlib.metadata import distributions; print(*{package.name for package in distributions()})"
     assert len(run([*shlex.split(runner), "python", "-c", listing], env=clean, cwd=clone).split()) <= MOST_PACKAGES
     serves(shlex.split("uv run --with-requirements requirements.txt leastwise"), clean, clone)
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_install_runs_from_another_folder(clone, clean, tmp_path, way):
-    package = f"git+{clone.as_uri()}"
-    if way == "wheel":
-        run("uv build --wheel", cwd=clone)
-        (package,) = (clone / "dist").glob("*.whl")
+def test_an_install_from_git_and_then_from_a_wheel_runs_from_another_folder(clone, clean, tmp_path):
     run(["uv", "venv", "--python", sys._base_executable, tmp_path / "env"], env=clean)
-    run(["uv", "pip", "install", "--python", tmp_path / "env", package], env=clean, cwd=tmp_path)
-    shutil.rmtree(clone)
+    run(["uv", "build", "--wheel", "--out-dir", tmp_path], cwd=clone)
+    install = ["uv", "pip", "install", "--python", tmp_path / "env", "--exact", "--reinstall-package", "leastwise"]
     command = tmp_path / "env" / "bin" / "leastwise"
-    serves([command, "--no-browser"], clean, tmp_path, owid=False)
-    assert "1.859" in run([command, "fit", "example:gas-turbine"], env=clean, cwd=tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+    for package in (f"git+{clone.as_uri()}", wheel):
+        run([*install, package], env=clean, cwd=tmp_path)
+        shutil.rmtree(clone, ignore_errors=True)
+        serves([command, "--no-browser"], clean, tmp_path, owid=False)
+        assert "1.859" in run([command, "fit", "example:gas-turbine"], env=clean, cwd=tmp_path)
 
 
 def test_the_dockerfiles_commands_and_then_pip_with_python_app(clone, clean, tmp_path):
@@ -115,7 +117,7 @@ def test_the_dockerfiles_commands_and_then_pip_with_python_app(clone, clean, tmp
     _, build, final = dockerfile.split("FROM ")
     ignored = [line.removeprefix("**/") for line in (clone / ".dockerignore").read_text().split()]
     context = shutil.copytree(clone, tmp_path / "context", ignore=shutil.ignore_patterns(*ignored))
-    for command in re.findall(r"^RUN (.*)", build, re.M):
+    for command in re.findall(r"^RUN (.*)", build.replace("--compile -r", "-r"), re.M):
         run(command.replace("python -m", f"{sys._base_executable} -m"), env=clean, cwd=context)
     shutil.rmtree(context)
     assert list(venv.glob("lib/*/site-packages/leastwise/__pycache__/app.*.pyc"))
