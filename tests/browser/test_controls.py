@@ -32,6 +32,9 @@ TEXTS = {
     "Computed": "T2 = time^2",
     "Name of": "swings",
     "Quantity": "twice = 2*slope",
+    "Function name": "to_celsius",
+    "Up to y": "80",
+    "Highest degree": "9",
     "Trials": "50",
     "Level": "90",
     "Encoding": "cp1252",
@@ -237,6 +240,7 @@ def scenes(dated):
             (example_study("gas-turbine").with_fit(model="peaks(1, gaussian)"), None),
             (example_study("heart-rate").with_fit(model="spline(6)"), None),
             (example_study("yield"), None),
+            (example_study("thermistor"), None),
         ],
     }
 
