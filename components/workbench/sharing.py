@@ -76,9 +76,9 @@ def _answers(workbench: Workbench) -> str:
         return ""
     run = workbench.run
     is_quick = len(run.points.y) <= SMALL and not run.hides_series and not workbench.session.has_long_joint
-    just_asked = any(name == "differ" for name, _ in workbench.request.edits)
+    just_asked = "differ" in dict(workbench.request.edits)
     if just_asked and not (is_quick or workbench.awaited or workbench.allows(Effort.FULL)):
-        return render("testing")
+        return render("working", message="Testing… Press that button again to stop.")
     workbench.require(Effort.REST if is_quick else Effort.FULL)
     return render("differences", report=workbench.report)
 

@@ -56,9 +56,22 @@ def test_from_the_file_to_whether_the_ec50s_differ(visit, herbicides):
     assert float(re.search(r"F.*? = ([\d.]+)", me.text("differences"))[1]) == approx(statistic, rel=0.01)
 
 
-def test_files_that_are_chosen_together_are_series(visit, tmp_path):
+DROP = """(files) => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+def test_files_that_come_together_are_series_if_their_columns_agree(visit, tmp_path):
     for number in (9, 10):
         (tmp_path / f"run {number}.csv").write_text(f"t,v\n0,0.5\n1,{number}.5\n2,{2 * number}.5\n")
     me = visit()
     me.upload(sorted(tmp_path.glob("run*")))
     assert re.findall(r"(run \d+)\s+y = 0.5 \+ (\d+)", me.text("results")) == [("run 9", "9"), ("run 10", "10")]
+    me.page.evaluate(DROP, {"a.csv": "t,v\n0,1\n1,2\n", "b.csv": "t,w\n0,1\n1,3\n"})
+    me.page.get_by_text("only “b.csv” has “w”").wait_for()
+    assert list(me.results()) == ["run 9", "run 10"]
+    me.page.evaluate(DROP, {"a.csv": "t,v\n0,1\n1,2\n", "b.csv": "v;t\n1;0\n3;1\n"})
+    me.page.get_by_role("rowheader", name="b", exact=True).wait_for()
+    assert [each["c1"] for each in me.results().values()] == approx([1, 2])
