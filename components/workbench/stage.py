@@ -180,8 +180,8 @@ def _draw(workbench: Workbench) -> Figure:
         figure["data"] = [trace if trace["uid"] == "handles" else trace | quiet for trace in figure["data"]]
     if tool == "stretch":
         figure["layout"] |= {"dragmode": "select", "selectdirection": "h"}
-    if tool == "lasso":
-        # WebGL points can be lassoed only if they were plotted with the lasso on. This mark has them plotted afresh.
+    if tool in ("lasso", "stretch"):
+        # WebGL points can be selected only if they were plotted with such a tool on. This mark has them plotted afresh.
         figure["data"] = [trace | {"meta": tool} if trace["type"] == "scattergl" else trace for trace in figure["data"]]
     return figure
 

@@ -58,3 +58,31 @@ def test_a_break_is_dragged_pinned_and_added(visit, device):
         typed_into(me, "Hold break 2 at", "33")
         me.acts(lambda: me.page.get_by_role("button", name="Remove break 1").press("Enter"))
         assert places(me) == [33]
+
+
+@pytest.mark.skipif(not RAMAN.exists(), reason="the reference data is absent")
+@BOTH_HANDS
+def test_from_a_spectrum_to_a_table_of_peaks(visit, device):
+    me, (x, _) = visit(**device), np.loadtxt(RAMAN, unpack=True)
+    me.upload(RAMAN)
+    press(me, "Leave out a stretch of x")
+    me.drag((-200, 700), (800, 700))
+    me.drag((3750, 620), (2100, 620))
+    assert me.result()["n"] == approx(((x > 800) & (x < 2100)).sum(), abs=12)
+    me.choose("Model", "Peaks")
+    found = places(me)
+    me.drag((950, 640))
+    added = me.points("handles")
+    assert (len(added), added[0][0]) == (len(found) + 1, approx(950, abs=130))
+    me.drag(added[0], (1900, added[0][1]))
+    assert places(me)[-1] == approx(1900, abs=130)
+    press(me, "Undo")
+    assert me.points("handles") == added
+    press(me, "Remove peak 1")
+    with me.page.expect_download() as started:
+        me.hand.press(me.page.get_by_role("button", name="Download the table (CSV)"))
+    table = pd.read_csv(started.value.path())
+    assert table["centre"].tolist() == approx(places(me))
+    # The two greatest are the D and G bands of carbon.
+    assert sorted(table.nlargest(2, "height")["centre"]) == approx([1345, 1590], abs=15)
+    assert (table["area_stderr"] > 0).all()
