@@ -26,7 +26,7 @@ from leastwise.study.run import run_study
 
 _MOST_SEARCHED = 20_000
 _WIDTHS_OF_REACH = 0.3
-"""A part that has a width may also settle within this share of it."""
+"""A part that has a width may also settle within this share of it, but no more than twice as far as others."""
 
 
 class Settled(NamedTuple):
@@ -135,7 +135,7 @@ def settle_part(study: Study, table: Table, part: int, near: tuple[float, float]
     ruler, params, axis = Ruler.of(study, run.points), subfit.result.params, run.points.x_axis
     put, found = ruler.position(study.fit.fixed[name]), ruler.position(params[name])
     reach = _WIDTHS_OF_REACH * ruler.unit * free.fit.start.get(model.widths[part], 0) if model.widths else 0
-    if near[0] <= found <= near[1] or abs(found - put) <= reach:
+    if near[0] <= found <= near[1] or abs(found - put) <= min(reach, near[1] - near[0]):
         return Settled(in_order(laid_out(free, table)))
     notice = f"The {model.part} would slide away from {axis.text(put, 6)}, so it is pinned. Press its number to let go."
     return Settled(in_order(laid_out(study, table)), notice)
