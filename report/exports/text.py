@@ -130,7 +130,8 @@ def _batch_block(found: BatchReport) -> Iterator[str]:
     if found.refusal:
         yield f"  {found.refusal}"
         return
-    yield f"  y = {batch.fit.formula(study.x)}"
+    if batch.fit.resolved.has_formula:
+        yield f"  y = {batch.fit.formula(study.x)}"
     yield f"  {found.tally}"
     yield from (f"    {problem}" for problem in found.common_problems(_MOST_PROBLEMS))
     first = found.rows(np.arange(len(found) if len(found) <= _WHOLE_TABLE else _FIRST_ROWS))

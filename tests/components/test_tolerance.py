@@ -59,3 +59,12 @@ def test_the_command_line_saves_code_and_a_report(tmp_path, capsys):
     assert record["function"]["largest_error"] == approx(record["tolerance"]["largest_error"])
     assert "function y = celsius(x)" in (tmp_path / "celsius.m").read_text("utf-8")
     assert "function y = celsius(x)" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.exhaustive
+def test_the_script_of_a_series_among_others_of_other_degrees_runs(tmp_path, capsys):
+    series = ["--group", "Temperature", "--show", "20 °C", "--tolerance", "0.05", "--json"]
+    main(["fit", "example:reaction", *series, "--save-script", str(tmp_path / "fit.py")])
+    record, scope = json.loads(capsys.readouterr().out), {}
+    exec((tmp_path / "fit.py").read_text("utf-8"), scope)
+    assert np.abs(scope["y"] - scope["fitted"]).max() == approx(record["metrics"]["einf"])

@@ -22,8 +22,8 @@ def _wanted(report: Report) -> bool:
 
 def _files(found: BatchReport, stem: str) -> dict[str, bytes]:
     soundest_first = np.lexsort([found.has_problem, ~found.has_fit])
-    # A spline has knots and a smoothness of its own for each series, so only those that are shown have a script.
-    if (example := found.result(soundest_first[0])) is None or example.curve.penalty:
+    # A spline's knots and a tolerance's terms differ from series to series, so only those shown have a script.
+    if (example := found.result(soundest_first[0])) is None or example.curve.penalty or example.tolerance:
         return {}
     index, codes = found.batch.rows()
     chosen = np.flatnonzero(found.has_fit[codes])
