@@ -31,6 +31,8 @@ NAMES = (
     "coverage_differ",
     "windows",
     "batches",
+    "splines",
+    "surfaces",
     "fuzz",
 )
 

@@ -26,6 +26,8 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
         "docs/series.md",
         "docs/peaks.md",
         "docs/pieces.md",
+        "docs/splines.md",
+        "docs/surfaces.md",
         "docs/tolerance.md",
         "docs/code.md",
     ],
