@@ -188,7 +188,9 @@ class Descent:
 def solve_step(hessians: Array, pulls: Array, damping: Array | float = RIDGE) -> Array:
     """Solve normal equations, one set or many. There is no step in a direction that they leave open."""
     units = (np.abs(np.diagonal(hessians, axis1=-2, axis2=-1)) + 1e-300) ** -0.5
+    # Where a diagonal has underflowed and its row has not, entries beyond 1 would swamp the damping.
     system = np.nan_to_num(hessians * units[..., None] * units[..., None, :], posinf=0, neginf=0)
+    system[np.abs(system) > 2] = 0
     system += np.multiply.outer(damping, np.eye(pulls.shape[-1]))
     return np.linalg.solve(system, (pulls * units)[..., None])[..., 0] * units
 

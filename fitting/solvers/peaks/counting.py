@@ -49,8 +49,9 @@ class Counter:
         self.price = 2 * math.log(self.rows) + 10
         """The χ² that a peak must gain. On white noise the best of all seldom gains so much."""
 
-    def counted(self) -> Found:
-        found = self._pruned(self._searched(self.grown(self.most)))
+    def counted(self, grown: Found) -> Found:
+        """Return the fit with the peaks that are needed, given what adding them has led to."""
+        found = self._pruned(self._searched(grown))
         while 0 < found.size < self.most and self._is_needed(larger := self._larger(found), found):
             if (pruned := self._pruned(self._searched(larger))).end.squares >= found.end.squares * (1 - 1e-3):
                 break

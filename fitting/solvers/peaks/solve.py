@@ -76,11 +76,12 @@ class PeakSolver:
             return Counter(lambda size: self._search(peaks(size), sign), room)
 
         first, *others = map(counter, self._likeliest_first(3))
-        best = first.counted()
-        for other in others:
-            rough = other.grown(max(best.size, 1))
-            if rough.size and other.score(rough) < first.score(best) + other.price:
-                best = min(best, other.counted(), key=lambda each: first.score(each) - RIVAL / 2 * each.search.sign)
+        grown = {first: first.grown(room)}
+        grown |= {other: other.grown(max(grown[first].size, 1)) for other in others}
+        # The wrong sign takes the longest to finish, and is most often far behind by now.
+        limit = min(map(first.score, grown.values())) + first.price
+        ends = [each.counted(rough) for each, rough in grown.items() if first.score(rough) < limit]
+        best = min(ends, key=lambda each: first.score(each) - RIVAL / 2 * each.search.sign)
         found, spikes = counter(best.search.sign).without_spikes(best)
         notes = [] if found.size else ["No peak stands out from the noise, so only the baseline was fitted."]
         if best.size == most:
