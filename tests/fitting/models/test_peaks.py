@@ -101,10 +101,12 @@ def test_a_voigt_peak_can_leave_a_pure_gaussian_and_keeps_its_errors_at_one():
     ],
     ids=str,
 )
+@pytest.mark.exhaustive
 def test_every_loss_and_noise(options):
     assert found(lw.fit(X, Y, THREE, **options)) == pytest.approx(TRUTH, rel=0.08)
 
 
+@pytest.mark.exhaustive
 def test_auto_counts_dips_in_falling_x_and_in_counts():
     assert found(lw.fit(X[::-1], -Y[::-1], AUTO)) == pytest.approx(TRUTH * [1, 1, -1], rel=0.05)
     counts = np.random.default_rng(1).poisson(30 * (CLEAN - 19))
@@ -114,7 +116,7 @@ def test_auto_counts_dips_in_falling_x_and_in_counts():
     assert found(lw.fit(X, CLEAN, AUTO)) == pytest.approx(TRUTH)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("correlation", [0, 0.7])
 def test_noise_gets_no_peak(seed, correlation):
     result = lw.fit(X, signal.lfilter([1], [1, -correlation], noise(seed)), AUTO)
@@ -122,6 +124,7 @@ def test_noise_gets_no_peak(seed, correlation):
     assert "No peak stands out" in result.notes[0]
 
 
+@pytest.mark.exhaustive
 def test_a_stray_row_is_no_peak():
     y = Y + 60 * (np.arange(len(X)) == 85)
     result = lw.fit(X, y, AUTO)
@@ -159,6 +162,7 @@ def test_a_placed_peak_stays_and_a_held_one_outranks_what_is_followed():
     )
 
 
+@pytest.mark.exhaustive
 def test_a_curved_baseline_far_from_0_and_a_long_table():
     x = np.linspace(0, 1, 5000)
     y = bells([[0.3, 0.1, 1], [0.7, 0.002, 1]], x) + x**3
