@@ -18,6 +18,7 @@ from leastwise.fitting.inference.propagation import Interval, Parameter, propaga
 from leastwise.fitting.inference.scatter import Scatter
 from leastwise.fitting.inference.spread import NO_DERIVATIVE, Spread, critical, lengths
 from leastwise.fitting.inference.validity import Bending, bending, bias_reason
+from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.result import Result, require_result
 
 METHODS = ("auto", "classical", "serial", "heteroscedastic", "profile", "bootstrap")
@@ -65,7 +66,7 @@ def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
     """Return the automatic intervals, if `result.stderr` would mislead without them; otherwise None.
 
     That is so where an interval is far wider than its standard error suggests, or exists where that does not,
-    and wherever counts scatter more than they should.
+    wherever counts scatter more than they should, and wherever breaks between pieces were fitted.
     Where a fit has standard errors but no interval can be honest, what is returned has only its `reason`.
     On sound data this costs about as much as a linear fit, and it never waits for a long profile.
     """
@@ -79,7 +80,8 @@ def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
         if not (spread.plain or amiss):
             return None
         found = _intervals(result, level, "auto", spread, bands=False)
-    if found.reason or (result.noise.counted and spread.plain):
+    model = result.specification.model
+    if found.reason or (result.noise.counted and spread.plain) or (isinstance(model, Assembled) and model.has_breaks):
         return found
     margin = FAR_WIDER_THAN_CHANCE if result.solution.weighing and not amiss else FAR_WIDER
     reach = margin * critical(level, (spread.plain or spread).dof)

@@ -123,9 +123,13 @@ class Pieces(Assembled):
     def _cells(self, piece: int) -> Iterator[UsualQuantity]:
         own, dimension = self.own, "y/x" if self.joined else "y"
         yield UsualQuantity(own, own.title(), f"{own}{piece}", dimension)
-        if piece > 1:
-            yield UsualQuantity("start", "Begins at", f"break{piece - 1}", "place")
-            yield UsualQuantity("change", "Change", f"{own}{piece} - {own}{piece - 1}", dimension)
+        if piece == 1:
+            return
+        yield UsualQuantity("change", f"Change of {own}", f"{own}{piece} - {own}{piece - 1}", dimension)
+        yield UsualQuantity("start", "Begins at", f"break{piece - 1}", "place")
+        if self.joined:
+            rises = (f" + slope{k}*(break{k} - break{k - 1})" for k in range(2, piece))
+            yield UsualQuantity("start_y", "y there", f"y1{''.join(rises)}", "y")
 
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
         if not self.places:

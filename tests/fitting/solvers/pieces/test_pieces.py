@@ -11,6 +11,8 @@ from pytest import approx  # noqa: PT013
 
 import leastwise as lw
 from leastwise.data.examples import electricity, leak
+from leastwise.fitting.inference.components import component_rows
+from leastwise.fitting.inference.uncertainty import correction
 from leastwise.fitting.models.resolve import resolve
 from tests.terminal.test_cli import fit  # noqa: F401
 
@@ -125,6 +127,13 @@ def test_auto_counts_the_pieces_and_gives_noise_no_break():
     assert lw.fit(X, NOISE, "levels").model == lw.fit(X, 0 * X, "levels").model == "levels(1)"
     x = np.arange(120)
     assert lw.fit(x, 5 * (x // 10 % 2) + np.tile(NOISE, 3), "levels").model == "levels(12)"
+
+
+def test_the_report_has_the_intervals_of_breaks_unasked():
+    result = lw.fit(X[:26], BENT[:26], "segments(2)")
+    assert correction(result).params["break1"].has_interval
+    cells = component_rows(three := lw.fit(X, BENT, "segments(3)"))[2].cells
+    assert cells["start_y"].value == approx(three.predict(cells["start"].value))
 
 
 def test_the_interval_of_a_joint_is_where_its_profile_is_low():
