@@ -72,7 +72,7 @@ def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence
     contrasts = Contrasts.of(apart, compared, names or tested)
     together = _with_one_value(apart, fitted, tested, quantity, whole=not names)
     test, adjusted = _test(apart, together, contrasts), None
-    nested = together and (together.result_among(compared[:1]), apart.result_among(compared[:1]))
+    nested = (together.result_among(compared[:1]), apart.result_among(compared[:1])) if together else None
     tied, loose = map(aicc, nested) if nested else (None, None)
     delta = None if tied is None or loose is None else tied - loose
     # Wald's test rests on the intervals, and so allows for what they do already.
