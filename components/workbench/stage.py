@@ -136,7 +136,7 @@ def _can_drag(workbench: Workbench) -> bool:
 
 def _part_hint(workbench: Workbench) -> str:
     noun = workbench.assembly.part if workbench.assembly else "part"
-    return f"{'Tap' if workbench.request.touch else 'Click'} to add a {noun}. Drag a number to move one."
+    return f"{'Tap' if workbench.request.touch else 'Click'} to add a {noun}; drag one to move it"
 
 
 def _gripped(workbench: Workbench) -> str:

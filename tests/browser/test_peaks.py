@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx  # noqa: PT013
 
@@ -20,6 +21,12 @@ BOTH_HANDS = pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch
 
 def places(me):
     return me.trace("handles")["x"]
+
+
+def places_once(me, condition):
+    """Wait until the handles' `x` meet a condition in JavaScript, and return them."""
+    x = "document.querySelector('#plot .js-plotly-plot').data.find(({ uid }) => uid === 'handles')?.x"
+    return me.page.wait_for_function(f"((x) => x && {condition} && x)({x})").json_value()
 
 
 def press(me, name):
@@ -69,20 +76,24 @@ def test_from_a_spectrum_to_a_table_of_peaks(visit, device):
     me.drag((-200, 700), (800, 700))
     me.drag((3750, 620), (2100, 620))
     assert me.result()["n"] == approx(((x > 800) & (x < 2100)).sum(), abs=12)
-    me.choose("Model", "Peaks")
-    found = places(me)
-    me.drag((950, 640))
-    added = me.points("handles")
-    assert (len(added), added[0][0]) == (len(found) + 1, approx(950, abs=130))
-    me.drag(added[0], (1900, added[0][1]))
-    assert places(me)[-1] == approx(1900, abs=130)
-    press(me, "Undo")
-    assert me.points("handles") == added
-    press(me, "Remove peak 1")
-    with me.page.expect_download() as started:
+    # Each step waits for the plot alone, since the intervals that follow it take seconds.
+    me.field("Model").click()
+    me.page.get_by_role("option", name="Peaks", exact=True).click()
+    shoulder, *others = places_once(me, "x.length > 2")
+    me.hand.press(me.page.get_by_role("button", name="Remove peak 1"))
+    places_once(me, f"x.length === {len(others)}")
+    me.hand.stroke([me.pixel(shoulder - 15, 650)])
+    added = places_once(me, f"x.length > {len(others)}")
+    assert added == approx([shoulder, *others], abs=5)
+    top = me.points("handles")[0][1]
+    me.hand.stroke([me.pixel(added[0], top), me.pixel(1900, top)])
+    places_once(me, "x.at(-1) > 1700")
+    me.hand.press(me.page.get_by_role("button", name="Undo"))
+    assert places_once(me, "Math.max(...x) < 1700 && x[0] < 1300") == added
+    with me.page.expect_download(timeout=120_000) as started:
         me.hand.press(me.page.get_by_role("button", name="Download the table (CSV)"))
     table = pd.read_csv(started.value.path())
-    assert table["centre"].tolist() == approx(places(me))
+    assert table["centre"].tolist() == approx(added)
     # The two greatest are the D and G bands of carbon.
     assert sorted(table.nlargest(2, "height")["centre"]) == approx([1345, 1590], abs=15)
     assert (table["area_stderr"] > 0).all()
