@@ -22,8 +22,8 @@ MOST_EXACT = 1000
 LONE_CANDIDATES = 2048
 """The same if only one break is free, so that no pairs are tried."""
 RIVALS = 6
-REACH, LONE_REACH = 8, 64
-"""Steps to either side of a break that one round of refinement tries."""
+REACH, WIDE_REACH = 8, 64
+"""Steps to either side of a break that one round of refinement tries; and more, where steps cost little."""
 FINEST = {True: 2.0**-10, False: 0.5}
 """The last step of the refinement, in ranks."""
 MOST_PASSES, MOST_ROUNDS = 4, 60
@@ -81,7 +81,8 @@ class Placing:
             if not len(starts):
                 break
             before = found.totals.min(initial=np.inf)
-            new = self._refined(starts, step / 4, REACH) if free > 1 else self._refined(starts, step / 32, LONE_REACH)
+            reach = REACH if sums.joined and free > 1 else WIDE_REACH
+            new = self._refined(starts, 2 * step / reach, reach)
             found = _in_order(*map(np.concatenate, zip(found, new, strict=True)))
             if found.totals[0] > before - sums.rounding:
                 break
