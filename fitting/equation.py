@@ -36,12 +36,12 @@ def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def rounded_up(error: float, digits: int = 3) -> float:
-    """Return a largest error in few digits, so that it is still a bound."""
-    near = rounded(error, digits)
-    if near >= error * (1 - 1e-12):
-        return near
-    return rounded(near + 10.0 ** (math.floor(math.log10(error)) - digits + 1), digits)
+def rounded_up(error: float, limit: float = math.inf) -> float:
+    """Return a largest error in three digits, so that it is still a bound. One within the `limit` stays within it."""
+    near = rounded(error, 3)
+    if near < error * (1 - 1e-12):
+        near = rounded(near + 10.0 ** (math.floor(math.log10(error)) - 2), 3)
+    return min(near, limit) if error <= limit else near
 
 
 def round_centre(low: float, high: float) -> float:

@@ -67,7 +67,7 @@ def _status(workbench: Workbench) -> str:
         return render("refusal", message=": ".join(filter(None, [refused.group, refused.problem])))
     outcomes = {each.group: outcome for each in own if (outcome := each.result.tolerance)}
     group, worst = max(outcomes.items(), key=lambda pair: pair[1].largest_error)
-    error = f"{number(rounded_up(worst.largest_error))} {workbench.run.points.y_axis.unit}".strip()
+    error = f"{number(rounded_up(worst.largest_error, worst.asked.error))} {workbench.run.points.y_axis.unit}".strip()
     return render("tolerance", outcome=worst, error=error, series=group if len(own) > 1 else None)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from leastwise.errors import InputError, count, join, name_rows
 from leastwise.fitting.arguments import Conversion
-from leastwise.fitting.equation import ALL_DIGITS, number, rounded_up
+from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded_up
 from leastwise.fitting.formula.parse import parse_own
 from leastwise.fitting.losses.norms import LeastMaximum, LeastSquares
 from leastwise.fitting.models.polynomial import PolynomialModel
@@ -200,10 +200,12 @@ def _verdict(outcome: ToleranceOutcome, x: Array, unit: str) -> Iterator[str]:
     """Yield the sentences that say whether the tolerance was met, and if not, what to do."""
     asked, pieces, trials = outcome.asked, outcome.pieces, outcome.trials
     within, degree = f"within ±{_amount(asked.error, unit)}", pieces[0].degree
-    error = _amount(rounded_up(outcome.largest_error), unit)
+    error = _amount(rounded_up(outcome.largest_error, asked.error), unit)
     if len(pieces) > 1:
         degrees = join([str(piece.degree) for piece in pieces])
         yield f"{len(pieces)} pieces, of degree {degrees}, stay {within} of every row: the largest error is {error}."
+        centres = join([number(round_centre(piece.low, piece.high)) for piece in pieces])
+        yield f"The parameters of the pieces count x from {centres}."
     elif outcome.met:
         yield f"Degree {degree} is the lowest that stays {within} of every row: its largest error is {error}."
     else:

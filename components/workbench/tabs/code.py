@@ -73,6 +73,6 @@ _FIELDS = [
     ),
 ]
 CODE = [
-    html.Div(_FIELDS, className="fields"),
+    html.Div(_FIELDS, id="code-fields", className="fields", disable_n_clicks=True),
     Panel("code", _code, edits={"code-remedy": Edit(_follow, tuple[int, dict[Key, bool | int | Number | Key]])}),
 ]

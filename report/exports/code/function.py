@@ -1,5 +1,6 @@
 """A result as a function in another language, with its valid range and the largest error of the code as printed."""
 
+import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leastwise.errors import InputError, count, join, printable
+from leastwise.errors import InputError, count, printable
 from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded, rounded_up
 from leastwise.fitting.formula.parse import parse_own
 from leastwise.fitting.formula.tape import Tape, extract
@@ -29,7 +30,7 @@ from leastwise.report.exports.equations import python_arguments
 
 PRECISIONS: dict[str, type[np.floating[Any]]] = {"double": np.float64, "float": np.float32}
 LONGEST_NAME = 48
-IN_DOUBLE = Remedy("in double it does", "Use double", {"precision": "double"})
+IN_DOUBLE = Remedy("in double", "Use double", {"precision": "double"})
 
 
 class Names(NamedTuple):
@@ -193,16 +194,16 @@ def _meets(result: Result, error: float) -> bool:
 
 def _judge(result: Result, measured: _Measured, precision: str) -> tuple[str, tuple[Remedy, ...]]:
     """Return a warning if the precision spoils the fit, and what can be done about it."""
-    error, outcome = _amount(result, measured.error), result.tolerance
+    error, outcome = _error(result, measured.error), result.tolerance
     if outcome and outcome.met and not _meets(result, measured.error):
         remedies = [IN_DOUBLE] if _meets(result, _measure(result, "double").error) else []
         remedies += _other_fits(result, precision)
-        advice = f"; {join([each.clause for each in remedies])}" if remedies else ""
-        limit = f"±{_amount(result, outcome.asked.error, 15)}"
+        advice = f". It would stay within that {', or '.join(each.clause for each in remedies)}" if remedies else ""
+        limit = f"±{_amount(result, outcome.asked.error)}"
         return f"In {precision} the code does not stay within {limit}, but errs by up to {error}{advice}.", (*remedies,)
     own = max(result.metrics["e2"] or 0, 1e-4 * float(np.ptp(result.sample.y)), 1e-6 * abs(result.sample.y[0]))
     if precision == "float" and not (outcome and outcome.met) and measured.rounding > own:
-        moved = _amount(result, measured.rounding)
+        moved = _error(result, measured.rounding)
         return f"Rounding to float moves the curve by up to {moved}, more than the fit's own error.", (IN_DOUBLE,)
     return "", ()
 
@@ -222,7 +223,7 @@ def _other_fits(result: Result, precision: str) -> list[Remedy]:
                 other = fit_within(replace(result.specification, model=model), result.sample, result.conversion)
                 if other.tolerance and _meets(other, _measure(other, precision).error):
                     how = f"within ±{number(options['tolerance'])}" + " in pieces" * (len(other.tolerance.pieces) > 1)
-                    clause = f"a fit {how}, with {count(other.tolerance.terms, 'term')}, does in {precision}"
+                    clause = f"in {precision} as a fit {how}, with {count(other.tolerance.terms, 'term')}"
                     return [Remedy(clause, f"Fit {how}", options)]
     return []
 
@@ -244,16 +245,20 @@ def _description(result: Result, names: Names, name: str, measured: _Measured, p
     if specification.bin_width and measured.program.table is None:
         yield f"It gives the mean of the model over a bin of width {number(specification.bin_width)} around x."
     yield f"Fitted by Leastwise to {count(result.n, 'row')} in {specification.method}: {specification.model.title}."
-    said = f"Largest error of this code in {precision}, at those rows: {_amount(result, measured.error)}"
+    said = f"Largest error of this code in {precision}, at those rows: {_error(result, measured.error)}"
     if outcome := result.tolerance:
         verdict = "within" if _meets(result, measured.error) else "NOT within"
-        said += f", {verdict} the tolerance of ±{_amount(result, outcome.asked.error, 15)}"
+        said += f", {verdict} the tolerance of ±{_amount(result, outcome.asked.error)}"
     yield f"{said}."
 
 
 def _labelled(name: str, unit: str) -> str:
-    return f"{name[:80]} in {unit}" if after_number(unit) and unit not in name else name[:80]
+    return f"{name[:80]} in {unit}" if after_number(unit) and f"({unit})" not in name else name[:80]
 
 
-def _amount(result: Result, error: float, digits: int = 3) -> str:
-    return f"{number(rounded_up(error, digits))} {after_number(result.all_units.y)}".strip()
+def _amount(result: Result, value: float) -> str:
+    return f"{number(value)} {after_number(result.all_units.y)}".strip()
+
+
+def _error(result: Result, error: float) -> str:
+    return _amount(result, rounded_up(error, result.tolerance.asked.error if result.tolerance else math.inf))

@@ -151,6 +151,11 @@ def test_a_polynomial_is_in_horners_form_and_is_scaled_only_where_it_must_be():
     assert "days since 2024-03-01, valid from 0 to 177 (2024-03-01 to 2024-08-25)" in lw.code(fits()[5]).text
 
 
+def test_the_comment_has_the_units_and_the_range():
+    text = lw.code(lw.fit({"Voltage": X}, X, x_unit="V", y_unit="°C")).text
+    assert "returns y in °C.\n// x is Voltage in V, valid from 0.5 to 10." in text
+
+
 def test_a_float_that_breaks_the_tolerance_is_told_and_what_is_offered_meets_it(tmp_path):
     y = 1000 + np.sin(X)
     tolerance = lw.fit(X, y, "poly9", norm=np.inf).metrics["einf"] * 1.0001
