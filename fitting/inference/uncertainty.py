@@ -83,6 +83,8 @@ def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
     model = result.specification.model
     if found.reason or (result.noise.counted and spread.plain) or (isinstance(model, Assembled) and model.has_breaks):
         return found
+    if result.curve.penalty:  # It has no parameter with a ±, so this goes for what is read off the curve.
+        return found if spread.finding and spread.inflation > FAR_WIDER else None
     margin = FAR_WIDER_THAN_CHANCE if result.solution.weighing and not amiss else FAR_WIDER
     reach = margin * critical(level, (spread.plain or spread).dof)
     for each in found.params.values():

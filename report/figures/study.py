@@ -51,7 +51,7 @@ def study_figure(
         slope_traces(run, scene, theme, bands or {}) if has_slopes(run) else residual_traces(run, scene, theme)
     )
     edge = 0.36 if has_slopes(run) else 0.21
-    ticks = 3 if theme.narrow else 5
+    ticks = 3 if theme.narrow and not has_slopes(run) else 5
     axes = {
         "xaxis": dataclasses.replace(scene.x, falls=view.reverse_x).layout(theme, view.x_label, anchor="y2"),
         "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + 0.06, 1]),

@@ -89,11 +89,11 @@ def _contour_map(view: _View, theme: Theme) -> Figure:
         "colorscale": _HEIGHTS,
         "zmin": level.low,
         "zmax": level.high,
-        "ncontours": 16,
+        "ncontours": 8 if theme.narrow else 16,
         "contours": {"showlabels": True, "labelfont": {"color": theme.ink}},
         "line": {"color": pen.translucent(0.6), "width": 1},
     }
-    logarithmic, size = view.subfit.result.noise.logarithmic, marker_size(len(view.kept)) + 3
+    logarithmic, size = view.subfit.result.noise.logarithmic, marker_size(len(view.kept)) + 3 * (not theme.narrow)
     residuals = residuals_of(points, view.subfit, view.kept, logarithmic)
     largest = max(np.abs(residuals[np.isfinite(residuals)]).max(initial=0), 1e-9 * (level.high - level.low))
     kept, left_out = (
@@ -146,6 +146,6 @@ def _in_space(view: _View, theme: Theme) -> Figure:
         for name, label, scale in zip("xyz", labels, [*view.scales, level], strict=True)
     }
     # With the same revision, the angle that the person has turned it to stays while the fit changes.
-    camera = {"eye": {"x": -0.8, "y": -1.55, "z": 0.95}, "center": {"z": -0.17}}
-    scene |= {"aspectratio": {"x": 1, "y": 1, "z": 0.7}, "camera": camera, "dragmode": "turntable"}
-    return figure(traces, theme, scene=scene, uirevision="surface", margin=dict.fromkeys("lrtb", 0))
+    camera = {"eye": {"x": -0.85, "y": -1.65, "z": 1.0}, "center": {"z": -0.17}}
+    scene |= {"aspectratio": {"x": 1, "y": 1, "z": 0.7}, "camera": camera}
+    return figure(traces, theme, scene=scene, dragmode="turntable", uirevision="surface", margin=dict.fromkeys("lrtb", 0))
