@@ -17,8 +17,8 @@ from scipy.special import log_ndtr, voigt_profile
 import leastwise as lw
 from benchmarks.measure import duration, print_table, verdict
 
-SEED = 2041
-"""Seeds below 2000 were used in tuning."""
+SEED = 2042
+"""Lower seeds were used in tuning."""
 
 
 def pseudo_voigt(u, half, share):

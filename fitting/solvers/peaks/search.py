@@ -6,7 +6,7 @@ a held width that was given for the second peak goes to the second from the left
 start keeps its number, and is never moved to another place.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -77,20 +77,33 @@ class KnownPeaks(PeakSearch):
         return End(here.squares, here.table.flatten())
 
     def lowest(self, first: End, rival: float = np.inf) -> End:
-        """Return the best end of the rounds, once no form that may have stuck does better from its usual value."""
+        """Return the best end of the rounds, once none of its doubtful parts does better if it begins again."""
         best = self.rounds(first, rival)[0]
-        limits = [peak.shape.form.sticks_below if peak.shape.form else 0.0 for peak in self.peaks]
-        for _ in range(3 if best.squares < 1.1 * rival else 0):
-            table = best.point.reshape(-1, 3).copy()
-            if not (stuck := (table[:, FORM] < limits) & (self.descent.low < self.descent.high)[:, FORM]).any():
+        for _ in range(4 if best.squares < 1.1 * rival else 0):
+            ends = (self.end(table.ravel(), best.squares) for table in self._doubts(best.point.reshape(-1, 3)))
+            if (better := next((end for end in ends if end.squares < best.squares * (1 - 10 * FINE)), None)) is None:
                 break
-            # Its neighbours have made up for it, so they begin again too.
-            chosen = np.convolve(stuck, np.ones(3))[1:-1] > 0
-            table[chosen, FORM] = np.array(self._usual_forms)[chosen]
-            if not (again := self.end(table.ravel(), best.squares)).squares < best.squares * (1 - 1e-6):
-                break
-            best = self.rounds(again, rival)[0]
+            best = self.rounds(better, rival)[0]
         return best
+
+    def _doubts(self, table: Array) -> Iterator[Array]:
+        """Yield the table with a part changed that is typical of the false minima that leave only noise."""
+        centres, widths = table[:, CENTRE], table[:, WIDTH]
+        for wide in self.movable:
+            # A narrow peak on top of a broad one looks much like two side by side.
+            distances = np.where(1.3 * widths < widths[wide], np.abs(centres - centres[wide]), np.inf)
+            if distances[narrow := distances.argmin()] < 0.45 * widths[wide]:
+                width = widths[narrow] ** 0.8 * widths[wide] ** 0.2
+                for side in (-1, 1):
+                    changed = table.copy()
+                    changed[wide] = centres[narrow] + side * 0.8 * width, width, self._usual_forms[wide]
+                    changed[narrow, WIDTH] = width
+                    yield changed
+        limits = [peak.shape.form.sticks_below if peak.shape.form else 0.0 for peak in self.peaks]
+        if (stuck := (table[:, FORM] < limits) & (self.descent.low < self.descent.high)[:, FORM]).any():
+            # Its neighbours have made up for a form that has stuck, so they begin again too.
+            forms = np.where(np.convolve(stuck, np.ones(3))[1:-1] > 0, self._usual_forms, table[:, FORM])
+            yield np.column_stack([centres, widths, forms])
 
     def fitted(self, point: Array) -> Fitted:
         if self._last is None or not np.array_equal(self._last.table.ravel(), point):
