@@ -29,6 +29,8 @@ SHAPES = 16
 class KnownPeaks(PeakSearch):
     """A point is a table of peaks, row after row."""
 
+    may_settle = True
+
     def __init__(
         self, spectrum: Spectrum, peaks: Sequence[Peak], options: ParameterOptions, extent: Extent, sign: int
     ) -> None:

@@ -3,7 +3,7 @@
 Random draws almost never put a dozen peaks all in the right places. Here a term is placed as the best of some hundred
 drawn shapes for what is still unexplained, and then all descend together. A wrong answer typically has two terms on
 one peak and one on two. So each round takes out the term that the others best make up for, or a few neighbours, and
-places them again. The rounds end when they stop helping, or as soon as no term could be better used elsewhere.
+places them again. The rounds end when they stop helping, or sooner if no term could be better used elsewhere.
 Heights keep one sign, because pairs that cancel are the commonest false minimum.
 
 The terms come from a typed formula in `typed_peaks`, and from the model `peaks` in solvers/peaks/.
@@ -81,6 +81,8 @@ class PeakSearch(ABC):
     sign: int
     """That of all heights, or 0 if each has its own."""
     random: np.random.Generator
+    may_settle = False
+    """Whether the rounds may stop at a settled point. The false minima that pass for one must then be tried apart."""
     settled: End | None = None
     """The last end at which the rounds stopped because it could not be bettered."""
 
@@ -105,7 +107,7 @@ class PeakSearch(ABC):
         found, idle = [first], 0
         for _ in range(7 + 2 * len(self.terms) if first.squares < np.inf else 0):
             record, point = found[0]
-            if record < EXACT or (survey := self.survey(point)).is_settled:
+            if record < EXACT or ((survey := self.survey(point)).is_settled and self.may_settle):
                 self.settled = found[0]
                 break
             patience = 1 if record > 1.1 * rival else 5 if is_patterned(survey.residuals, 1) else 2
