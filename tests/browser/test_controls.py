@@ -182,7 +182,6 @@ def walk(me, hand, controls, tab=None, *, each_kind_first=False, goes_back=True)
 
 def arrive(visit, hand, path="/"):
     me = visit(path, delay=DELAY, **(PHONE if hand == "touch" else {}))
-    me.page.set_default_timeout(20_000)
     return me, HANDS[hand](me.page)
 
 

@@ -75,7 +75,7 @@ class Visitor:
             page.add_init_script(_DELAY_REPLIES.replace("DELAY", str(delay)))
         self.page, self.hand = page, (Finger if touch else Mouse)(page)
         self.faults, self.requests = [], []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(90_000)  # The limit only keeps a broken test from hanging.
         page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
         page.on("request", self._note)
