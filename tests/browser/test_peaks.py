@@ -82,7 +82,7 @@ def test_from_a_spectrum_to_a_table_of_peaks(visit, device):
     shoulder, *others = places_once(me, "x.length > 2")
     me.hand.press(me.page.get_by_role("button", name="Remove peak 1"))
     places_once(me, f"x.length === {len(others)}")
-    me.hand.stroke([me.pixel(shoulder - 15, 650)])
+    me.hand.stroke([me.pixel(shoulder - 15, 592)])
     added = places_once(me, f"x.length > {len(others)}")
     assert added == approx([shoulder, *others], abs=5)
     top = me.points("handles")[0][1]
