@@ -6,6 +6,7 @@ The spectra are drawn by scipy's own shapes, in their usual parameters, so that 
 import sys
 import time
 import warnings
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -122,8 +123,13 @@ def peer_fit(case: Spectrum, random):
     params = model.make_params()
     for name, start in starts.items():
         params[name].set(value=start, vary=True)
-    # It is stopped after 20 steps, where it would sometimes go on for minutes.
-    return lambda: model.fit(case.y, params, x=case.x, max_nfev=20 * (len(starts) + 1))
+
+    def run():
+        # It is stopped after 20 steps. Where its tailing peak overflows it gives up, and that time counts as its own.
+        with suppress(ValueError):
+            model.fit(case.y, params, x=case.x, max_nfev=20 * (len(starts) + 1))
+
+    return run
 
 
 def timed(job):
