@@ -76,6 +76,13 @@ class Axis:
     def positions(self, values: Any) -> Array:
         return milliseconds(values) if self.dates else np.asarray(values, float)
 
+    def rounded(self, position: float, step: float) -> float:
+        """Return a position rounded to a power of ten, or among dates to a day or less, that is at most `step`."""
+        if self.dates:
+            unit = max((unit for unit in (1e3, 6e4, 36e5, 864e5) if unit <= step), default=1)
+            return round(position / unit) * unit
+        return round(position, -math.floor(math.log10(step))) if step > 0 else position
+
     def text(self, position: float | None, digits: int = 15) -> str:
         if position is None or not math.isfinite(position):
             return ""

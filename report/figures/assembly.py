@@ -43,7 +43,9 @@ def assembly_traces(run: StudyRun, scene: Scene, theme: Theme, handles: bool) ->
         pen = Pen(subfit_pen(run, subfit).colour, DOTTED)
         under = [curve(scene.x.plotted(places.repeat(3)), np.array(ends), pen, theme, width=1.5, uid="breaks")]
         tops = np.full(len(places), np.inf)
-    margin = 0.04 * (scene.y.high - scene.y.low)
+    if model.summands and not handles:
+        tops = _clear_of_the_sum(run, subfit, places, scene)
+    margin = (0.04 if handles else 0.02) * (scene.y.high - scene.y.low)
     tops = np.clip(tops, *scene.y.unscreen([scene.y.low + margin, scene.y.high - margin]))
     numbers = _numbers(scene.x.plotted(places), tops, [part_colour(run, subfit, k) for k in range(len(tops))], theme)
     if handles:
@@ -54,6 +56,16 @@ def assembly_traces(run: StudyRun, scene: Scene, theme: Theme, handles: bool) ->
 def _far_ends(scene: Scene) -> Array:
     span = scene.y.high - scene.y.low
     return scene.y.unscreen([scene.y.low - span, scene.y.high + span])
+
+
+def _clear_of_the_sum(run: StudyRun, subfit: Subfit, places: Array, scene: Scene) -> Array:
+    """Return a height for each part's number that is just above the fitted curve, or below it for a dip."""
+    beside = scene.x.screen(places)[:, None] + np.linspace(-0.008, 0.008, 5) * (scene.x.high - scene.x.low)
+    x = run.points.x_axis.values(scene.x.unscreen(beside).ravel())
+    heights = scene.y.screen(subfit.result.predict(x) if len(x) else []).reshape(beside.shape)
+    curves, gap = _curves(run, subfit, places), 0.04 * (scene.y.high - scene.y.low)
+    dips = [y[part] < 0 for part, y in enumerate(list(curves.values())[: len(places)])]
+    return scene.y.unscreen(np.where(dips, heights.min(axis=1) - gap, heights.max(axis=1) + gap))
 
 
 def _curves(run: StudyRun, subfit: Subfit, x: Array) -> dict[str, Array]:
@@ -91,10 +103,9 @@ def _summands(
 
 
 def _numbers(x: Array, y: Array, colours: list[str], theme: Theme) -> Trace:
-    return markers(x, y, colours, theme, size=5, uid="numbers", hoverinfo="skip") | {
-        "mode": "markers+text",
+    return markers(x, y, colours, theme, uid="numbers", hoverinfo="skip") | {
+        "mode": "text",
         "text": [str(number) for number in range(1, len(y) + 1)],
-        "textposition": "top center",
         "textfont": {"color": colours, "weight": 700},
         "cliponaxis": False,
     }
@@ -110,10 +121,10 @@ def _handles(numbers: Trace, subfit: Subfit, model: Assembled, theme: Theme) -> 
     }
     return numbers | {
         "uid": "handles",
+        "mode": "markers+text",
         "meta": "top" if model.summands else "line",
         "customdata": list(enumerate(pinned)),
         "marker": numbers["marker"] | marker,
-        "textposition": "middle center",
         "textfont": {"color": "white", "size": 11, "weight": 700},
         "hoverinfo": "text",
         "hovertemplate": f"{model.part.capitalize()} %{{text}} at %{{x}}<extra></extra>",

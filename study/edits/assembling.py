@@ -5,7 +5,6 @@ there, so it depends on the study alone, and no search moves a part elsewhere. P
 a position on the axis.
 """
 
-import math
 import re
 from bisect import bisect
 from collections.abc import Mapping, Sequence
@@ -19,7 +18,7 @@ from leastwise.fitting.models.assembled import Assembled
 from leastwise.study.fit import ParameterSettings
 from leastwise.study.model import Study
 from leastwise.study.places import Ruler, edited_subfit
-from leastwise.study.preparing.points import select_points
+from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.stretches import limits
 from leastwise.study.record import OPEN
 from leastwise.study.run import run_study
@@ -103,10 +102,9 @@ def toggle_pin(study: Study, table: Table, part: int) -> Study:
         return _let_go(study, name)
     if name not in fit.start:
         return study
-    # A hundredth of the usual distance between points is close enough, and reads better than all digits.
     points = select_points(study, table)
-    spacing = np.ptp(points.stops) / Ruler.of(study, points).unit / len(points.x)
-    tidy = round(fit.start[name], 2 - math.floor(math.log10(spacing or 1)))
+    ruler = Ruler.of(study, points)
+    tidy = ruler.value(_tidy(points, ruler.position(fit.start[name])))
     return study.with_fit(fixed=fit.fixed | {name: float(np.clip(tidy, *limits(fit.bounds.get(name, OPEN))))})
 
 
@@ -171,6 +169,13 @@ def _let_go(study: Study, name: str) -> Study:
     return study.with_fit(start=study.fit.start | {name: fixed.pop(name)}, fixed=fixed)
 
 
+def _tidy(points: Points, x: float) -> float:
+    """Return x rounded to a small share of the distance between the points there, which reads better."""
+    stops = points.stops
+    at = min(max(int(stops.searchsorted(x)), 1), len(stops) - 1)
+    return points.x_axis.rounded(float(x), (stops[at] - stops[at - 1]) * len(stops) / len(points.x) / 20)
+
+
 def _pinned(study: Study, table: Table, part: int, x: float) -> Study:
     name, model, fit, points = place_of(study, part), assembly(study), study.fit, select_points(study, table)
     ruler, fitted = Ruler.of(study, points), points.x[points.within(fit.window)]
@@ -183,5 +188,5 @@ def _pinned(study: Study, table: Table, part: int, x: float) -> Study:
         rows = ((rows[1:] + rows[:-1]) / 2)[1:-1]
     if not len(rows):
         raise InputError(f"There are too few points for a {model.part} there.")
-    value = np.clip(np.clip(ruler.value(x), rows[0], rows[-1]), *limits(fit.bounds.get(name, OPEN)))
+    value = np.clip(np.clip(ruler.value(_tidy(points, x)), rows[0], rows[-1]), *limits(fit.bounds.get(name, OPEN)))
     return study.with_fit(fixed=fit.fixed | {name: float(value)}, picks={})

@@ -33,7 +33,7 @@ def choose_x(study: Study, table: Table, names: Sequence[str]) -> Study:
     chosen = without_zoom(study.replace(x=tuple(dict.fromkeys(names))))
     if names[0] == study.x[0]:
         return chosen
-    unplaced = {"start": {}, "fixed": {}, "bounds": {}}
+    unplaced: dict[str, Any] = {"start": {}, "fixed": {}, "bounds": {}}
     fits = [fit.replace(window=OPEN, **unplaced if isinstance(fit.resolved, Assembled) else {}) for fit in study.fits]
     chosen = chosen.replace(fits=fits, stretches=(), x_sigma=_own_error_bars(study, table, study.x_sigma, names[0]))
     chosen = with_series_of_y(chosen.replace(y=names[0], bins=Binning()), table) if study.bins else chosen

@@ -110,6 +110,15 @@ def test_the_exported_figure_has_the_components():
     assert y == approx(gaussians(x, *(found[name] for name in ("c0", "c1", "height2", "centre2", "fwhm2"))))
     assert traces["baseline"]["y"] == approx(found["c0"] + found["c1"] * traces["baseline"]["x"])
     assert (traces["numbers"]["text"], "handles" in traces) == (["1", "2"], False)
+    assert (traces["numbers"]["y"] > report.focus.result.predict(traces["numbers"]["x"])).all()
+    none = printed_figure(report_of(two_peaks().with_fit(model="peaks(0)")))
+    assert [len(each["y"]) for each in none["data"] if each["uid"] == "numbers"] == [0]
+
+
+def test_a_pin_keeps_its_digits_among_x_that_span_decades():
+    x = np.geomspace(1e-8, 1, 33)
+    page = Page(typed_study({"x": x, "y": (x > 4e-7) + np.sin(np.arange(33)) / 99}).with_fit(model="levels(2)"))
+    assert x[6] < page.do(("pin-part", 0)).study.fit.fixed["break1"] < x[7]
 
 
 def test_breaks_among_dates():
@@ -122,7 +131,7 @@ def test_breaks_among_dates():
     page = Page(study).do(("add-part", first + 17 * day))
     page.do(("add-part-at", [None, "2024-02-09"]))
     assert page.params["break2"] == approx(40, abs=1.5)
-    page.do(("move-part", [[0, False], first + 8 * day, True]))
+    page.do(("move-part", [[0, False], first + 8 * day + 1234, True]))
     assert (page.study.fit.fixed["break1"], page.trace("handles")["x"][0][:10]) == (8, "2024-01-09")
     assert "The break would slide away from 2024-01-09, so it is pinned." in page.seen.panels["notice"]
     page.do(("type-part", [[1, "place", "held"], "2024-02-10"]), ("move-part", [[0, True], first + 55 * day, True]))
