@@ -22,7 +22,6 @@ from leastwise.fitting.sample import Sample
 from leastwise.fitting.solvers.linear.polynomial import power_formula
 from leastwise.fitting.solvers.peaks.limits import Extent, limited
 from leastwise.fitting.solvers.peaks.shapes import ORIGIN, SHAPES, Peak
-from leastwise.fitting.solvers.search.origin import is_far
 
 # The formula language and the solver are imported on first use, so that a polynomial does not wait for them.
 if TYPE_CHECKING:
@@ -217,6 +216,8 @@ class Peaks(Assembled):
 
     def _with_origin(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
         """Hold the origin of a curved baseline near the data if 0 is far, where its powers would cancel."""
+        from leastwise.fitting.solvers.search.origin import is_far
+
         if ORIGIN not in self.meanings or ORIGIN in options.fixed:
             return options
         low, high = float(sample.x.min()), float(sample.x.max())
