@@ -42,6 +42,14 @@ class CodeSettings(FrozenRecord):
     """The function's name, if not one made of the columns' names."""
 
 
+class Eye(FrozenRecord):
+    """Where a 3D plot is seen from, in widths of the plot."""
+
+    x: float = Field(-0.85, ge=-1000, le=1000)
+    y: float = Field(-1.65, ge=-1000, le=1000)
+    z: float = Field(1.0, ge=-1000, le=1000)
+
+
 class View(FrozenRecord):
     """How the results are shown, and what is asked of them."""
 
@@ -60,6 +68,7 @@ class View(FrozenRecord):
     slope: bool = False
     """Whether the curves' derivatives are listed, and drawn in place of the residuals."""
     surface: SurfacePlot = "fitted"
+    eye: Eye = Eye()
     zoom_x: Range = OPEN
     zoom_y: Range = OPEN
     extend_to: float | None = None

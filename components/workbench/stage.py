@@ -35,6 +35,7 @@ from leastwise.study.preparing.points import drawn_points
 from leastwise.study.preparing.regions import inside
 from leastwise.study.record import OPEN
 from leastwise.study.run import run_study
+from leastwise.study.view import Eye
 
 _TOOLS: dict[Tool, str] = {
     "part": "Click the plot to add one. Drag its number to move it, or click that to pin it",
@@ -276,6 +277,7 @@ STAGE = [
         lasso=Edit(_lasso, Lasso),
         stretch=Edit(_stretch, tuple[Number | str, Number | str]),
         zoom=Edit(_zoom, Zoom),
+        turn=Edit(lambda study, eye: study.with_view(eye=eye), Eye),
     ),
     Panel("legend", _legend),
     Panel("notice", lambda workbench: render("notice", message=workbench.session.notice)),

@@ -145,9 +145,6 @@ def _in_space(view: _View, theme: Theme) -> Figure:
         }
         for name, label, scale in zip("xyz", labels, [*view.scales, level], strict=True)
     }
-    # With the same revision, the angle that the person has turned it to stays while the fit changes.
-    camera = {"eye": {"x": -0.85, "y": -1.65, "z": 1.0}, "center": {"z": -0.17}}
+    camera = {"eye": run.study.view.eye.model_dump(), "center": {"z": -0.17}}
     scene |= {"aspectratio": {"x": 1, "y": 1, "z": 0.7}, "camera": camera}
-    return figure(
-        traces, theme, scene=scene, dragmode="turntable", uirevision="surface", margin=dict.fromkeys("lrtb", 0)
-    )
+    return figure(traces, theme, scene=scene, dragmode="turntable", margin=dict.fromkeys("lrtb", 0))

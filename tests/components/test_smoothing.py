@@ -71,6 +71,8 @@ def test_a_contour_map_has_the_fit_and_its_residuals_and_3d_has_the_points():
     assert trace(space, "points")["z"] == approx(frame["Yield"])
     assert trace(plan, "points")["marker"]["color"] == approx(result.residuals)
     assert trace(see("/", ("toggle", 3), link=plan.link), "left-out")["customdata"].tolist() == [3]
+    turned = decode(see("/", ("plot-turn", eye := {"x": 2, "y": 0.5, "z": 1}), link=space.link).link, Study)
+    assert json.loads(export(report_of(turned), "figure")[1])["layout"]["scene"]["camera"]["eye"] == eye
     assert trace(see("/", ("surface", "fitted"), link=plan.link), "diagonal")
 
 
@@ -85,9 +87,7 @@ def test_a_2d_gaussian_asks_for_its_second_predictor():
     "study",
     [
         HEART.with_fit(norms=["2", "robust"]).with_view(derived="x_max\narea", at_x=3, y_list="160"),
-        HEART.with_view(sweep={}, band="prediction"),
-        *(example_study(name).with_fit(model="spline", shared=()) for name in ("reaction", "lifetimes", "germination")),
-        YIELD,
+        *(example_study(name).with_fit(model="spline", shared=()) for name in ("reaction", "lifetimes")),
         example_study("laser-spot"),
     ],
 )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leastwise.fitting.piecewise import PolynomialPieces
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, Positions
 from leastwise.lazy import lazy
 
 CLOSEST = 1e-9
@@ -97,11 +97,11 @@ class Gaps:
         return PolynomialPieces(self.knots, centres, units, np.concatenate([ends[:1], cubics, ends[1:]]), link)
 
     @lazy
-    def _starts(self) -> Array:
+    def _starts(self) -> Positions:
         return self.x.searchsorted(np.append(-np.inf, self.knots[1:-1]))
 
     @lazy
-    def _counts(self) -> Array:
+    def _counts(self) -> Positions:
         return np.diff(self._starts, append=len(self.x))
 
     @lazy
