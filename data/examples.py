@@ -110,12 +110,12 @@ def heart_rate() -> Table:
 
 
 def process_yield() -> Table:
-    """Return a yield that is a quadratic in temperature and time, highest at 172 °C and 32 min, on a 7 × 6 grid."""
-    heat, time = (each.ravel() for each in np.meshgrid(np.arange(140, 201, 10), np.arange(10, 51, 8)))
-    u, v = (heat - 172) / 30, (time - 32) / 20
+    """Return a yield that is a quadratic in temperature and pressure, highest at 172 °C and 32 bar, on a 7 × 6 grid."""
+    heat, pressure = (each.ravel() for each in np.meshgrid(np.arange(140, 201, 10), np.arange(10, 51, 8)))
+    u, v = (heat - 172) / 30, (pressure - 32) / 20
     share = 86 - 14 * u**2 - 9 * v**2 - 8 * u * v + 1.2 * np.random.RandomState(1).randn(42)
-    units = {"Temperature": "°C", "Yield": "%", "Time": "min"}
-    return _table({"Temperature": heat, "Yield": share.round(1), "Time": time}, units)
+    units = {"Temperature": "°C", "Yield": "%", "Pressure": "bar"}
+    return _table({"Temperature": heat, "Yield": share.round(1), "Pressure": pressure}, units)
 
 
 def laser_spot() -> Table:
@@ -261,7 +261,7 @@ EXAMPLES: Mapping[str, Example] = {
     ),
     "leak": Example("A leak, in steps", "Simulated: it begins on 12 February, and is mended on 20 March", leak),
     "heart-rate": Example("Heart rate, as a spline", "Simulated: a run with one hill, and a recovery", heart_rate),
-    "yield": Example("Yield, as a surface", "Simulated: a quadratic, highest at 172 °C and 32 min", process_yield),
+    "yield": Example("Yield, as a surface", "Simulated: a quadratic, highest at 172 °C and 32 bar", process_yield),
     "laser-spot": Example("Laser spot, as a map", "Simulated: σ of 0.9 and 0.45 mm, turned by 30°", laser_spot),
     "spectrum": Example("Spectrum, with five peaks", "Simulated: five Lorentzian lines on a slope", spectrum),
     "thermistor": Example("Thermistor, to a tolerance", "Computed: B = 3950 K, in a divider on 3.3 V", thermistor),

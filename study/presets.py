@@ -73,7 +73,7 @@ _PREPARATIONS: dict[str, dict[str, Any]] = {
         "y": "Response",
         "group": "Series",
     },
-    "yield": {"x": ["Temperature", "Time"]},
+    "yield": {"x": ["Temperature", "Pressure"]},
     "laser-spot": {"x": ["Across", "Up"]},
     "fish": {"noise": "relative"},
 }

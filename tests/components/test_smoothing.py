@@ -62,12 +62,12 @@ def test_the_command_line_lists_slopes_of_any_model(capsys):
 
 def test_a_contour_map_has_the_fit_and_its_residuals_and_3d_has_the_points():
     frame = lw.read_table("example:yield").frame
-    result = lw.fit(frame[["Temperature", "Time"]], frame["Yield"], "poly2")
+    result = lw.fit(frame[["Temperature", "Pressure"]], frame["Yield"], "poly2")
     space, plan = (see("/", ("surface", kind), link=encode(YIELD)) for kind in ("3d", "contour"))
     for seen in (space, plan):
         go.Figure(seen.figures["plot"])
         sheet = trace(seen, "surface")
-        assert sheet["z"][5, 40] == approx(result.predict({"Temperature": sheet["x"][40], "Time": sheet["y"][5]}))
+        assert sheet["z"][5, 40] == approx(result.predict({"Temperature": sheet["x"][40], "Pressure": sheet["y"][5]}))
     assert trace(space, "points")["z"] == approx(frame["Yield"])
     assert trace(plan, "points")["marker"]["color"] == approx(result.residuals)
     assert trace(see("/", ("toggle", 3), link=plan.link), "left-out")["customdata"].tolist() == [3]
