@@ -80,7 +80,7 @@ def _piece(content: Any, identity: Any = None) -> Piece:
 
 def _figure_frame(graph: Graph, figure: Figure) -> FigureFrame:
     traces, whole = tuple(_piece(_to_send(trace)) for trace in figure["data"]), figure["layout"]
-    ranged = {name: axis for name, axis in whole.items() if name[1:5] == "axis" and "range" in axis}
+    ranged = {name: axis for name, axis in whole.items() if name[1:5] == "axis" and axis.keys() >= {"type", "range"}}
     layout = _piece(whole, whole | {name: axis | {"range": None} for name, axis in ranged.items()})
     # Animating leaves WebGL traces and the legend as they are, and erases other kinds of trace, such as contours.
     animates = not whole.get("showlegend") and {trace["type"] for trace in figure["data"]} <= {"scatter", "scattergl"}
