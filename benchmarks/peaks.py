@@ -207,7 +207,7 @@ TABLES = {
         ["Median", "lmfit", "Median ratio", "Ratio of totals", "Goal: 2×", "A step of a drag"],
     ),
     "count": (count_rows, 20, "The number of peaks", ["Right", "None in noise", "Median", "Goal: 95%"]),
-    "coverage": (coverage_rows, 30, "95% intervals of peaks", ["Peaks", "Centres", "Areas", "Goal: 92%"]),
+    "coverage": (coverage_rows, 100, "95% intervals of peaks", ["Peaks", "Centres", "Areas", "Goal: 92%"]),
 }
 
 
