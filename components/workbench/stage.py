@@ -95,14 +95,12 @@ def _lasso(study: Study, lasso: Lasso) -> Study:
 
 def _stretch(study: Study, dragged: tuple[Number | str, Number | str]) -> Study:
     """Leave out what was dragged across. Its ends get no more digits than a hand can give them."""
-    low, high = sorted(_plotted_axis(study).parse(end) or 0.0 for end in dragged)
+    axis = _plotted_axis(study)
+    low, high = sorted(axis.parse(end) or 0.0 for end in dragged)
     if len(study.x) > 1 or not 0 < (width := high - low) < math.inf:
         return study
-    step = 10.0 ** math.floor(math.log10(min(width, low) if study.view.log_x and low > 0 else width) - 1.5)
-    if _plotted_axis(study).dates:
-        step = max((unit for unit in (1e3, 6e4, 36e5, 864e5) if unit <= width / 20), default=1)
-    first, last = (float(f"{round(end / step) * step:.15g}") for end in (low, high))
-    return leave_out_stretch(study, (first, last))
+    step = (min(width, low) if study.view.log_x and low > 0 else width) / 30
+    return leave_out_stretch(study, (axis.rounded(low, step), axis.rounded(high, step)))
 
 
 def _zoom(study: Study, zoom: Zoom) -> Study:
