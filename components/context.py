@@ -4,7 +4,7 @@ The browser keeps all three, so any process can answer.
 """
 
 from enum import IntEnum
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import Field
 
@@ -77,6 +77,12 @@ class Context(Generic[State, PageSession]):
 
     def remember(self, **changes: Any) -> None:
         self.session = self.session.replace(**changes)
+
+    def without_results(self) -> Self:
+        """Return a context that has yet to work anything out, since what an edit has read is out of date after it."""
+        fresh = type(self)(self.request, self.state, self.session)
+        fresh.problem = self.problem
+        return fresh
 
     def allows(self, effort: Effort) -> bool:
         """Return whether work of this effort may be done now. If not, the browser will ask again."""

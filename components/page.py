@@ -102,6 +102,7 @@ class Page:
                     refusals[name] = str(error)
                 else:
                     context.problem = str(error)
+            context = context.without_results()
         link = encode(context.state)
         if damage and context.state == opened:
             # A link that cannot be opened here stays in the address until the person moves on.

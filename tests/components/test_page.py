@@ -11,11 +11,13 @@ from plotly.io.json import to_json_plotly
 
 from leastwise.components.changes import Sent, find_changes
 from leastwise.components.context import Context, Effort, Request
-from leastwise.components.controls import switch
+from leastwise.components.controls import button, switch
+from leastwise.components.edits import Action
 from leastwise.components.page import Page
 from leastwise.components.pages import LIVE_PAGES
 from leastwise.components.parts import Graph
 from leastwise.components.workbench import context
+from leastwise.lazy import lazy
 from leastwise.report.figures.parts import shortened, to_json
 from leastwise.study.fit import Fit
 from leastwise.study.link import decode, encode
@@ -79,6 +81,21 @@ def test_a_new_control_is_one_declaration():
     page = Page("/lamp", "Lamp", lambda: control, [control], Context, Lamp())
     link = page.show(Request(edits=[("lamp", True)]), {}).link
     assert page.show(Request(link=link), {}).view == {control: {"checked": True}}
+
+
+def test_what_an_edit_has_read_is_worked_out_again_after_it():
+    class Counter(FrozenRecord):
+        count: int = 1
+
+    class Doubling(Context):
+        @lazy
+        def double(self):
+            return 2 * self.state.count
+
+    double = Action(lambda page, _: setattr(page, "state", Counter(count=page.double)))
+    control = button("double", "Double", double, n_clicks=lambda page: page.double)
+    page = Page("/counter", "Counter", lambda: control, [control], Doubling, Counter())
+    assert page.show(Request(edits=[("double", 1)] * 2), {}).view == {control: {"n_clicks": 8}}
 
 
 def test_only_what_changed_is_sent_again():
