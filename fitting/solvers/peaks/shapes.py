@@ -54,7 +54,7 @@ SHAPES = {
         "Voigt",
         f"*voigt({_VOIGT_WIDTH}*(x - centre#)/({{fwhm}}*sqrt(1 - mix#)), {_DAMPING})/erfcx({_DAMPING})",
         f"sqrt(pi*(1 - mix#))/({_VOIGT_WIDTH}*erfcx({_DAMPING}))",
-        Form("mix", "0 for a Gaussian, 1 for a Lorentzian", 0.0, 0.5, 0.9999),
+        Form("mix", "0 for a Gaussian, 1 for a Lorentzian", 0.0, 0.5, 0.999999),
         {
             "gauss": ("Gaussian width", f"{{fwhm}}*sqrt(ln(16)*(1 - mix#))/{_VOIGT_WIDTH}"),
             "lorentz": ("Lorentzian width", f"{{fwhm}}*2*mix#/{_VOIGT_WIDTH}"),
