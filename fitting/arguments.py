@@ -149,10 +149,16 @@ def specify(
     )
 
 
+def dated_places(specification: Specification, conversion: Conversion) -> tuple[str, ...]:
+    """Return the parameters that stand for dates: the places of peaks or breaks, if x holds dates."""
+    model = specification.model
+    return tuple(model.places) if isinstance(model, Assembled) and conversion.calendars else ()
+
+
 def with_dates_counted(specification: Specification, sample: Sample, conversion: Conversion) -> Specification:
     """Return the specification with a number for each date at which a peak or a break is started, fixed or bounded."""
-    model, options, name = specification.model, specification.options, next(iter(sample.predictors))
-    if not isinstance(model, Assembled) or name not in conversion.calendars:
+    options, name = specification.options, next(iter(sample.predictors))
+    if not (places := dated_places(specification, conversion)):
         return specification
 
     def counted(value: Any) -> Any:
@@ -162,7 +168,7 @@ def with_dates_counted(specification: Specification, sample: Sample, conversion:
         return float(conversion.predictors({name: value}, [name])[name][0]) if is_date else value
 
     changes = {
-        kind: {key: counted(value) if key in model.places else value for key, value in getattr(options, kind).items()}
+        kind: {key: counted(value) if key in places else value for key, value in getattr(options, kind).items()}
         for kind in ("start", "fixed", "bounds")
     }
     return specification.with_options(**changes)

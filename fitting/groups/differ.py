@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, join
+from leastwise.fitting.arguments import dated_places
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.formula.structure import is_linear
@@ -36,6 +37,12 @@ MOST_COMPARED = 24
 """Pairs are made of so many series at most."""
 MOST_DERIVATIVES = 2e7
 """Fewer are compared if their rows × coordinates would be more than this."""
+JUMP_DOF = 3
+"""The degrees of freedom of a jump's place.
+
+The best of many gaps gains more by chance than a smooth parameter does. For a small jump the gain has the distribution
+(1 - exp(-x/2))², whose mean is 3, and for a large one it is less.
+"""
 
 
 class Fitted(NamedTuple):
@@ -71,7 +78,8 @@ def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence
     compared = _compared(apart, among)
     contrasts = Contrasts.of(apart, compared, names or tested)
     together = _with_one_value(apart, fitted, tested, quantity, whole=not names)
-    test, adjusted = _test(apart, together, contrasts), None
+    jumps = apart.result_among(compared[:1]).solution.jumps
+    test, adjusted = _test(apart, together, contrasts, jumps), None
     nested = (together.result_among(compared[:1]), apart.result_among(compared[:1])) if together else None
     tied, loose = map(aicc, nested) if nested else (None, None)
     delta = None if tied is None or loose is None else tied - loose
@@ -88,6 +96,10 @@ def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence
     if len(names) == 1:
         pairs = contrasts.pairs(level)
         notes += [contrasts.spread] if isinstance(contrasts.spread, str) else []
+        if names[0] in jumps:
+            notes.append(f"{names[0]} places a jump, so the pairs have no intervals; each series has its own range.")
+        if names[0] in dated_places(specification, rows.conversion):
+            pairs[["ratio", "ratio_low", "ratio_high"]] = np.nan  # It would depend on where dates are counted from.
         if among is None and len(compared) < len(apart.used):
             notes.append(f"The test is of all series, and the pairs are those of the first {len(compared)}.")
     if not all(each.joint.converged for each in (apart, together or apart)):
@@ -215,7 +227,7 @@ def _in_terms_of(formula: Formula, quantity: Formula, name: str) -> Formula:
     return replace(formula, steps=tuple(step._replace(op=step.op.removeprefix("chain")) for step in steps))
 
 
-def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts) -> _Test:
+def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts, jumps: frozenset[str]) -> _Test:
     """Return the test of how much worse the fit `together` is, or else Wald's, which needs only the fit `apart`."""
     free, loss, noise = apart.joint, apart.joint.loss, apart.specification.noise
     if free.dof < 1 and not noise.counted:
@@ -236,6 +248,8 @@ def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts) ->
     fewer = min(fewer, tied.dof - free.dof) if loss.quadratic else fewer
     if fewer < 1:
         raise InputError("The data do not determine this in each series, so they cannot tell whether it differs.")
+    tied_jumps = jumps.intersection(together.specification.shared).difference(apart.specification.shared)
+    fewer += (JUMP_DOF - 1) * len(tied_jumps) * (len(apart.used) - 1)
     loose, strict = (replace(each.objective, loss=loss, scale=free.scale) for each in (free, tied))
     values = tied.values if loss.quadratic else at_scale(strict, tied.values).values
     gain = max(float(strict.misfits(values).sum() - loose.misfits(free.values).sum()), 0.0) / fewer

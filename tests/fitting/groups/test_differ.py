@@ -129,3 +129,15 @@ def test_a_scale_is_compared_by_its_logarithm():
     assert (pair.ratio_low, pair.ratio_high) == approx(np.exp([logs.difference_low, logs.difference_high]), rel=1e-5)
     assert pair.p == approx(logs.p, rel=1e-3)
     assert 0 < pair.difference - pair.difference_low < pair.difference_high - pair.difference
+
+
+def test_the_place_of_a_step_counts_as_three_degrees_of_freedom_and_dates_have_no_ratio():
+    days = np.arange(60)
+    y = (days > 30) + np.random.default_rng(4).normal(size=(2, 60))
+    squares = np.array([[at * each[:at].var() + (60 - at) * each[at:].var() for at in days[1:]] for each in y])
+    apart, together = squares.min(axis=1).sum(), squares.sum(axis=0).min()
+    dates = np.datetime64("2024-01-01") + np.tile(days, 2)
+    found = lw.fit_groups(dates, y.ravel(), np.repeat(["a", "b"], 60), "levels(2)").differ("break1")
+    assert together > apart
+    assert found.p == approx(stats.f.sf((together / apart - 1) * 114 / 3, 3, 114))
+    assert found.pairs["ratio"].isna().all()
