@@ -23,6 +23,8 @@ KEY_STEPS, DRAG_STOPS = 8, 48
 """Keys get so many steps to each side. A drag gets at most so many stops, evenly spread over the track."""
 # One reply takes about so long, on an idle server and on a busy one, and is about so large before compression.
 IDLE_SECONDS, BUSY_SECONDS, MOST_BYTES = 0.04, 0.004, 150_000
+SLOW_SECONDS = 0.5
+"""After a frame that took so much processor time, no more are worked out."""
 
 
 class Hand(FrozenRecord):
@@ -60,7 +62,7 @@ def frames_ahead(
     page: Page, hand: Hand, request: Request, session: Any, sent: Sent, is_idle: Callable[[], bool]
 ) -> dict[str, Any]:
     """Return as many frames as there is time for, each as its digests, and the pieces that those stand for."""
-    wanted, started, size = hand.next_values(), time.monotonic(), 0
+    wanted, size, started, worked = hand.next_values(), 0, time.monotonic(), time.thread_time()
     on_show = {digest for figure in sent.figures.values() for digest in figure.traces}
     frames, pieces, is_complete = [], {}, True
     for value, frame in _frames(page, hand.name, wanted, request, session):
@@ -70,7 +72,7 @@ def frames_ahead(
             if digest not in pieces and digest not in on_show:
                 pieces[digest], size = content, size + nbytes
         if size > MOST_BYTES or time.monotonic() - started > (IDLE_SECONDS if is_idle() else BUSY_SECONDS):
-            is_complete = len(frames) == len(wanted)
+            is_complete = len(frames) == len(wanted) or time.thread_time() - worked > SLOW_SECONDS
             break
     return {"frames": frames, "pieces": pieces, "spacing": hand.spacing, "isComplete": is_complete}
 

@@ -12,7 +12,8 @@ const GESTURES = {
   // Plotly takes a swipe that scrolls the page for a click.
   clickData: ({ points: [{ x, y, customdata }] }) => ["pick", !hasPointerStrayed() && (customdata ?? [x, y])],
   selectedData: ({ lassoPoints, range }) => (range ? ["stretch", range.x] : ["lasso", lassoPoints ?? false]),
-  relayoutData: (change) => change["scene.camera"] ? ["turn", change["scene.camera"].eye] : ["zoom", Object.keys(change).some((key) => /axis\.(auto)?range/.test(key)) && change],
+  relayoutData: ({ "scene.camera": camera, ...change }) =>
+    camera ? ["turn", camera.eye] : ["zoom", Object.keys(change).some((key) => /axis\.(auto)?range/.test(key)) && change],
 };
 
 function forEachChange(react) {

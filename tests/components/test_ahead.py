@@ -25,8 +25,8 @@ SLOPE = {"name": "search-slope", "at": [0.3], "low": 0.28, "high": 0.32, "step":
 
 @pytest.fixture(autouse=True)
 def _time_enough(monkeypatch):
-    monkeypatch.setattr(ahead, "IDLE_SECONDS", math.inf)
-    monkeypatch.setattr(ahead, "MOST_BYTES", math.inf)
+    for limit in ("IDLE_SECONDS", "SLOW_SECONDS", "MOST_BYTES"):
+        monkeypatch.setattr(ahead, limit, math.inf)
 
 
 def plain(value):
@@ -65,6 +65,13 @@ def test_work_ahead_gives_way_to_work_that_someone_waits_for(monkeypatch):
     monkeypatch.setattr(ahead, "BUSY_SECONDS", -1)
     reply, _ = look_ahead("/", DEGREE, is_idle=False)
     assert ([frame["at"] for frame in reply["frames"]], reply["isComplete"]) == ([[1]], False)
+
+
+def test_the_browser_is_told_to_ask_for_no_more_slow_frames(monkeypatch):
+    monkeypatch.setattr(ahead, "IDLE_SECONDS", -1)
+    monkeypatch.setattr(ahead, "SLOW_SECONDS", -1)
+    reply, _ = look_ahead("/", DEGREE)
+    assert (len(reply["frames"]), reply["isComplete"]) == (1, True)
 
 
 def test_no_search_is_made_ahead():
