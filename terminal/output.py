@@ -52,8 +52,6 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
     check_windows(report, flags)
     if flags.differ and (untested := next((each for each in report.differences if each.problem), None)):
         raise InputError(untested.problem)
-    if flags.save_code and len(report.fitted) > 1 and report.focus:
-        chosen = [*chosen, f"The code that is saved is that of {report.focus.label}; --show or --model picks another."]
     intervals = bool(flags.intervals or flags.interval_method or flags.level)
     extras = Extras(
         intervals, flags.check, flags.compare, flags.backtest, flags.equation, chosen, picked, wants_code(flags)
@@ -75,5 +73,7 @@ def _save(report: Report, kind: str, path: Path, sources: list[Path]) -> None:
     except OSError as error:
         raise InputError(f"Cannot write the temporary files for {path}: {error.strerror}.") from None
     if name.endswith(".zip") and path.suffix != ".zip":
+        if kind == "code":
+            raise InputError("MATLAB needs a file for each curve; give --code matlab, and end the name with .zip.")
         raise InputError("This script needs files beside it, in a zip; end the name with .zip.")
     save_file(path, content)

@@ -61,9 +61,10 @@ EXPORTS = {
     ),
     "code": Export(
         _imported_on_use("code.curves:code_file"),
-        help="the curve as a function; the ending .c, .js, .m or .R gives the language",
+        help="each curve as a function; the ending .c, .js, .m or .R gives the language",
         names_file=True,
     ),
+    "focused-code": Export(_imported_on_use("code.curves:focused_code_file"), names_file=True),
     "study": Export(
         lambda report: (SUFFIX, write_study_file(report.study, report.table)),
         help=f"the study with its data, for the workbench; end the name with {SUFFIX}",

@@ -1,7 +1,9 @@
 """A tolerance and its code in the page, on the command line and in the report."""
 
+import io
 import json
 import re
+import zipfile
 from html import unescape
 
 import numpy as np
@@ -10,10 +12,12 @@ from pytest import approx  # noqa: PT013
 
 import leastwise as lw
 from leastwise.cli import main
+from leastwise.report.exports.registry import export_link
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
 from tests.pages import see
+from tests.report.exports.languages import run_code
 
 LINK = encode(example_study("thermistor"))
 X, Y = lw.read_table("example:thermistor").frame.to_numpy().T
@@ -45,6 +49,19 @@ def test_the_remedies_for_a_float_that_breaks_the_tolerance_work():
         mended = see("/", ("code-remedy", json.loads(unescape(remedy))), link=broken.link, session=broken.session)
         assert ", within the tolerance" in mended.panels["code"].replace("\n//  ", "")
         assert decode(mended.link, Study).fit.resolved.tolerance.error <= edge
+
+
+def test_the_code_of_several_curves_has_a_function_for_each(tmp_path):
+    study = example_study("thermistor").with_fit(model="poly2", norms=("1", "2"))
+    assert "all 2 curves" in see("/", ("tab", "export"), link=encode(study)).panels["code"]
+    name, text = export_link(encode(study), "code")
+    assert name == "Temperature_from_Voltage.c"
+    (second,) = run_code("c", tmp_path, [("Temperature_from_Voltage_2.c", text.decode(), [X])])
+    assert second == approx(np.polyval(np.polyfit(X, Y, 2), X))
+
+    series = example_study("treated-control")
+    _, files = export_link(encode(series.with_view(code={"language": "matlab", "name": "f"})), "code")
+    assert sorted(zipfile.ZipFile(io.BytesIO(files)).namelist()) == ["f_Control.m", "f_Treated.m"]
 
 
 @pytest.mark.exhaustive

@@ -32,7 +32,8 @@ def _type_name(study: Study, typed: str) -> Study:
 def _code(workbench: Workbench) -> str:
     workbench.require(Effort.REST if workbench.focus.result.n <= LARGE else Effort.FULL)
     try:
-        return render("code", code=curve_code(workbench.focus), position=workbench.focus.subfit.position)
+        focus, curves = workbench.focus, len(workbench.run.fitted)
+        return render("code", code=curve_code(focus), position=focus.subfit.position, curves=curves)
     except InputError as refusal:
         return render("refusal", message=str(refusal))
 

@@ -23,7 +23,7 @@ from leastwise.fitting.result_units import after_number
 from leastwise.fitting.sample import EPSILON, Array
 from leastwise.fitting.solvers.local.wrapped import NODES
 from leastwise.report.exports.code.horner import horner, looked_up
-from leastwise.report.exports.code.languages import KEYWORDS, LANGUAGES
+from leastwise.report.exports.code.languages import C_LIBRARY, KEYWORDS, LANGUAGES
 from leastwise.report.exports.code.printer import Printer
 from leastwise.report.exports.code.program import Program, Steps, in_lines, prepared
 from leastwise.report.exports.equations import python_arguments
@@ -84,8 +84,10 @@ def named_code(result: Result, names: Names, language: str, precision: str, name
         raise InputError(f"The language is c, javascript, matlab or r, not {language!r:.40}.")
     if precision not in tuple(PRECISIONS) or (precision == "float" and language.lower() != "c"):
         raise InputError(f"The precision is double, or in C float, not {precision!r:.40} in {language}.")
-    name = name or _usual_name(names)
+    name = name or function_name(names)
     check_name(name)
+    if language.lower() == "c" and name in C_LIBRARY:
+        raise InputError(f"C has a function “{name}” of its own; give this one another name.")
     measured, arguments = _measure(result, precision), _arguments(result)
     if not np.isfinite(measured.error):
         raise InputError(f"This curve needs numbers that a {precision} cannot hold; use double, or other units.")
@@ -113,11 +115,12 @@ def check_name(name: Any) -> None:
         raise InputError(f"“{name}” is a keyword; give the function another name.")
 
 
-def _usual_name(names: Names) -> str:
-    """Return a name such as `degC_from_mV`, which no language has taken."""
+def function_name(names: Names, stem: str = "") -> str:
+    """Return the stem, or else a name such as `degC_from_mV` that no language has taken, followed by any series."""
     x = ascii_name(names.x[0], "x")[:14] if len(names.x) == 1 else "x"
     series = f"_{ascii_name(names.series, 'series')[:12]}" if names.series else ""
-    return re.sub("_+", "_", f"{ascii_name(names.y, 'y')[:14]}_from_{x}{series}").rstrip("_")
+    stem = stem[: LONGEST_NAME - len(series)] or f"{ascii_name(names.y, 'y')[:14]}_from_{x}"
+    return re.sub("_+", "_", stem + series).rstrip("_")
 
 
 def _harmless(comment: str) -> str:
@@ -200,12 +203,27 @@ def _judge(result: Result, measured: _Measured, precision: str) -> tuple[str, tu
         remedies += _other_fits(result, precision)
         advice = f". It would stay within that {', or '.join(each.clause for each in remedies)}" if remedies else ""
         limit = f"±{_amount(result, outcome.asked.error)}"
-        return f"In {precision} the code does not stay within {limit}, but errs by up to {error}{advice}.", (*remedies,)
+        warning = f"In {precision} the code does not stay within {limit}, but errs by up to {error}{advice}."
+        return warning + _rounding_of_x(result, measured, precision), (*remedies,)
     own = max(result.metrics["e2"] or 0, 1e-4 * float(np.ptp(result.sample.y)), 1e-6 * abs(result.sample.y[0]))
     if precision == "float" and not (outcome and outcome.met) and measured.rounding > own:
         moved = _error(result, measured.rounding)
-        return f"Rounding to float moves the curve by up to {moved}, more than the fit's own error.", (IN_DOUBLE,)
+        warning = f"Rounding to float moves the curve by up to {moved}, more than the fit's own error."
+        return warning + _rounding_of_x(result, measured, precision), (IN_DOUBLE,)
     return "", ()
+
+
+def _rounding_of_x(result: Result, measured: _Measured, precision: str) -> str:
+    """Return a sentence if the precision cannot hold x itself, as with large raw counts, and that is the main cause."""
+    exact = result.sample.predictors
+    held = {name: x.astype(PRECISIONS[precision]).astype(float) for name, x in exact.items()}
+    moved = float(np.abs(result.curve.evaluate(held) - result.curve.evaluate(exact)).max())
+    if not moved > measured.rounding / 2:
+        return ""
+    return (
+        f" A {precision} cannot hold all digits of x, which alone moves y by up to {_error(result, moved)}; "
+        "subtract a round number from x in a computed column, and from the reading before it becomes a float."
+    )
 
 
 def _other_fits(result: Result, precision: str) -> list[Remedy]:

@@ -36,6 +36,7 @@ class Language(NamedTuple):
     """The function that `syntax` calls for a condition, if the language has none that serves arrays."""
     between_rows: str = ","
     helpers_first: bool = False
+    one_function_a_file: bool = False
 
 
 def _calls(names: str, prefix: str = "", suffix: str = "", arguments: str = "{0}") -> dict[str, str]:
@@ -127,6 +128,7 @@ MATLAB = Language(
     "piece = @(column) reshape(pieces(i, column), size(x));",
     "piece({1})",
     between_rows=";",
+    one_function_a_file=True,
     chooser="function y = {name}_choose(test, yes, no)\n    blank = zeros(size(test + yes + no));\n"
     "    test = (test + blank) > 0;\n    yes = yes + blank;\n    y = no + blank;\n    y(test) = yes(test);\nend",
 )
@@ -163,3 +165,12 @@ KEYWORDS = frozenset(
     "TRUE FALSE NULL NA NaN Inf".split()
 )
 """No function can have one of these names in all the languages."""
+C_LIBRARY = frozenset(
+    name + suffix
+    for name in "abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh div erf erfc exit exp exp2 "  # noqa: SIM905
+    "expm1 fabs fdim floor fma fmax fmin fmod free frexp gamma hypot ilogb index j0 j1 jn ldexp lgamma llrint llround "
+    "log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter pow rand remainder remquo rint round scalbn "
+    "signal sin sinh sqrt tan tanh tgamma time trunc y0 y1 yn".split()
+    for suffix in ("", "f", "l")
+)
+"""A C function with one of these names would clash with the library's own, or silently take its place."""

@@ -171,6 +171,13 @@ def test_a_float_that_breaks_the_tolerance_is_told_and_what_is_offered_meets_it(
     assert np.abs(run_code("c", tmp_path, [(better.file_name, better.text, [X])])[0] - y).max() <= tolerance
 
 
+def test_the_warning_tells_when_a_float_cannot_hold_x():
+    counts = np.arange(0, 4000, 97)
+    # Near 2e9 floats are 128 apart, so x moves by up to 64, and y by half of that.
+    assert "alone moves y by up to 32;" in lw.code(lw.fit(2e9 + counts + 64, counts / 2), precision="float").warning
+    assert not lw.code(lw.fit(counts + 64, counts / 2), precision="float").warning
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -178,7 +185,8 @@ def test_a_float_that_breaks_the_tolerance_is_told_and_what_is_offered_meets_it(
         ({"language": "r", "precision": "float"}, "in C float"),
         ({"name": "a; b"}, "letters, digits"),
         ({"name": "for"}, "keyword"),
-        ({"name": "exp"}, "something else"),
+        ({"name": "y"}, "something else"),
+        ({"name": "log"}, "C has a function"),
         ({"precision": "float"}, "cannot hold"),
     ],
 )
