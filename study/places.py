@@ -1,15 +1,19 @@
 """Where the parts of a fit, such as its peaks or breaks, stand on the x axis."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.dates import SECONDS
 from leastwise.fitting.models.assembled import Assembled
+from leastwise.fitting.sample import Array
+from leastwise.study.axis import Axis
 from leastwise.study.fit import Fit
 from leastwise.study.model import Study
 from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.subfits import StudyRun, Subfit
+
+Values = TypeVar("Values", float, Array)
 
 
 class Ruler(NamedTuple):
@@ -22,11 +26,16 @@ class Ruler(NamedTuple):
     def of(cls, study: Study, points: Points) -> "Ruler":
         return cls(float(points.stops[0]), SECONDS[study.time_unit] * 1e3) if points.x_axis.dates else cls()
 
-    def position(self, value: float) -> float:
+    def position(self, value: Values) -> Values:
         return self.origin + value * self.unit
 
     def value(self, position: float) -> float:
         return (position - self.origin) / self.unit
+
+
+def dated_parameters(fit: Fit, axis: Axis) -> tuple[str, ...]:
+    """Return the parameters that stand for dates: the places of the fit's parts, if x holds dates."""
+    return tuple(fit.resolved.places) if isinstance(fit.resolved, Assembled) and axis.dates else ()
 
 
 def keeping_dates(study: Study, table: Table, **changes: Any) -> Study:

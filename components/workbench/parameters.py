@@ -25,6 +25,7 @@ from leastwise.report.theme import Pen, Theme
 from leastwise.study.axis import parse_number
 from leastwise.study.fit import Fit
 from leastwise.study.model import Study
+from leastwise.study.places import dated_parameters
 from leastwise.study.record import OPEN
 from leastwise.study.subfits import StudyRun
 
@@ -63,12 +64,14 @@ def _parameter_table(workbench: Workbench) -> str:
         names = _parse(fit.formula(study.x), study.x).parameters
     except FormulaError:
         return ""
+    dated = dated_parameters(fit, workbench.x_axis)
+    names = tuple(name for name in names if name not in dated)
     # A slider's range must not change under the thumb.
     held = workbench.session.sliders if request.effort == Effort.MOVE or not request.edits else {}
     held = {name: ends for name, ends in held.items() if ends[0] <= fit.start.get(name, 1) <= ends[1]}
     free = [] if fit.search else [name for name in names if name not in fit.fixed]
     workbench.remember(sliders={name: held.get(name) or _slider_range(fit, name) for name in free})
-    return render("parameters", names=names, fit=fit, sliders=workbench.session.sliders)
+    return render("parameters", names=names, dated=dated, fit=fit, sliders=workbench.session.sliders)
 
 
 def _set_value(field: str) -> Edit:

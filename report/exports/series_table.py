@@ -38,3 +38,5 @@ def _columns(found: BatchReport) -> Iterator[tuple[str, object]]:
         yield name, values.astype(int) if name == ROWS else values
         if name.endswith("_stderr") and (unit := found.unit(measured := name.removesuffix("_stderr"))):
             yield unused_name(f"{measured}_unit", found.table.frame), unit
+        if name in found.dates:
+            yield unused_name(f"{name}_date", found.table.frame), found.dates[name]

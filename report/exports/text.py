@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import starmap
 from textwrap import shorten
 
 import numpy as np
@@ -16,7 +15,7 @@ from leastwise.fitting.tolerance import ToleranceOutcome
 from leastwise.report.exports.records import Extras, Record, subfit_record
 from leastwise.report.exports.windows import short_table
 from leastwise.report.report import Report
-from leastwise.report.sections.batch import BatchReport
+from leastwise.report.sections.batch import BatchReport, SeriesRow
 from leastwise.report.sections.differences import Comparison
 from leastwise.report.sections.errors import METRIC_LABELS
 from leastwise.report.sections.lists import LIST_TITLES, labelled, rows_of
@@ -135,7 +134,7 @@ def _batch_block(found: BatchReport) -> Iterator[str]:
     yield f"  {found.tally}"
     yield from (f"    {problem}" for problem in found.common_problems(_MOST_PROBLEMS))
     first = found.rows(np.arange(len(found) if len(found) <= _WHOLE_TABLE else _FIRST_ROWS))
-    cells = [[row.label[:40], *starmap(_short, row.estimates), row.rows, shorten(row.problem, 36)] for row in first]
+    cells = [[row.label[:40], *_series_cells(found.names, row), row.rows, shorten(row.problem, 36)] for row in first]
     yield ""
     yield from (
         f"  {line}".rstrip()
@@ -150,6 +149,11 @@ def _batch_block(found: BatchReport) -> Iterator[str]:
         yield from (f"  {line}".rstrip() for line in _lines([["Without a problem", *_QUANTILES], *rows]))
     yield ""
     yield "  --save-table PATH saves every row with its problem, and --show SERIES gives one in full."
+
+
+def _series_cells(names: Iterable[str], row: SeriesRow) -> Iterator[str]:
+    for name, estimate in zip(names, row.estimates, strict=True):
+        yield _short(*estimate) + (f" ({row.dates[name]})" if name in row.dates else "")
 
 
 def _windows_block(sweep: WindowSweep) -> Iterator[str]:

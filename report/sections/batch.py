@@ -7,17 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from leastwise.data.table import Table
 from leastwise.errors import InputError, count
+from leastwise.fitting.equation import finite
 from leastwise.fitting.fit import fit_specified
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Mask, Positions
 from leastwise.lazy import lazy
+from leastwise.report.numbers import show_to
+from leastwise.report.sections.predictions import days_in_unit
 from leastwise.study.batches.batch import MEASURES, PROBLEM, ROWS, Batch, estimate_names, joined
 from leastwise.study.batches.places import Places, series_places
 from leastwise.study.cache import remember
 from leastwise.study.edits.series import search_series
+from leastwise.study.places import Ruler, dated_parameters
 
 BY_LABEL = " label"
 """What to sort by for the order of the labels. No column has this name."""
@@ -28,6 +33,8 @@ class SeriesRow(NamedTuple):
     label: str
     estimates: list[tuple[float, float]]
     """The value and standard error of each of the report's `names`; NaN where there is none."""
+    dates: dict[str, str]
+    """The date that each peak or break stands for, if x holds dates."""
     rows: int
     e2: float
     r2: float
@@ -84,6 +91,13 @@ class BatchReport:
 
     def column(self, name: str) -> Array:
         return self.table.frame[name].to_numpy()
+
+    @lazy
+    def dates(self) -> dict[str, NDArray[np.datetime64]]:
+        """The places of peaks or breaks as dates, if x holds dates."""
+        run, axis = self.batch.run, self.batch.run.points.x_axis
+        names = [name for name in dated_parameters(self.batch.fit, axis) if name in self.names]
+        return {name: axis.values(Ruler.of(run.study, run.points).position(self.column(name))) for name in names}
 
     @lazy
     def has_problem(self) -> Mask:
@@ -148,6 +162,11 @@ class BatchReport:
                 position,
                 self.labels[position],
                 [(row[name], row[f"{name}_stderr"]) for name in self.names],
+                {
+                    name: show_to(dates[position], finite(row[f"{name}_stderr"] * days_in_unit(self.batch.run)))
+                    for name, dates in self.dates.items()
+                    if not np.isnat(dates[position])
+                },
                 int(row[ROWS]),
                 row[MEASURES["e2"]],
                 row[MEASURES["r2"]],

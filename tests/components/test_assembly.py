@@ -136,6 +136,7 @@ def test_breaks_among_dates():
     assert "The break would slide away from 2024-01-09, so it is pinned." in page.seen.panels["notice"]
     page.do(("type-part", [[1, "place", "held"], "2024-02-10"]), ("move-part", [[0, True], first + 55 * day, True]))
     assert page.study.fit.fixed == {"break1": 37.5, "break2": 40}
+    assert ["break1" in page.seen.panels["parameters"], "slope1" in page.seen.panels["parameters"]] == [False, True]
     assert page.do(("time-unit", "hour")).study.fit.fixed == {"break1": 900, "break2": 960}
     later = choose_filter(page.study, table, [("day", {"low": "2024-01-03"})])
     assert later.fit.fixed == {"break1": 852, "break2": 912}

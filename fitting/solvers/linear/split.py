@@ -130,8 +130,13 @@ class SplitPolynomial(LinearCurve):
 def fit_split(sample: Sample, layout: Layout, loss: Loss) -> Solution:
     """Return the best polynomial for each piece."""
     pieces, pinned = [], set[int]()
-    for rows, degree in zip(layout.rows(sample.x), layout.degrees, strict=True):
-        solution = fit_polynomial(_rows_for(rows, sample), degree, loss)
+    for piece, (rows, degree) in enumerate(zip(layout.rows(sample.x), layout.degrees, strict=True), 1):
+        if len(np.unique(sample.x[rows])) <= degree:
+            raise InputError(
+                f"Piece {piece} has too few of these rows for its degree of {degree}. The pieces were chosen on all "
+                "rows, and stay in place; to fit a part of the range, make that the fit's window."
+            )
+        solution = fit_polynomial(sample.take(rows), degree, loss)
         assert isinstance(solution.curve, Polynomial)
         pieces.append(solution.curve)
         pinned.update(rows[list(solution.pinned)].tolist())

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.equation import number
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.options import OPEN
 from leastwise.fitting.sample import Array, Sample
@@ -57,8 +56,8 @@ class Breaks:
         for name, (low, high) in zip(breaks, self._ranges.T, strict=True):
             if high <= sums.x[0] or low > sums.x[-1]:
                 raise InputError(
-                    f"{name} is {'fixed' if low == high else 'bounded'} outside the data, where x runs from "
-                    f"{number(sums.x[0], 9)} to {number(sums.x[-1], 9)}; move it, or free it."
+                    f"{name} is {'fixed' if low == high else 'bounded'} outside the data, with no row "
+                    f"{'before' if high <= sums.x[0] else 'after'} it; move it, or free it."
                 )
         if (placing.lowest > placing.highest).any():
             raise InputError(
