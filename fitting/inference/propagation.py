@@ -65,10 +65,13 @@ class Parameter(Quantity):
         return np.eye(len(values))[self.position]
 
 
-def propagate(result: Result, spread: Spread, quantity: Quantity, reach: float) -> Interval:
+def propagate(
+    result: Result, spread: Spread, quantity: Quantity, reach: float, signs: Collection[int] = (-1, 1)
+) -> Interval:
+    """Return the quantity's interval. With one of the `signs` alone, only the end on that side is followed."""
     result, centre = result.whole, quantity.inputs(result.curve)
     reached = [float(quantity.evaluate(centre))]
-    for sign in (-1, 1):
+    for sign in signs:
         curve = _extreme(result, spread, quantity, sign * reach)
         if curve and result.noise.counted and not spread.allowance:
             curve = _onto_contour(result, spread, quantity, curve, reach)

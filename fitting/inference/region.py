@@ -165,7 +165,7 @@ class Region:
         if not 0 < error < math.inf:
             return quantity.of(held.curve) + sign * error
         result = self.result.with_solution(Solution(held.curve, undetermined=self.result.solution.undetermined))
-        end = propagate(result, Spread("slice", held.factor, math.inf), quantity, reach)[sign > 0]
+        end = propagate(result, Spread("slice", held.factor, math.inf), quantity, reach, [sign])[sign > 0]
         return sign * math.inf if end is None else end
 
 
