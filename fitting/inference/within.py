@@ -12,7 +12,7 @@ import numpy as np
 
 from leastwise.errors import InputError, count, join, name_rows
 from leastwise.fitting.arguments import Conversion
-from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded_up
+from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded, rounded_up
 from leastwise.fitting.formula.parse import parse_own
 from leastwise.fitting.losses.norms import LeastMaximum, LeastSquares
 from leastwise.fitting.models.polynomial import PolynomialModel
@@ -32,6 +32,8 @@ PIECE_DEGREE = 8
 """The highest degree of a piece, unless another is asked for."""
 MOST_PIECES, MOST_TERMS = 32, 72
 """With more, the pieces would not fit into one formula."""
+MOST_COARSE, CLEAR_MISS = 2000, 1.25
+"""Up to so many rows, the curve is checked between them too, and a miss of so many tolerances is told."""
 MINIMAX = LeastMaximum.of(None)
 NO_ERROR_BARS = "The tolerance is the same for every row, so the error bars play no part."
 
@@ -98,7 +100,7 @@ def fit_within(specification: Specification, sample: Sample, conversion: Convers
     result = solve(replace(specification, model=model, loss=MINIMAX), sample, conversion)
     digits = _digits(result, limit) if met else None
     outcome = ToleranceOutcome(asked, met, pieces, trials, can_split=bool(split) and not met, digits=digits)
-    notes[:0] = _verdict(outcome, rows.x, unit)
+    notes[:0] = *_verdict(outcome, rows.x, unit), *(_between_rows(result, rows, limit, unit) if met else ())
     return result.with_solution(replace(result.solution, notes=(*notes, *result.solution.notes), tolerance=outcome))
 
 
@@ -124,10 +126,9 @@ def _refuse_below_scatter(tolerance: float, rows: _Rows, sample: Sample, convers
     if (high - low) / 2 <= tolerance + 2 * EPSILON * max(abs(low), abs(high)):
         return
     named = name_rows(sorted({int(sample.rows[(sample.x == x) & (sample.y == y)][0]) for y in (low, high)}))
-    calendar = conversion.calendars.get(next(iter(sample.predictors)))
     raise InputError(
         f"No curve can be within ±{_amount(tolerance, unit)} of every row: at x = "
-        f"{calendar.iso(x) if calendar else number(x, 10)}, y is both {number(low, 10)} and {number(high, 10)} "
+        f"{_place(x, conversion)}, y is both {number(low, 10)} and {number(high, 10)} "
         f"({named}). Allow at least ±{_amount(rounded_up((high - low) / 2), unit)}, or average the repeats, or leave "
         "one out."
     )
@@ -230,6 +231,35 @@ def _verdict(outcome: ToleranceOutcome, x: Array, unit: str) -> Iterator[str]:
         sizes = [np.count_nonzero((x >= piece.low) & (x <= piece.high)) for piece in pieces]
         if full := [at + 1 for at, piece in enumerate(pieces) if piece.degree + 1 == sizes[at]]:
             yield f"In {name_rows(full, 'piece')} there is a term for each row, so none checks the curve between them."
+
+
+@np.errstate(all="ignore")
+def _between_rows(result: Result, rows: _Rows, tolerance: float, unit: str) -> Iterator[str]:
+    """Yield a sentence if the rows themselves suggest that the tolerance is missed halfway between two of them.
+
+    A cubic spline overshoots on scatter, and a monotone interpolant is rough on smooth rows, so both have to agree.
+    """
+    from scipy.interpolate import CubicSpline, PchipInterpolator
+
+    if not 4 <= len(rows.x) <= MOST_COARSE:
+        return
+    halfway, y = rows.x[:-1] + np.diff(rows.x) / 2, (rows.low + rows.high) / 2
+    fitted = result.curve.evaluate({next(iter(result.sample.predictors)): halfway})
+    try:
+        misses = np.abs([through(rows.x, y)(halfway) - fitted for through in (CubicSpline, PchipInterpolator)]).min(0)
+    except ValueError:  # Rows that nearly share an x give slopes that overflow.
+        return
+    if misses[worst := int(misses.argmax())] > CLEAR_MISS * tolerance:
+        low, high = (_place(x, result.conversion) for x in rows.x[worst : worst + 2])
+        yield (
+            f"Between the rows at x = {low} and {high}, the curve is about {_amount(rounded(misses[worst], 2), unit)} "
+            "from a smooth line through the rows. Add rows there, or tighten the tolerance."
+        )
+
+
+def _place(x: float, conversion: Conversion) -> str:
+    calendar = next(iter(conversion.calendars.values()), None)
+    return calendar.iso(x) if calendar else number(x, 10)
 
 
 def _amount(value: float, unit: str) -> str:

@@ -113,3 +113,14 @@ def test_each_series_gets_its_own_degree_and_dates_can_bound_the_range():
 def test_what_does_not_go_with_a_tolerance_is_refused(options, cause):
     with pytest.raises(lw.InputError, match=cause):
         lw.fit(X, KINKED + 1, **options)
+
+
+def test_a_miss_between_coarse_rows_is_told():
+    def millivolts(charge):
+        return 3000 + 550 * (1 - np.exp(-charge / 4)) + 3.5 * charge + 3e-4 * charge**3
+
+    for step, is_missed in ((2, True), (0.25, False)):
+        charge, between = np.arange(0, 101, step), np.linspace(0, 100, 2001)
+        result = lw.fit(millivolts(charge), charge, tolerance=0.2, split=True, max_degree=3)
+        assert (np.abs(result.predict(millivolts(between)) - between).max() > 0.25) == is_missed
+        assert any(note.startswith("Between the rows at x = 3000 and") for note in result.notes) == is_missed
