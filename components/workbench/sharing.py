@@ -17,6 +17,7 @@ from leastwise.study.edits.series import can_keep_only_shown
 from leastwise.study.edits.sharing import Role, parameter_names, role_of, set_role, toggle_comparison, why_not_shared
 from leastwise.study.model import Study
 from leastwise.study.motion import Motion
+from leastwise.study.places import Ruler, dated_parameters
 from leastwise.study.record import Key, Name
 from leastwise.study.run import long_joint_fits, run_study
 
@@ -37,11 +38,21 @@ def _roles(workbench: Workbench) -> str:
         "sharing",
         roles={name: role_of(fit, name) for name in names},
         fixed=fit.fixed,
+        dates=_fixed_dates(workbench),
         lacking=lacking,
         refusal=workbench.session.refusals.get("role"),
         coverage=coverage,
         can_keep=coverage and workbench.run.hides_series and can_keep_only_shown(study),
     ).strip()
+
+
+def _fixed_dates(workbench: Workbench) -> dict[str, str]:
+    """Return the date of each pinned peak or break. It is typed in that part's own row."""
+    study, axis = workbench.study, workbench.x_axis
+    if workbench.refusal or not (names := dated_parameters(study.fit, axis)):
+        return {}
+    ruler = Ruler.of(study, workbench.run.points)
+    return {name: axis.text(ruler.position(value), 7) for name, value in study.fit.fixed.items() if name in names}
 
 
 def _choose_role(workbench: Workbench, chosen: ChosenRole) -> None:

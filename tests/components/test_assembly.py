@@ -140,3 +140,11 @@ def test_breaks_among_dates():
     assert page.do(("time-unit", "hour")).study.fit.fixed == {"break1": 900, "break2": 960}
     later = choose_filter(page.study, table, [("day", {"low": "2024-01-03"})])
     assert later.fit.fixed == {"break1": 852, "break2": 912}
+
+
+def test_a_break_that_is_fixed_across_dated_series_shows_its_date():
+    days = np.datetime64("2024-01-01", "us") + np.tile(np.arange(12), 2).astype("timedelta64[D]")
+    table = lw.Table(pd.DataFrame({"day": days, "y": np.sin(range(24)), "shop": pd.Categorical([*"ab"]).repeat(12)}))
+    study = adopt(Study(source=describe(table), x=("day",), y="y", group="shop"), table)
+    seen = see("/", link=encode(study.with_fit(model="levels(2)", fixed={"break1": 5})))
+    assert "<td>2024-01-06</td>" in seen.panels["sharing"]

@@ -271,7 +271,8 @@ def _description(result: Result, names: Names, name: str, measured: _Measured, p
 
 
 def _labelled(name: str, unit: str) -> str:
-    return f"{name[:80]} in {unit}" if after_number(unit) and f"({unit})" not in name else name[:80]
+    is_told = f"({unit})" in name or f"[{unit}]" in name
+    return f"{name[:80]} in {unit}" if after_number(unit) and not is_told else name[:80]
 
 
 def _amount(result: Result, value: float) -> str:
