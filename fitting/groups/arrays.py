@@ -36,6 +36,8 @@ class Settled(NamedTuple):
     places: Positions
     residuals: Array
     """The places of these series' rows in the sample of all, and y - fitted there."""
+    near: dict[int, list[float]]
+    """For other series of the chunk, the parameters at which a whole search has ended without coming to rest."""
 
 
 def array_jobs(specification: Specification, rows: GroupedRows) -> Iterator[Callable[[], Settled]]:
@@ -89,12 +91,16 @@ def _settle(plan: Plan, series: Positions, stack: Stack, places: Positions) -> S
     residuals = (stack.y - found.fitted) * stack.present
     # Near the ends of what a float can hold, only the fit of one curve keeps all digits.
     sizes = np.abs(np.c_[params, np.ptp(stack.y, axis=1)])
-    kept: Mask = found.sound & ((sizes < 1e140) & ((sizes > 1e-120) | (sizes == 0))).all(axis=1)
+    in_range = ((sizes < 1e140) & ((sizes > 1e-120) | (sizes == 0))).all(axis=1)
+    kept: Mask = found.sound & in_range
+    restless = ~found.sound & in_range & np.isfinite(found.losses) & bool(plan.draws)
+    near = dict(zip(series[restless].tolist(), params[restless].tolist(), strict=True))
     points, rows = found.points[kept], (stack.present > 0) & kept[:, None]
     held = np.flatnonzero(((points <= low) | (points >= high)).any(axis=1))
     at_bounds = {position: plan.form.at_bounds(points[position]) for position in held.tolist()}
     errors = {name: values[kept] for name, values in _errors(stack, residuals).items()}
-    return Settled(series[kept], params[kept], factors[kept], at_bounds, errors, places.T[rows.T], residuals.T[rows.T])
+    placed = places.T[rows.T], residuals.T[rows.T]
+    return Settled(series[kept], params[kept], factors[kept], at_bounds, errors, *placed, near)
 
 
 def _errors(stack: Stack, residuals: Array) -> dict[str, Array]:

@@ -34,7 +34,7 @@ class _Series(NamedTuple):
     sample: Sample
     conversion: Conversion
     params: Mapping[str, float]
-    """Its minimum, if that is known."""
+    """Its minimum, or a point from which a descent leads there, if the search in arrays has found one."""
 
 
 def fit_separately(
@@ -66,6 +66,7 @@ class SeparateFits(Fits):
         self._residuals = np.full(len(rows.sample.y), np.nan)
         self._done = np.zeros(len(rows), bool)
         self._in_arrays = np.zeros(len(rows), bool)
+        self._near: dict[int, list[float]] = {}
         self._results: dict[int, Result] = {}
 
     def run(self, executor: Executor | None, progress: Progress) -> None:
@@ -123,6 +124,7 @@ class SeparateFits(Fits):
     def _series(self, position: int) -> _Series:
         sample, conversion = self.rows.part(position)
         params = {name: float(self._columns[name][position]) for name in self._names if self._in_arrays[position]}
+        params |= zip(self._names, self._near.get(position, ()), strict=False)
         return _Series(self.specification.noise.read(sample), conversion, params)
 
     def _scope(self, position: int) -> Scope:
@@ -141,12 +143,13 @@ class SeparateFits(Fits):
         self._put(position, line.errors, self._errors)
         self._problems[position], self._done[position] = line.problem, True
         self._residuals[slice(*self.rows.edges[position : position + 2])] = line.residuals
-        if result and not self._in_arrays[position]:
+        if result and not (self._in_arrays[position] or position in self._near):
             self._results[position] = result
 
     @np.errstate(all="ignore")
     def _put_settled(self, settled: Settled) -> None:
         series, names = settled.series, self._names
+        self._near |= settled.near
         lost = np.zeros(settled.params.shape, bool)
         for position, notes in settled.at_bounds.items():
             lost[position] = [name in notes for name in names]

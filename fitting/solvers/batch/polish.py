@@ -1,7 +1,8 @@
 """From near a minimum to the minimum and its covariance, for each series.
 
 The steps are those of Gauss and Newton on all coordinates, by a QR factorisation, with the weights that the noise gives
-the curve at hand. They are not damped. A series that needs more care does not come to rest, and is not `sound`.
+the curve at hand. Under much noise such steps overshoot or fall short by a steady share, so each is scaled by what the
+last one showed, as Barzilai and Borwein do. A series that needs more care does not come to rest, and is not `sound`.
 """
 
 from typing import NamedTuple
@@ -24,6 +25,7 @@ class Polished(NamedTuple):
     """Where each series has ended."""
 
     points: Array
+    """One that has not come to rest is back at its start."""
     factors: Array
     """F such that F @ F.T is the covariance of a point, for noise of size 1."""
     steps: Array
@@ -46,17 +48,22 @@ def polish(form: Form, noise: Noise, stack: Stack, starts: Array) -> Polished:
     algebra, (count, size), rows = INTERLEAVED, starts.shape, stack.y.shape[1]
     points, factors = np.asfortranarray(np.clip(starts, *form.limits)), np.empty((count, size, size), order="F")
     steps, sound = np.empty_like(points), np.zeros(count, bool)
-    active, left = np.arange(count), stack
-    for _ in range(MOST_STEPS):
+    active, left, shares = np.arange(count), stack, np.ones((count, 1))
+    for done in range(MOST_STEPS):
         here = algebra.take(points, active)
         uppers = np.concatenate([_triangles(form, noise, left.take(s), here[s]) for s in passes(len(left), rows)])
         step, factors[active], resting, determined = _step(form, uppers, here)
-        points[active], steps[active] = np.clip(here + step, *form.limits), step
+        if done > 1:
+            before, now = (algebra.matvec(uppers[:, :-1, :-1], each) for each in (steps[active], step))
+            rest = np.fmax(1 - algebra.dot(before, now) / algebra.dot(before, before), 0.3)
+            shares[active] = np.clip(shares[active] / rest[:, None], 0.02, 8)
+        points[active], steps[active] = np.clip(here + shares[active] * step, *form.limits), step
         sound[active] = resting & determined
         if not (going := determined & ~resting).any():
             break
         active, left = active[going], left.take(going)
 
+    points[~sound] = np.clip(starts[~sound], *form.limits)
     drawn = [form.evaluate(points[some], stack.take(some)) for some in passes(count, rows)]
     fitted, ordinary = (np.concatenate(parts) for parts in zip(*drawn, strict=True))
     errors = deviances = _weighed(noise, stack, fitted)[1]

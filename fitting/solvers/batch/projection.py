@@ -11,7 +11,7 @@ from leastwise.fitting.solvers.batch.stack import Stack, passes
 from leastwise.fitting.solvers.local.problem import Problem
 from leastwise.fitting.solvers.search.algebra import INTERLEAVED, Interleaved
 from leastwise.fitting.solvers.search.projection import EXACT, LAST_GAIN, Projection
-from leastwise.fitting.solvers.search.search import is_near_mirror, mirror_signs
+from leastwise.fitting.solvers.search.search import SAME, is_near_mirror, mirror_signs
 
 STEPS = 50
 
@@ -38,7 +38,7 @@ class SeriesProjection(Projection):
     def descend_each(self, owners: Positions, candidates: Array, sizes: Array) -> tuple[Array, Array]:
         """Return each candidate's end and its sum of squares. `owners` are their series, in rising order."""
         self._owners = owners
-        return self.descend(np.asfortranarray(candidates), sizes, STEPS, None)
+        return self.descend(np.asfortranarray(candidates), sizes, STEPS, None, slack=1 + SAME)
 
     def mirrors(self, ends: Array, squares: Array) -> tuple[Positions, Array]:
         """Return the mirrors of each series' end that change its curve only a little, after their series."""

@@ -1,8 +1,8 @@
 """The search for the least-squares minimum of many series at once.
 
 Each series descends from the candidate that suits it best. That settles it if the curve is so clear that no other could
-compete. The rest descend from several more, round by round, until enough of them agree. What is left then is for the
-search of one curve.
+compete. The rest descend from several more, round by round, until enough of them agree. An end that runs away or
+turns into a step is not `sound`: it is for the descent of one curve, which can say what is wrong with it.
 """
 
 import numpy as np
@@ -29,7 +29,10 @@ AGREEING = 3
 
 
 def search(draws: Draws, noise: Noise, stack: Stack) -> Polished:
-    """Return each series' minimum, which is `sound` where it can be trusted. The caller silences warnings."""
+    """Return each series' minimum, which is `sound` where it can be trusted. The caller silences warnings.
+
+    A series that needs the search of one curve has no point.
+    """
     compiled, everyone = draws.problem.compiled, np.arange(len(stack))
     rows = with_error_bars(noise, stack)
     projection, grid = SeriesProjection(draws.problem, rows), draws.grid(0)
@@ -46,16 +49,18 @@ def search(draws: Draws, noise: Noise, stack: Stack) -> Polished:
         if not len(doubtful) or not len((grid := draws.grid(number)).candidates):
             break
         doubtful = _try_more(draws, noise, stack, found, doubtful, grid, lots)
-    found.sound[doubtful] = False
+    unsure = doubtful[found.sound[doubtful]]
     # Where the noise leaves a parameter vague, a step between two rows may fit better than any gentle curve.
-    vague = np.flatnonzero(found.sound & ~_is_precise(draws, stack, found))
+    vague = np.flatnonzero(~(found.sound & _is_precise(draws, stack, found)))
     if len(vague) and (steep := draws.steep_grid()):
         _try_more(draws, noise, stack, found, vague, steep, descents // 2)
+    found.sound[unsure], found.points[unsure] = False, np.nan
     found.sound[~_stays(draws, found)] = False
     if compiled.waves:
         # No periodogram has been taken of this series, so only a wave that leaves nothing to explain is trusted.
         slow = is_slow(draws.problem, found.points[:, draws.problem.split :], stack.x, stack.sizes - 1)
         found.sound[~(slow & _is_clear(projection, stack, found))] = False
+        found.points[~found.sound] = np.nan
     return found
 
 
@@ -81,7 +86,7 @@ def _try_more(
         again = _finished(draws, noise, some.take(moved), projection, ends[moved])
         changed = doubtful[moved]
         found.put(changed, again, ~(found.sound[changed] & again.sound & (found.losses[changed] < again.losses)))
-    return doubtful[(agreeing < AGREEING) & found.sound[doubtful]]
+    return doubtful[agreeing < AGREEING]
 
 
 def _finished(draws: Draws, noise: Noise, stack: Stack, projection: SeriesProjection, ends: Array) -> Polished:

@@ -237,3 +237,13 @@ def test_a_step_that_fits_a_noisy_series_better_is_found():
     for label in (94, 128, 181):
         alone = lw.fit(x[groups == label], y[groups == label], "dose-response")
         assert table.rss[label] <= alone.metrics["rss"] * (1 + 1e-6)
+
+
+@pytest.mark.exhaustive
+def test_curves_that_run_away_are_as_low_as_alone_and_agree_with_their_results():
+    batch = simulate(GOALS[1], "8 to 50, ragged", 24, noise=0.3)
+    g = lw.fit_groups(*batch[:3], "dose-response")
+    assert g.table.problem.str.contains("cannot be determined").any()
+    for label, (x, y) in enumerate(batch.series(24)):
+        assert g.table.rss[label] <= lw.fit(x, y, "dose-response").metrics["rss"] * (1 + 1e-5)
+        assert g[label].metrics["rss"] == pytest.approx(g.table.rss[label], rel=1e-5)
