@@ -6,8 +6,9 @@ follows the curve, S is the deviance, which makes this the interval of the likel
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from leastwise.fitting.curve import Curve
 from leastwise.fitting.equation import finite
 from leastwise.fitting.inference.propagation import Interval
 from leastwise.fitting.inference.spread import Spread
+from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
@@ -24,7 +26,7 @@ from leastwise.fitting.solve import as_weighted, refit
 from leastwise.fitting.tangent import Tangent
 from leastwise.lazy import lazy
 
-MOST_REFITS = 25
+MOST_REFITS = 40
 """The most refits for one end of one interval."""
 MOST_WORK = 2e7
 QUICK_WORK = 2e4
@@ -71,6 +73,19 @@ class Profile:
         scatter, unit = p_mean(errors, 2), self.least_noise / math.sqrt(self.result.n)
         return math.sqrt(max((scatter - self._best) / unit * ((scatter + self._best) / unit), 0))
 
+    def flattened(self, name: str, reach: float) -> Iterator[Curve]:
+        """Yield curves with another nonlinear parameter held at an extreme, if a mere constant is within `reach`.
+
+        Such a curve may be flat whatever this parameter is, and no walk from the minimum need lead to it.
+        """
+        rows, params = self._weighted.sample, self.result.params
+        level = np.average(rows.y, weights=None if rows.sigma is None else (rows.sigma.min() / rows.sigma) ** 2)
+        if self.result.noise.logarithmic or not self.tau(weigh(rows.y - level, rows.sigma)) < reach:
+            return
+        for other, factor in product(self.start.nonlinear, (1e30, 1e-30)):
+            if other != name and (curve := self.hold(self.start, other, params[other] * factor, settle=True)):
+                yield curve
+
     def _settled(self, curve: Curve) -> Curve:
         linear = np.arange(len(curve.coordinates)) < len(curve.coordinates) - len(curve.nonlinear)
         rows = replace(self._weighted.sample, x_sigma=None)
@@ -111,6 +126,12 @@ def _interval(profile: Profile, name: str, reach: float) -> Interval:
     if result.noise_size < profile.least_noise:
         return value - half, value + half
 
+    low, high = result.curve.bounds.get(name, (-math.inf, math.inf))
+    everywhere = np.clip(value + half * np.array([-1, 1, -1e3, 1e3]), low, high)
+    for flat in profile.flattened(name, reach):
+        if all(_Walk(profile, name, reach, flat).tau(each) < reach for each in everywhere):
+            return finite(low), finite(high)
+
     def end(bound: float, logarithmic: bool) -> float | None:
         walk, sign = _Walk(profile, name, reach, profile.start), 1 if bound > value else -1
 
@@ -130,7 +151,6 @@ def _interval(profile: Profile, name: str, reach: float) -> Interval:
 
     # A factor such as a in a·exp(b·x) can be unsure by many decades and yet certainly not 0.
     logarithmic = 0 < abs(value) < 2 * half and not _Walk(profile, name, reach, profile.start).tau(0) < reach
-    low, high = result.curve.bounds.get(name, (-math.inf, math.inf))
     lower, upper = end(low, logarithmic), end(high, logarithmic)
     if logarithmic:
         return (0.0 if lower is None and value > 0 else lower), (0.0 if upper is None and value < 0 else upper)
@@ -150,32 +170,52 @@ class _Walk:
         """Return τ with the parameter held at this value; NaN where the model is undefined."""
         if (held := self.profile.hold(self.inside, self.name, value)) is None:
             return math.nan
-        tau = self.profile.tau(self.profile.result.tangent(held).deviances)
+        result, tau = self.profile.result, self._tau_of(held)
+        # Where an interval lets the sum of squares double, quite another shape may fit better than the nearest.
+        if tau > 0.999 * self.reach and self.reach**2 > result.dof and (redrawn := getattr(held, "redrawn", None)):
+            held = min(held, refit(result, redrawn(), result.sample) or held, key=self._tau_of)
+            tau = self._tau_of(held)
         if tau < self.reach:
             self.inside = held
         return tau
 
+    def _tau_of(self, curve: Curve) -> float:
+        return self.profile.tau(self.profile.result.tangent(curve).deviances)
+
 
 def _solve(tau: Callable[[float], float], reach: float, guess: float, *, stride: float, limit: float) -> float | None:
-    """Return the distance at which τ gets to `reach`, by bracketed secants. τ starts at 0 and is nearly straight."""
+    """Return the distance at which τ gets to `reach`, by bracketed secants. τ starts at 0 and is nearly straight.
+
+    A refit after a long step may miss its minimum, which can only make τ too large. So where the values inside do not
+    lead up to the one that was found outside, that one is tried again from nearer by.
+    """
     near, far, last, last_tau, distance = 0.0, math.inf, 0.0, 0.0, guess
+    close, leap = 1e-3, 0.0  # The leap is the length of the step that found `far` to be outside.
     for _ in range(MOST_REFITS):
         found = tau(distance)
         if math.isnan(found) and distance == guess and math.isnan(tau(1e-5 * guess)):
             return 0.0  # The fit is at the very edge of the values that are possible.
-        near, far = (distance, far) if found < reach else (near, distance)
+        if found < reach:
+            close = close if distance < far else 2e-2  # Refits that have been overturned are good to no more.
+            near, far = distance, far if distance < far else math.inf
+        else:
+            far, leap = distance, distance - near if math.isfinite(found) else 0.0
         slope = (found - last_tau) / (distance - last)
         secant = distance + (reach - found) / slope if 0 < slope < math.inf else math.inf
-        if abs(found - reach) < 1e-3 * reach and near <= secant <= far:
+        if abs(found - reach) < close * reach and near <= secant <= far and secant < math.inf:
             return secant
         # Once τ has levelled off, going further would only find where the arithmetic breaks down.
-        level = far == math.inf and distance > 5 * guess and abs(found - last_tau) < 3e-3 * (reach - found)
+        level = far == math.inf and distance > 5 * guess and -reach < (found - last_tau) / 3e-3 < reach - found
         if level or far - near < 1e-5 * near or near >= limit:
             break
-        if math.isfinite(found):
+        if found < 3 * reach:
             last, last_tau = distance, found
+        else:
+            secant = math.inf  # So wild a value says little of where the end is.
         if far == math.inf:
             distance = min(secant if secant < 3 * distance else min(3 * distance, distance + stride), limit)
+        elif found < reach and secant >= far and far - near < 0.6 * leap:
+            distance = far
         else:
             distance = secant if near < secant < far else (near + far) / 2
     return None if far == math.inf else (near + far) / 2

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.groups.joint.minimum import nearest, settled
+from leastwise.fitting.groups.joint.minimum import drawn, nearest, settled
 from leastwise.fitting.groups.joint.objective import Objective, ordinary
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
@@ -99,8 +99,20 @@ class JointCurve(Wrapped):
             blocks = objective.blocks(objective.linearised(values).columns)
             inner = plain.curve(values[self.explicit[-1]], objective.of_series(self.explicit[-1:]).sample)
             curve = replace(self, inner=inner, objective=objective, values=values, response=blocks.response)
-        moved = np.where(np.array(plain.names) == name, value, curve.values[self.explicit[-1:]])
-        return replace(curve._with(self.explicit[-1:], moved), held=self.held | {name})
+        # No other value follows, since over a long way the response of the minimum would lead it astray.
+        column, values = plain.names.index(name), curve.values.copy()
+        values[slice(None) if plain.is_shared[column] else self.explicit[-1], column] = value
+        return replace(curve, inner=curve.inner.at(values[self.explicit[-1]]), values=values, held=self.held | {name})
+
+    @np.errstate(all="ignore")
+    def redrawn(self) -> Self:
+        """Return the best of some curves of quite other shapes, with the same values held."""
+        objective, every = self.objective, np.arange(len(self.values))
+        starts = np.array(drawn(objective, self.values, self._held_among(every), 16))
+        if not self._is_held[objective.model.is_shared].all():
+            return self._with(every, starts[0])
+        # Nothing ties the series together now, so each takes the shape that suits it.
+        return self._with(every, starts[np.argmin([objective.misfits(start) for start in starts], axis=0), every])
 
     def crossings(self, name: str, sample: Sample) -> Array:
         if SERIES in sample.predictors and name not in self.objective.model.shared:
@@ -116,7 +128,7 @@ class JointCurve(Wrapped):
             sample = replace(sample, y=y, sigma=None if sample.sigma is None else sample.sigma * y)
         present: Any = np.unique(sample.predictors[SERIES])
         objective = Objective(model, sample, noise, loss).of_series(present)
-        held = self._is_held & (model.is_shared | (present == self.explicit[-1])[:, None])
+        held = self._held_among(present)
         starts = self.values[present], settled(objective, self.values[present], held)
         start = min(starts, key=lambda values: np.fmin(objective.size(values), np.inf))
         values = nearest(objective, start, held, 1e-10).values
@@ -127,6 +139,9 @@ class JointCurve(Wrapped):
     @property
     def _is_held(self) -> Mask:
         return np.array([name in self.held for name in self.objective.model.names], dtype=bool)
+
+    def _held_among(self, series: Positions) -> Mask:
+        return np.asarray(self._is_held & (self.objective.model.is_shared | (series == self.explicit[-1])[:, None]))
 
     def _spread(self, narrow: Array, slots: Positions) -> Array:
         wide = np.zeros((len(narrow), self.slots.max(initial=-1) + 2))

@@ -14,7 +14,8 @@ from leastwise.fitting.groups.joint.objective import Linearised, Objective
 from leastwise.fitting.sample import EPSILON, Array, Mask
 from leastwise.fitting.solvers.local.descent import CREEP, STRIDE
 
-MOST_STEPS = 300
+MOST_STEPS, MOST_ROUGH_STEPS = 300, 40
+"""A descent that need not end close to the minimum is not worth a long crawl along a valley."""
 CLOSE = 1e-11
 FIRST_DAMPING = 1e-3
 MANY_ROWS = 2000
@@ -40,7 +41,7 @@ def descend(objective: Objective, values: Array, held: Mask, tolerance: float = 
     damping = _Damping(model.is_shared, len(values), FIRST_DAMPING * (tolerance > CLOSE and not model.is_linear.all()))
     trail: deque[tuple[float, Array]] = deque(maxlen=CREEP)
     blocks = None
-    for _ in range(MOST_STEPS):
+    for _ in range(MOST_STEPS if tolerance <= CLOSE else MOST_ROUGH_STEPS):
         values, misfits, total = here.values, here.misfits, here.misfits[defined].sum()
         if blocks is None:
             columns = here.columns if defined.all() else here.columns * defined[series]
@@ -55,14 +56,20 @@ def descend(objective: Objective, values: Array, held: Mask, tolerance: float = 
             return Reached(objective, trial if is_lower else values, True)
         there = objective.linearised(trial)
         if not there.misfits[defined].sum() < total - gain / 2:
+            if (scaled := _in_proportion(objective, values, trial)) is not None:
+                there = _better(objective, there, scaled)
             # A step along a curved valley climbs its side, and a second one comes down again further on.
-            further = _stepped(objective, objective.blocks(there.columns), trial, held, damping.by_coordinate)
-            there = _better(objective, there, further)
+            beyond, climbed = objective.blocks(there.columns), there.values
+            there = _better(objective, there, _stepped(objective, beyond, climbed, held, damping.by_coordinate))
+            if model.is_linear.any() and not there.misfits[defined].sum() < total:
+                there = _better(objective, there, _linear_step(objective, beyond, climbed, held))
         missed = there.misfits - (misfits - gains) - rounding
-        if (poor := ~(missed <= 0.75 * moved) & defined).any():
+        # A damped step gains far more than the square of its length, and the bend of the curve takes a share of that.
+        promised = np.maximum(moved, gains)
+        if (poor := ~(missed <= 0.75 * promised) & defined).any():
             there = _better(objective, there, np.where(poor[:, None] & ~model.is_shared, values, there.values))
         fall = total - there.misfits[defined].sum()
-        good = np.append(missed <= 0.25 * moved, fall > 0.75 * gain)
+        good = np.append(missed <= 0.25 * promised, fall > 0.75 * gain)
         damping.adjust(good, np.append(poor | ~(fall > 0), ~(fall > 0.25 * gain)))
         if not fall > 0:
             if damping.is_spent:
@@ -108,14 +115,17 @@ class _Damping:
 
 def with_best_linear(objective: Objective, values: Array, held: Mask) -> Array:
     """Return the values with the best linear coordinates for their nonlinear ones. Least squares needs no more."""
-    blocks = objective.blocks(objective.linearised(values).columns)
-    return _stepped(objective, blocks, values, held | ~objective.model.is_linear, np.zeros(values.shape))
+    return _linear_step(objective, objective.blocks(objective.linearised(values).columns), values, held)
 
 
 def adrift(objective: Objective, blocks: Blocks, values: Array) -> Mask:
     """Return the coordinates that a full step from a minimum would still move far, as one does that runs away."""
     step = _stepped(objective, blocks, values, np.zeros(values.shape, bool), np.zeros(values.shape)) - values
     return np.asarray(np.abs(step) > 0.5 * objective.model.strides(values) / STRIDE)
+
+
+def _linear_step(objective: Objective, blocks: Blocks, values: Array, held: Mask) -> Array:
+    return _stepped(objective, blocks, values, held | ~objective.model.is_linear, np.zeros(values.shape))
 
 
 def _stepped(objective: Objective, blocks: Blocks, values: Array, held: Mask, damping: Array) -> Array:
@@ -137,6 +147,15 @@ def _stepped(objective: Objective, blocks: Blocks, values: Array, held: Mask, da
             break
         pinned = pinned | (goal != free)
     return goal
+
+
+def _in_proportion(objective: Objective, values: Array, trial: Array) -> Array | None:
+    """Return the trial with its long steps taken in logarithms, if it has any. That suits a scale, such as an EC50."""
+    model, shares = objective.model, (trial - values) / values
+    long = ~model.is_linear & (np.abs(shares) > 0.1) & (np.abs(shares) <= STRIDE)
+    if not long.any():
+        return None
+    return np.clip(np.where(long, values * np.exp(shares), trial), model.problem.low, model.problem.high)
 
 
 def _better(objective: Objective, known: Linearised, others: Array) -> Linearised:

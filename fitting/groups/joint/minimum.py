@@ -13,6 +13,7 @@ from leastwise.fitting.solvers.likelihood.newton import STIFFNESSES, beyond_edge
 
 MOST_LIFTS = 10
 MOST_RESCALINGS = 60
+FIRST_TOLERANCE = 1e-3
 
 
 def nearest(objective: Objective, values: Array, held: Mask | bool = False, tolerance: float = CLOSE) -> Reached:
@@ -21,13 +22,15 @@ def nearest(objective: Objective, values: Array, held: Mask | bool = False, tole
     values = _in_range(objective, values, held)
     if objective.noise.family:
         return _within_edges(objective, values, held, tolerance)
-    objective = objective.rescaled(values)
+    # A norm's minimum is the same at any scale. Any other need be no more exact than its scale is yet.
+    objective, rough = objective.rescaled(values), 0.0 if objective.loss.homogeneous else FIRST_TOLERANCE
     for _ in range(MOST_RESCALINGS):
-        reached = at_scale(objective, values, held, tolerance)
+        reached = at_scale(objective, values, held, max(tolerance, rough))
         values, objective = reached.values, objective.rescaled(reached.values)
-        # A norm's minimum is the same at any scale.
-        if objective.loss.homogeneous or not abs(objective.scale / reached.objective.scale - 1) > tolerance**0.5:
+        change = (objective.scale / reached.objective.scale - 1) ** 2
+        if objective.loss.homogeneous or not max(change, rough) > tolerance:
             return reached._replace(objective=objective)
+        rough = min(rough / 2, change)
     return reached._replace(converged=False)
 
 
@@ -43,6 +46,14 @@ def settled(objective: Objective, values: Array, held: Mask | bool = False) -> A
     held = np.broadcast_to(held, values.shape)
     bare = np.clip(np.where(model.is_linear & ~held, 0, values), model.problem.low, model.problem.high)
     return with_best_linear(objective.direct.in_squares, bare, held)
+
+
+def drawn(objective: Objective, values: Array, held: Mask | bool = False, count: int | None = None) -> list[Array]:
+    """Return starts, best first, in which all series have one random shape. The `held` values stay."""
+    model = objective.model
+    points = model.problem.padded(model.draws[:count] if model.problem.compiled.nonlinear else np.zeros((1, 0)))
+    starts = [settled(objective, np.where(held, values, point), held) for point in np.nan_to_num(points, nan=1)]
+    return sorted(starts, key=lambda start: np.fmin(objective.direct.size(start), np.inf))
 
 
 def _in_range(objective: Objective, values: Array, held: Mask) -> Array:

@@ -18,7 +18,7 @@ import numpy as np
 from leastwise.fitting.groups.arrays import Settled, array_jobs
 from leastwise.fitting.groups.fits import Progress
 from leastwise.fitting.groups.joint.descent import Reached
-from leastwise.fitting.groups.joint.minimum import at_scale, nearest, settled
+from leastwise.fitting.groups.joint.minimum import at_scale, drawn, nearest, settled
 from leastwise.fitting.groups.joint.objective import Objective, ordinary
 from leastwise.fitting.groups.rows import GroupedRows, read_groups
 from leastwise.fitting.groups.separate import fit_separately
@@ -67,7 +67,7 @@ class Search:
             return self._ranked(nearest(objective, start) for start in starts)[0]
         if objective.count <= PANEL:
             starts = [each.values for each in self._finalists()]
-        elif evident := self._evident():
+        elif evident := self._evident() if objective.loss.homogeneous else self._evident_to_most():
             return self._ranked([evident, *(nearest(objective, start) for start in given)])[0]
         else:
             sizes = np.diff(objective.edges)
@@ -124,6 +124,23 @@ class Search:
         values[suspects] = self._on(objective.of_series(suspects))._searched(values[suspects])
         is_better = objective.size(values) < self._size(reached) * (1 - SAME / len(values))
         return nearest(objective, values) if is_better else reached
+
+    def _evident_to_most(self) -> Reached | None:
+        """Return the minimum of a robust loss next to the separate fits, if its scale is about their typical one.
+
+        Those fits are in least squares. Wrong points spoil some of them, but not their median.
+        """
+        objective, model = self.objective, self.objective.model
+        alone = replace(self, in_squares=True)._fitted_in_arrays()
+        if (known := np.isfinite(alone).all(axis=1)).mean() <= 0.5:
+            return None
+        alone, spare = self._filled(alone), np.diff(objective.edges) - len(model.names)
+        # The divisor is the median of χ², as Wilson and Hilferty approximate it.
+        variances = objective.in_squares.misfits(alone) / (spare * (1 - 2 / (9 * spare)) ** 3)
+        reached = nearest(objective, self._own_descent(self._tied(alone)), tolerance=ROUGH)
+        if not reached.objective.scale**2 <= 1.5 * np.median(variances[known]):
+            return None
+        return nearest(objective, self._improved(reached).values)
 
     def _finalists(self) -> list[Reached]:
         """Return the best few of the minima that all starts lead to."""
@@ -182,11 +199,7 @@ class Search:
             yield settled(self.objective, np.broadcast_to(found[-1], alone.shape))
 
     def _drawn(self) -> list[Array]:
-        """Return the best of many starts in which all series have one random shape."""
-        objective, model = self.objective, self.objective.model
-        points = model.problem.padded(model.draws if model.problem.compiled.nonlinear else np.zeros((1, 0)))
-        starts = [settled(objective, np.tile(point, (objective.count, 1))) for point in np.nan_to_num(points, nan=1)]
-        return sorted(starts, key=lambda start: np.fmin(objective.direct.size(start), np.inf))[:DRAWS]
+        return drawn(self.objective, np.zeros((self.objective.count, len(self.objective.model.names))))[:DRAWS]
 
     def _suggestions(self, values: Array) -> list[Array]:
         """Return the median of the rows, and a few of them that span the range of a shared coordinate."""
@@ -213,8 +226,10 @@ class Search:
         if objective.loss.quadratic or objective.count <= 2 * PANEL:
             return self._all_searched(values)
         values = replace(self, in_squares=True)._all_searched(values).copy()
-        misfits = objective.rescaled(values).misfits(values)
-        if len(suspects := np.flatnonzero(~(misfits <= _unlikely(np.diff(objective.edges))))):
+        scaled, limits = objective.rescaled(values), _unlikely(np.diff(objective.edges))
+        # One wrong point is what such a loss is for, and no sign of a wrong curve.
+        penalties = np.minimum(scaled.penalties(scaled.tangent(values).errors), limits[objective.series] / 2)
+        if len(suspects := np.flatnonzero(~(scaled.summed(penalties) <= limits))):
             values[suspects] = self._on(objective.of_series(suspects))._all_searched(values[suspects])
         return values
 

@@ -3,17 +3,18 @@
 import json
 import math
 import pickle
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import leastwise as lw
 from benchmarks.joint_search import CASES, reaches
-from leastwise.fitting.groups.joint import solution
+from leastwise.fitting.groups.joint import search, solution
 
 approx = pytest.approx
 X, GROUPS = np.tile(np.linspace(0.2, 8, 12), 3), np.arange(3).repeat(12)
@@ -264,3 +265,52 @@ def test_many_series_reach_the_minimum_whether_or_not_they_truly_share(spread):
     best = optimize.minimize_scalar(lambda tau: np.linalg.lstsq(np.exp(-x / tau)[:, None], y.T)[1].sum(), (2, 4))
     assert (g.table.tau[39], g.metrics["rss"]) == approx((best.x, best.fun), rel=1e-5)
     assert (calls[0], calls[-1]) == ((0, 40), (40, 40))
+
+
+def least_on_a_grid(x, y, is_treated, shares_plateaus, held):
+    """Return the least sum of squares of two dose–responses with one EC50, by a grid and descents from its best."""
+
+    def misses(shape):
+        log_half = math.log(held["EC50"]) if "EC50" in held else shape[0]
+        rise = special.expit(np.where(is_treated, held.get("n", shape[2]), shape[1]) * (np.log(x) - log_half))
+        own = [np.ones(len(x))] if shares_plateaus else [is_treated, ~is_treated]
+        columns = {
+            (name, k): part * rows for k, rows in enumerate(own) for name, part in (("y0", 1 - rise), ("y1", rise))
+        }
+        rest = y - sum(columns.pop((name, 0)) * held[name] for name in held.keys() & {"y0", "y1"})
+        design = np.transpose(list(columns.values()))
+        return rest - design @ np.linalg.lstsq(design, rest)[0]
+
+    slopes = [-1, 0.01, 0.1, 0.4, 1, 4]
+    grid = sorted(product([-80, -5, 0, 2, 3, 4, 6, 10, 80], slopes, slopes), key=lambda at: np.sum(misses(at) ** 2))
+    return min(2 * optimize.least_squares(misses, start, max_nfev=60).cost for start in grid[:4])
+
+
+@SLOW
+@pytest.mark.parametrize("shared", [["EC50", "y0", "y1"], ["EC50"]])
+def test_the_wide_profile_of_a_wrong_model_is_that_of_a_grid(shared):
+    points = lw.series(lw.read_table("example:treated-control"), "Dose").dropna()
+    x, y, is_treated = points.x.to_numpy(), points.y.to_numpy(), (points.series == "Treated").to_numpy()
+    result = lw.fit_groups(x, y, points.series, "dose-response", shared=shared)["Treated"]
+    found, least = lw.uncertainty(result), result.whole.metrics["rss"]
+    reaches = found.spread.plain_reach(0.95, result.curve.params_jacobian())
+    for (name, each), reach in zip(found.params.items(), reaches, strict=True):
+        for end, sign in ((each.low, -1), (each.high, 1)):
+            value = each.value + sign * 1000 * each.stderr if end is None else end
+            squares = least_on_a_grid(x, y, is_treated, len(shared) > 1, {name: value or 1e-9})
+            tau = math.sqrt((squares / least - 1) * result.dof)
+            assert tau < reach if end in (None, 0) else tau == approx(reach, rel=0.01)
+
+
+@SLOW
+@pytest.mark.parametrize("loss", ["robust", "huber"])
+def test_a_plate_with_blank_wells_and_wrong_points_needs_no_trial_of_starts(monkeypatch, loss):
+    random, doses = np.random.default_rng(0), np.geomspace(0.01, 100, 8)
+    halves = 10 ** random.uniform(-0.7, 0.7, 36)
+    y = 5 + 95 / (1 + halves[:, None] / doses) * (np.arange(36) % 12 > 0)[:, None] + random.normal(0, 2, (36, 8))
+    y[1::5, 0] += 40
+    monkeypatch.delattr(search.Search, "_finalists")
+    rows = np.tile(doses, 36), y.ravel(), np.arange(36).repeat(8)
+    table = lw.fit_groups(*rows, "dose-response", shared=["y0", "y1"], loss=loss).table
+    assert (table.y0[0], table.y1[0]) == approx((5, 100), abs=1)
+    assert np.delete(table.EC50 / halves, [0, 12, 24]) == approx(1, abs=0.3)
