@@ -6,7 +6,7 @@ from typing import Any
 from leastwise.errors import InputError, count
 from leastwise.fitting.arguments import Conversion, read_sample, specify, with_dates_counted
 from leastwise.fitting.losses.base import Loss
-from leastwise.fitting.ranges import rows_in_ranges
+from leastwise.fitting.ranges import OF_THE_ROWS, rows_in_ranges
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solve import solve
@@ -26,6 +26,7 @@ def fit(
     max_degree: int | None = None,
     x_range: tuple[Any, Any] | None = None,
     y_range: tuple[float | None, float | None] | None = None,
+    leave_out_x: Sequence[tuple[Any, Any]] | tuple[Any, Any] | None = None,
     trials: Any = None,
     scatter: str = "even",
     sigma: Any = None,
@@ -59,6 +60,7 @@ def fit(
         split: If no one polynomial meets the tolerance, split the range into pieces that do.
         max_degree: The highest degree that a tolerance may take, if not 30, or 8 in a piece.
         x_range, y_range: Fit only the rows from low to high, with the ends. Either end may be None.
+        leave_out_x: Stretches of x whose rows are not fitted, each such a pair, as for a solvent front.
         trials: The n of k of n, for each row or for all.
         scatter: `relative` if the standard deviation of y grows as the fitted curve does, or `sqrt` if as its root.
         sigma: The standard deviation of y, for each row or for all.
@@ -102,7 +104,7 @@ def fit(
         y_unit=y_unit,
     )
     columns = {"x": x, "y": y, "sigma": sigma, "x_sigma": x_sigma, "trials": trials, "rows": rows}
-    result = fit_specified(specification, **columns, x_range=x_range, y_range=y_range)
+    result = fit_specified(specification, **columns, x_range=x_range, y_range=y_range, leave_out_x=leave_out_x)
     if not quantities:
         return result
     from leastwise.fitting.inference.quantities import with_quantities
@@ -131,7 +133,7 @@ def find_model(
     """
     from leastwise.fitting.inference.selection import rank_models
 
-    columns = {name: options.pop(name, None) for name in ("sigma", "x_sigma", "trials", "rows")}
+    columns = {name: options.pop(name, None) for name in OF_THE_ROWS}
     specification = specify("auto", **options)
     return rank_models(specification, *read_columns(specification, x=x, y=y, **columns), progress)
 
@@ -142,7 +144,7 @@ def read_columns(specification: Specification, **columns: Any) -> tuple[Sample, 
 
 
 def read_given(
-    specification: Specification, x_range: Any = None, y_range: Any = None, **columns: Any
+    specification: Specification, x_range: Any = None, y_range: Any = None, leave_out_x: Any = None, **columns: Any
 ) -> tuple[Sample, Conversion]:
     """Return the complete rows before the noise has read them, so that it can take or refuse each part of them."""
     sample, conversion = read_sample(
@@ -150,4 +152,4 @@ def read_given(
     )
     if len(specification.x_units) not in (0, len(sample.predictors)):
         raise InputError(f"x has {count(len(sample.predictors), 'column')}; give x_unit as a list with one for each.")
-    return rows_in_ranges(sample, conversion, x_range, y_range)
+    return rows_in_ranges(sample, conversion, x_range, y_range, leave_out_x)

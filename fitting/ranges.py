@@ -9,27 +9,48 @@ from leastwise.errors import InputError
 from leastwise.fitting.arguments import Conversion
 from leastwise.fitting.sample import Array, Mask, Sample
 
+OF_THE_ROWS = "sigma", "x_sigma", "trials", "rows", "x_range", "y_range", "leave_out_x"
+"""The options of `fit` that go with x and y, and are no part of a specification."""
+_SEQUENCE = tuple, list, np.ndarray
 
-def rows_in_ranges(sample: Sample, conversion: Conversion, x_range: Any, y_range: Any) -> tuple[Sample, Conversion]:
-    """Return the rows in both ranges. Each is None, or a pair (low, high) in which an end that is None is open."""
-    if x_range is None and y_range is None:
+
+def rows_in_ranges(
+    sample: Sample, conversion: Conversion, x_range: Any, y_range: Any, leave_out_x: Any
+) -> tuple[Sample, Conversion]:
+    """Return the rows that lie in both ranges, and in none of the stretches `leave_out_x`.
+
+    Each of the three may be None. A range or a stretch is a pair (low, high), in which an end that is None is open.
+    """
+    if x_range is None and y_range is None and leave_out_x is None:
         return sample, conversion
     first = next(iter(sample.predictors))
     inside = _inside(sample.x, x_range, "x_range", conversion, first)
     inside &= _inside(sample.y, y_range, "y_range", replace(conversion, calendars={}), "y")
     if not inside.any():
         raise InputError("No row lies in that range; check its ends, and put the lower first.")
+    for stretch in _stretches(leave_out_x):
+        inside &= ~_inside(sample.x, stretch, "Each stretch of leave_out_x", conversion, first, either_way=True)
+    if not inside.any():
+        raise InputError("leave_out_x leaves no row to fit; check the ends of its stretches.")
     kept = np.ones(len(inside), bool) if conversion.kept is None else conversion.kept.copy()
     kept[kept.copy()] = inside
     return sample.take(inside), replace(conversion, kept=kept)
 
 
-def _inside(values: Array, ends: Any, option: str, conversion: Conversion, name: str) -> Mask:
+def _stretches(given: Any) -> list[Any]:
+    """Return a list of stretches, which one pair alone stands for too."""
+    if not isinstance(given, _SEQUENCE):
+        return [] if given is None else [given]
+    return list(given) if all(isinstance(each, _SEQUENCE) for each in given) else [given]
+
+
+def _inside(values: Array, ends: Any, option: str, conversion: Conversion, name: str, either_way: bool = False) -> Mask:
     ends = (None, None) if ends is None else ends
-    if not isinstance(ends, tuple | list | np.ndarray) or len(ends) != 2:
+    if not isinstance(ends, _SEQUENCE) or len(ends) != 2:
         raise InputError(f"{option} must be a pair (low, high), not {ends!r:.40}.")
     low, high = (
         limit if end is None or (isinstance(end, float) and end == limit) else conversion.predictors(end, [name])[name]
         for end, limit in zip(ends, (-np.inf, np.inf), strict=True)
     )
+    low, high = (high, low) if either_way and low > high else (low, high)
     return (values >= low) & (values <= high)

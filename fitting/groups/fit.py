@@ -14,6 +14,7 @@ from leastwise.fitting.groups.result import GroupedResult, read_names
 from leastwise.fitting.groups.rows import GroupedRows, read_groups
 from leastwise.fitting.groups.separate import fit_separately
 from leastwise.fitting.inference.quantities import Scope, read_definitions
+from leastwise.fitting.ranges import OF_THE_ROWS
 from leastwise.fitting.specification import Specification
 
 
@@ -47,7 +48,7 @@ def fit_groups(
         )
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of the work done and the work in all, not {progress!r:.40}.")
-    columns = {name: options.pop(name, None) for name in ("sigma", "x_sigma", "trials", "rows")}
+    columns = {name: options.pop(name, None) for name in OF_THE_ROWS}
     specification = replace(specify(model, **options), shared=read_names(shared, "shared"))
     definitions = read_definitions(quantities)
     fitted = fit_groups_specified(
@@ -78,7 +79,7 @@ def fit_groups_specified(
     follow: Mapping[Hashable, Mapping[str, float]] | None = None,
     **columns: Any,
 ) -> GroupedResult:
-    """Fit the columns, which are x, y, sigma, x_sigma, trials and rows as `fit` takes them.
+    """Fit the columns, which are x, y, sigma, x_sigma, trials, rows and the ranges as `fit` takes them.
 
     `follow` has the parameters of an earlier joint fit by label, whose minimum is followed in place of a search.
     """

@@ -9,6 +9,7 @@ import pandas as pd
 
 from leastwise.errors import InputError, count, name_rows
 from leastwise.fitting.arguments import LARGEST, Conversion, read_sample
+from leastwise.fitting.ranges import rows_in_ranges
 from leastwise.fitting.sample import Mask, Positions, Sample
 from leastwise.fitting.specification import Specification
 from leastwise.lazy import lazy
@@ -29,6 +30,8 @@ class GroupedRows:
     """For each row given, its number for the user."""
     conversion: Conversion
     """It is for all rows in the order given. All series count dates from one origin."""
+    complete: Mask
+    """For each row given, whether it has all its values. It may still lie outside the ranges that are fitted."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -57,6 +60,8 @@ class GroupedRows:
         """Return one series' rows, as `read_sample` would have. Rows that it would refuse are refused."""
         start, end = self.edges[position : position + 2]
         if start == end:
+            if self.complete[self._given[position]].any():
+                raise InputError("No row is left to fit: all lie outside the range, or in a stretch that is left out.")
             raise InputError("No row is left to fit: in every one, a value is missing or infinite.")
         sample, conversion = self.sample.take(slice(start, end)), replace(self.conversion, kept=None, notes=())
         if self.faulty[position]:
@@ -64,10 +69,11 @@ class GroupedRows:
         if self.conversion.kept is None:
             return sample, conversion
         given = self._given[position]
-        kept = self.conversion.kept[given]
-        if len(lost := self.numbers[given[~kept]]):
+        if not (kept := self.conversion.kept[given]).all():
+            conversion = replace(conversion, kept=kept)
+        if len(lost := self.numbers[given[~self.complete[given]]]):
             note = f"{count(len(lost), 'row')} ({name_rows(lost)}) left out because a value is missing or infinite."
-            conversion = replace(conversion, kept=kept, notes=(note,))
+            conversion = replace(conversion, notes=(note,))
         return sample, conversion
 
     @lazy
@@ -77,8 +83,15 @@ class GroupedRows:
         return np.split(order, np.searchsorted(self.codes[order], np.arange(len(self))))[1:]
 
 
-def read_groups(specification: Specification, groups: Any, **columns: Any) -> GroupedRows:
-    """Read the columns, which are x, y, sigma, x_sigma, trials and rows as `fit` takes them, and one label a row."""
+def read_groups(
+    specification: Specification,
+    groups: Any,
+    x_range: Any = None,
+    y_range: Any = None,
+    leave_out_x: Any = None,
+    **columns: Any,
+) -> GroupedRows:
+    """Read one label a row, and the columns and ranges as `fit` takes them."""
     sample, conversion = read_sample(
         **columns,
         time_unit=specification.time_unit,
@@ -87,7 +100,9 @@ def read_groups(specification: Specification, groups: Any, **columns: Any) -> Gr
     )
     if len(specification.x_units) not in (0, len(sample.predictors)):
         raise InputError(f"x has {count(len(sample.predictors), 'column')}; give x_unit as a list with one for each.")
-    kept = np.ones(len(sample.y), dtype=bool) if conversion.kept is None else conversion.kept
+    complete = np.ones(len(sample.y), dtype=bool) if conversion.kept is None else conversion.kept
+    sample, conversion = rows_in_ranges(sample, conversion, x_range, y_range, leave_out_x)
+    kept = complete if conversion.kept is None else conversion.kept
     codes, labels = _read_labels(groups, len(kept))
     numbers = np.arange(1, len(kept) + 1) if columns.get("rows") is None else np.asarray(columns["rows"], np.int64)
     present = codes[kept]
@@ -96,7 +111,7 @@ def read_groups(specification: Specification, groups: Any, **columns: Any) -> Gr
         conversion = replace(conversion, kept=kept & (codes >= 0), notes=(*conversion.notes, note))
     order = np.argsort(present, kind="stable")[len(lost) :]
     edges = np.searchsorted(present[order], np.arange(len(labels) + 1))
-    return GroupedRows(labels, sample.take(order), edges, codes, numbers, conversion)
+    return GroupedRows(labels, sample.take(order), edges, codes, numbers, conversion, complete)
 
 
 def _read_labels(groups: Any, size: int) -> tuple[Positions, pd.Index]:

@@ -17,6 +17,7 @@ from leastwise.study.preparing.table import table_of_values
 
 # Up to here a lasso is kept as row numbers; beyond, as its outline, so that the link stays short.
 _LISTED_ROWS = 100
+IN_STRETCH = "That stretch of x is left out as a whole. Bring it back under “Window”."
 
 
 def mark_rows(study: Study, rows: Iterable[int], *, leave_out: bool) -> Study:
@@ -64,7 +65,7 @@ def toggle_row(study: Study, points: Points, name: PointName) -> Study:
 def toggle_points(study: Study, points: Points, chosen: NDArray[np.bool_]) -> Study:
     """Leave the points out, or bring them back if they are all out already."""
     if points.in_stretch is not None and chosen.any() and points.in_stretch[chosen].all():
-        raise InputError("That stretch of x is left out as a whole. Bring it back under “Window”.")
+        raise InputError(IN_STRETCH)
     return mark_points(study, points, chosen, leave_out=bool(points.kept[chosen].any()))
 
 

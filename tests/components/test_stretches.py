@@ -76,3 +76,34 @@ def test_a_reversed_axis_is_zoomed_and_exported():
 )
 def test_only_spectra_that_are_drawn_falling_open_so(name, step, falls):
     assert is_drawn_falling(lw.Table(pd.DataFrame({name: np.arange(200.0)[::step], "y": 1.0})), name) == falls
+
+
+def test_rows_in_a_stretch_are_not_ticked():
+    link = encode(leave_out_stretch(STUDY, (4, 6)))
+    rows = see("/", link=link, session={"tab": "data"}).controls["grid"]["table"]["options"]["rowData"]
+    assert [row["row"] for row in rows if not row["use"]] == [5, 6, 7]
+    assert "as a whole" in see("/", ("cell", [5, "use", True]), link=link).problem
+    assert decode(see("/", ("cell", [8, "use", False]), link=link).link, Study).excluded == (8,)
+
+
+@pytest.mark.parametrize(
+    ("stretches", "used"),
+    [((4, 6), abs(X - 5) > 1), ([(6, 4), (17, None)], (abs(X - 5) > 1) & (X < 17)), ([], X >= 0)],
+)
+def test_stretches_in_python(stretches, used):
+    assert lw.fit(X, Y, leave_out_x=stretches).predict(X) == approx(np.polyval(np.polyfit(X[used], Y[used], 1), X))
+
+
+@pytest.mark.parametrize(("stretches", "cause"), [(4, "pair"), ([1, 2, 3], "pair"), ([(None, 30)], "no row")])
+def test_bad_stretches_in_python(stretches, cause):
+    with pytest.raises(lw.InputError, match=cause):
+        lw.fit(X, Y, leave_out_x=stretches)
+
+
+@pytest.mark.parametrize("shared", [(), "c1"])
+def test_ranges_and_stretches_apply_to_each_series(shared):
+    x, y, used = np.r_[X, X], np.r_[Y, Y + 3], (abs(X - 5) > 1) & (X <= 17)
+    fits = lw.fit_groups(x, y, ["a"] * 20 + ["b"] * 20, shared=shared, leave_out_x=(4, 6), x_range=(None, 17))
+    assert fits["b"].predict(X) == approx(np.polyval(np.polyfit(X[used], Y[used] + 3, 1), X))
+    assert (np.isfinite(fits["b"].residuals).tolist(), fits["b"].notes) == (used.tolist(), ())
+    assert "left out" in lw.fit_groups(X, Y, X < 9, leave_out_x=(9, None)).table.problem[False]

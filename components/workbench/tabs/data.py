@@ -16,13 +16,15 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Part, own_component
 from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.components.workbench.sources import READING_FORM
+from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.study.axis import Axis
-from leastwise.study.edits.marks import mark_rows
+from leastwise.study.edits.marks import IN_STRETCH, mark_rows
 from leastwise.study.edits.pasting import label_columns, paste_cells, type_cell
 from leastwise.study.model import Study
 from leastwise.study.preparing.filters import filter_rows
-from leastwise.study.preparing.points import kept_rows
+from leastwise.study.preparing.points import kept_rows, numbers
+from leastwise.study.preparing.stretches import in_stretches
 from leastwise.study.preparing.table import PreparedTable, table_of_values
 from leastwise.study.record import Row
 from leastwise.study.tables import cell_texts
@@ -47,10 +49,20 @@ class PastedCells(NamedTuple):
     text: str
 
 
+def _stretched(study: Study, stored: Table) -> Any:
+    """Return for each row whether all its values lie in stretches of x that are left out. Those take a bin whole."""
+    if not study.stretches or study.bins:
+        return np.zeros(0, bool)
+    values = table_of_values(study, stored)
+    return in_stretches(numbers(values, study.x[0]), study.stretches).reshape(-1, values.per_row).all(1)
+
+
 def _type_cell(study: Study, cell: TypedCell) -> Study:
-    if cell.column == "use":
-        return mark_rows(study, [cell.row], leave_out=not cell.typed)
     table = table_of(study)
+    if cell.column == "use":
+        if _stretched(study, table)[cell.row - 1 : cell.row].any():
+            raise InputError(IN_STRETCH)
+        return mark_rows(study, [cell.row], leave_out=not cell.typed)
     if not 0 <= cell.column < len(table.frame.columns):
         raise InputError("That column is no longer in the table.")
     return type_cell(study, table, cell.row, table.frame.columns[cell.column], cell.typed)
@@ -81,9 +93,11 @@ def _paging(workbench: Workbench) -> _Paging:
         rows = filter_rows(workbench.table, workbench.study.where).nonzero()[0]
         values = table_of_values(workbench.study, workbench.stored_table)
         kept = kept_rows(workbench.study, values) & values.filled
+        stretched = _stretched(workbench.study, workbench.stored_table)
     except InputError:  # It is reported beside the results.
         raise NothingToShowError from None
-    used = kept.reshape(-1, values.per_row).any(1)
+    used = np.array(kept.reshape(-1, values.per_row).any(1))
+    used[stretched.nonzero()] = False
     # Typed rows all go on the last page, so that typing never runs off its end.
     pages = max(math.ceil((rows < len(workbench.stored_table.frame)).sum() / _PAGE), 1)
     page = min(workbench.session.grid_page, pages)
