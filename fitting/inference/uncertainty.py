@@ -62,6 +62,12 @@ def read_level(level: object) -> float:
     return float(level)
 
 
+def brief_uncertainty(result: Result, level: float = 0.95) -> Uncertainty:
+    """Return the automatic intervals without the work that only bands need, or a `reason` if they would take long."""
+    with np.errstate(all="ignore"):
+        return _intervals(result, level, "auto", find_spread(result, "auto"), bands=False)
+
+
 def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
     """Return the automatic intervals, if `result.stderr` would mislead without them; otherwise None.
 
@@ -75,11 +81,11 @@ def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
     with np.errstate(all="ignore"):
         spread = find_spread(result, "auto")
         if isinstance(spread, str):
-            return _intervals(result, level, "auto", spread, bands=False) if any(result.stderr.values()) else None
+            return brief_uncertainty(result, level) if any(result.stderr.values()) else None
         amiss = spread.finding or _awkward(result) or bending(result.whole, spread).parameters
         if not (spread.plain or amiss):
             return None
-        found = _intervals(result, level, "auto", spread, bands=False)
+    found = brief_uncertainty(result, level)
     model = result.specification.model
     if found.reason or (result.noise.counted and spread.plain) or (isinstance(model, Assembled) and model.has_breaks):
         return found

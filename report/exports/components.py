@@ -7,11 +7,11 @@ from leastwise.report.exports.tables import named_columns
 from leastwise.report.report import Report
 
 
-def components_table(report: Report) -> pd.DataFrame:
-    """Return a row for each peak or piece of each fit. In place of slow intervals it has those of the page."""
-    with_intervals, rows = report.with_intervals(wait=False), []
+def components_table(report: Report, *, wait: bool = False) -> pd.DataFrame:
+    """Return a row for each peak or piece of each fit. Unless it can `wait`, slow intervals give way to brief ones."""
+    with_intervals, rows = report.with_intervals(wait=wait), []
     for each in (each for each in report.fitted if each.component_rows):
-        found = each.intervals if each in with_intervals else each.correction
+        found = each.intervals if each in with_intervals else each.brief_intervals
         about = {"interval": found and (found.reason or f"{found.level * 100:g}%, {found.method}")}
         rows += [{"fit": each.label, **record, **about} for record in each.components(found).records()]
     return pd.DataFrame(rows)

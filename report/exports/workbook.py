@@ -55,7 +55,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
     answers = {"Quantities": quantity_table(report), "Predictions": prediction_table(report)}
     # A cell cannot hold the infinite end of an interval.
     answers["Windows"] = windows_table(report).replace([-math.inf, math.inf], math.nan)
-    answers |= {"Components": components_table(report), "Component curves": curves_table(report)}
+    answers |= {"Components": components_table(report, wait=True), "Component curves": curves_table(report)}
     answers |= {"Slopes": slopes_table(report)} if has_slopes(report.run) else {}
     answers["Differences"] = difference_table(report)
     answers["All series"] = series_table(report)

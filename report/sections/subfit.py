@@ -14,7 +14,14 @@ from leastwise.fitting.inference.description import caution
 from leastwise.fitting.inference.estimates import ChiSquare, Estimate
 from leastwise.fitting.inference.quantities import NamedQuantity, Scope
 from leastwise.fitting.inference.sweep import DegreeSweep, degree_sweep
-from leastwise.fitting.inference.uncertainty import Uncertainty, chi_square, correction, is_quick, uncertainty
+from leastwise.fitting.inference.uncertainty import (
+    Uncertainty,
+    brief_uncertainty,
+    chi_square,
+    correction,
+    is_quick,
+    uncertainty,
+)
 from leastwise.fitting.result import Result
 from leastwise.lazy import lazy
 from leastwise.report.sections.components import ComponentTable
@@ -130,6 +137,13 @@ class SubfitReport:
             return None
         level = self.run.study.view.level
         return self._remember(("correction", level), lambda: correction(self.result, level), bytes_a_row=32)
+
+    @lazy
+    def brief_intervals(self) -> Uncertainty | None:
+        """The automatic intervals as far as they take seconds at most; None where even the ± needs resampling."""
+        if self.correction or self.result.covariance_factor is None:
+            return self.correction
+        return brief_uncertainty(self.result, self.run.study.view.level)
 
     @lazy
     def predictions(self) -> list[Answer]:

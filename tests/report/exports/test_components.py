@@ -13,7 +13,7 @@ from leastwise.report.exports.text import as_text
 from leastwise.report.markup import render
 from leastwise.report.numbers import show_with_error
 from leastwise.report.report import Report
-from leastwise.study.presets import example_study
+from leastwise.study.presets import example_study, typed_study
 from leastwise.study.tables import load_source
 
 
@@ -72,3 +72,14 @@ def test_the_script_and_the_workbook_give_the_same_shares(shapes):
 def test_a_line_has_none(kind):
     with pytest.raises(InputError, match="peaks"):
         export(report_of(example_study()), kind)
+
+
+def test_the_table_has_profile_intervals_even_where_the_page_needs_none():
+    x = np.linspace(0, 10, 60)
+    y = np.random.default_rng(1).poisson(20 + 300 * np.exp(-((x - 4) ** 2)))
+    report = report_of(typed_study({"x": x, "y": y}).replace(noise="poisson").with_fit(model="peaks(1, gaussian)"))
+    assert not report.focus.intervals_are_quick
+    assert report.focus.correction is None
+    (saved,) = pd.read_csv(io.BytesIO(export(report, "components")[1])).itertuples()
+    full = report.focus.intervals.derived("area1")
+    assert (saved.area_low, saved.area_high) == pytest.approx((full.low, full.high))
