@@ -158,3 +158,5 @@ class Solution:
     weighing: Weighing | None = None
     """The scale and the rows' weights, if the loss gives far points less weight."""
     tolerance: ToleranceOutcome | None = None
+    doubtful: bool = False
+    """Whether the numbers would mislead without the notes, though the fit has converged and determines them all."""

@@ -50,7 +50,8 @@ def _doubts(result: Result) -> list[str]:
     """Return the notes of a fit without which its numbers would mislead."""
     solution, curve, notes = result.solution, result.curve, []
     with np.errstate(all="ignore"):
-        if solution.undetermined - solution.jumps or not solution.converged or curve.pole() is not None:
+        unsound = solution.undetermined - solution.jumps or solution.doubtful or not solution.converged
+        if unsound or curve.pole() is not None:
             notes += [str(note) for note in solution.notes if note != NOTE]
     if result.tolerance and not result.tolerance.met:
         notes.append(solution.notes[0])

@@ -71,6 +71,8 @@ class Peaks(Assembled):
 
     @classmethod
     def read(cls, text: str) -> Model | None:
+        if re.fullmatch(r"\s*peaks\([^()]*", text, re.IGNORECASE):
+            return _Misspelt(text, "Peaks", problem="The bracket after peaks is never closed; add “)”.")
         if not (match := re.fullmatch(r"\s*peaks(\s*)(?:\(([^()]*)\))?\s*", text, re.IGNORECASE)):
             return None
         try:
@@ -188,6 +190,7 @@ class Peaks(Assembled):
 
     @np.errstate(all="ignore")
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
+        from leastwise.fitting.solvers.peaks.doubts import crowded_peaks, faint_peaks
         from leastwise.fitting.solvers.peaks.solve import PeakSolver
 
         def free(model: Model) -> int:
@@ -195,14 +198,17 @@ class Peaks(Assembled):
 
         options = self._with_origin(sample, options)
         model = self.as_fitted(options.follow) if options.follow else self
-        solver = PeakSolver(self._renamed(sample), loss, options, self._coefficients, SIGNS[self.sign])
+        sample = self._renamed(sample)
+        solver = PeakSolver(sample, loss, options, self._coefficients, SIGNS[self.sign])
         if model.count is not None:
-            return solver.finished(solver.found(model.peaks, free(model)), model.parsed(["x"]))
+            solution = solver.finished(solver.found(model.peaks, free(model)), model.parsed(["x"]))
+            faint = tuple(faint_peaks(model.peaks, solution.curve, sample))
+            return replace(solution, notes=(*faint, *solution.notes), doubtful=bool(faint))
         found, notes = solver.counted(
             lambda size: self.counted(size).peaks, MAX_PEAKS, lambda size: free(self.counted(size))
         )
         solution = solver.finished(found, self.counted(found.size).parsed(["x"]))
-        return replace(solution, notes=(*notes, *solution.notes))
+        return replace(solution, notes=(*notes, *crowded_peaks(found.search.peaks, solution.curve), *solution.notes))
 
     def limits(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
         (sign, *others), options = SIGNS[self.sign], self._with_origin(sample, options)
@@ -237,7 +243,9 @@ class Peaks(Assembled):
         return max(self.shapes, key=self.shapes.count)
 
     def _check(self) -> None:
-        if self.count is not None and not 0 <= self.count <= MAX_PEAKS:
+        if (self.count or 0) < 0:
+            raise InputError(f"The number of peaks must be from 0 to {MAX_PEAKS}, or auto; not {self.count}.")
+        if (self.count or 0) > MAX_PEAKS:
             raise InputError(f"A fit holds up to {MAX_PEAKS} peaks, not {self.count}; fit a stretch of x at a time.")
         if self.baseline is not None and not 0 <= self.baseline <= MAX_BASELINE:
             raise InputError(f"The baseline's degree must be from 0 to {MAX_BASELINE}, or none; not {self.baseline}.")

@@ -230,3 +230,23 @@ def test_bad_input_names_its_cause(model, options, cause):
 def test_the_most_peaks_of_every_shape_can_be_written_out():
     for shape in ("pseudo-voigt", "voigt", "emg"):
         assert len(resolve(f"peaks(16, {shape}, baseline=6)").parameters(["x"])) == 16 * 4 + 8
+
+
+@pytest.mark.parametrize("options", [{}, {"loss": "robust"}, {"loss": "poisson"}])
+def test_a_series_that_lacks_a_peak_has_a_problem(options):
+    """Its columns could not be compared, as a peak found in the noise takes some number."""
+    y = np.random.default_rng(0).poisson([*(bells(TRUTH[::2]) * 10 + 100), *(bells(TRUTH[:1]) * 10 + 100)])
+    lacking = lw.fit_groups(np.tile(X, 2), y, np.repeat([0, 1], len(X)), "peaks(2, gaussian)", **options).table.problem
+    assert ["hardly stands out" in each for each in lacking] == [False, True]
+
+
+def test_symmetric_peaks_that_mimic_a_tail_are_noted():
+    y = 3000 * stats.exponnorm.pdf(X, 3, 500, 8) + noise()
+    assert "merge into 1 hump" in lw.fit(X, y, AUTO).notes[0]
+    assert lw.fit(X, y, "peaks(auto, emg)").notes == ()
+
+
+@pytest.mark.parametrize(("text", "cause"), [("peaks(2, voigt", "never closed"), ("peaks(-1)", "from 0 to 16")])
+def test_a_mistyped_count_or_bracket_is_named(text, cause):
+    with pytest.raises(lw.InputError, match=cause):
+        lw.fit(X, Y, text)
