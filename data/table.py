@@ -63,6 +63,9 @@ class Reading(BaseModel):
     suffixed_numbers: bool | None = Field(
         None, description="whether cells such as 10 mg or 523 b are numbers with a unit or flag, rather than labels"
     )
+    flagged_missing: bool | None = Field(
+        None, description="whether numbers with a flag are missing values, as 88.8* is an excluded one in Prism"
+    )
 
     @field_validator("missing", mode="before")
     @classmethod

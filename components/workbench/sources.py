@@ -38,6 +38,7 @@ READING_FORM: dict[str, tuple[str, dict[str, str] | None]] = {
     "times": ("9:30 is", {"clock": "A time of day", "h:mm": "Hours and minutes", "m:ss": "Minutes and seconds"}),
     "numbered_dates": ("20240131 is", {"True": "A day", "False": "A number"}),
     "suffixed_numbers": ("10 mg is", {"True": "A number", "False": "A label"}),
+    "flagged_missing": ("88.8* is", {"False": "A number", "True": "Left out"}),
     "missing": ("Missing-value codes (or none)", None),
     "encoding": ("Encoding", None),
     "header": ("Header line (0 for none)", None),

@@ -1,6 +1,7 @@
 """This module makes typed and named columns of the cells of a table."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
@@ -47,7 +48,7 @@ def type_columns(layout: Layout, reading: Reading) -> Table:
     texts = {name: categories(column) for name, column in of_kind(TEXT).items()}
     columns = _Columns(numbers.values | dates.values | texts | seasons, units, numbers.notes + dates.notes)
     columns.notes += [f"The seasons in {name!r} were read as the years in which they start." for name in seasons]
-    columns.notes += _flag_note(of_kind(NUMBER))
+    has_flags = _settle_flags(columns, of_kind(NUMBER), bool(reading.flagged_missing))
     for name, values in numbers.values.items():
         if _are_decades(name, cells[name], values):
             columns.units[name] = ""
@@ -63,6 +64,8 @@ def type_columns(layout: Layout, reading: Reading) -> Table:
     unreadable = {name: _unreadable(cells[name], columns.values[name]) for name in cells if name not in texts}
     written = {name: written_text(cells[name], columns.values[name]) for name in unreadable}
     settled = {"decimal": numbers.decimal, "thousands": numbers.thousands, "date_order": dates.order}
+    if has_flags and reading.flagged_missing is None:
+        reading = reading.model_copy(update={"flagged_missing": False})
     return Table(
         frame,
         notes=tuple(columns.notes),
@@ -112,17 +115,23 @@ def _are_decades(name: str, cells: Cells, values: np.ndarray) -> bool:
     )
 
 
-def _flag_note(columns: dict[str, Cells]) -> list[str]:
-    flagged = [
-        (cells.meanings[index].flag, int(cells.counts[index]))
-        for cells in columns.values()
-        if cells.flagged
-        for index in cells.present(NUMBER)
-        if cells.meanings[index].flag
-    ]
-    flags = join([repr(flag) for flag in dict(flagged)][:8])
-    numbers = count(sum(cells for _, cells in flagged), "number")
-    return [f"A flag was set aside after {numbers}: {flags}. Flagged numbers are kept."] if flagged else []
+def _settle_flags(columns: _Columns, numeric: dict[str, Cells], are_missing: bool) -> bool:
+    """Keep or drop the numbers that have a flag, with a note, and return whether there are any."""
+    found = Counter[str]()
+    for name, cells in numeric.items():
+        shapes = [index for index in cells.present(NUMBER) if cells.meanings[index].flag] if cells.flagged else []
+        for index in shapes:
+            found[cells.meanings[index].flag] += int(cells.counts[index])
+        if shapes and are_missing:
+            columns.values[name] = np.where(cells.with_shapes(shapes), np.nan, columns.values[name])
+    flags, numbers = join([repr(flag) for flag in found][:8]), count(found.total(), "number")
+    if found and are_missing:
+        columns.notes.append(f"{numbers} with a flag ({flags}) {'was' if found.total() == 1 else 'were'} left out.")
+    elif found:
+        prism = " In Prism, * marks an excluded value; the option flagged_missing leaves such numbers out."
+        note = f"A flag was set aside after {numbers}: {flags}. Flagged numbers are kept."
+        columns.notes.append(note + prism * ("*" in found))
+    return bool(found)
 
 
 def _add_times(columns: _Columns, cells: dict[str, Cells], headings: dict[str, str], style: str | None) -> None:

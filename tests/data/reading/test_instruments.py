@@ -197,3 +197,14 @@ def test_a_row_of_times_over_wells_is_x(above, wells):
 def test_text_that_is_nearly_a_number_is_shown_in_the_refusal():
     with pytest.raises(InputError, match=r"'k' \(its cells, such as '1.2 ± 0.1', are text\)"):
         suggest_columns(read("T,k / 300,1.2 ± 0.1 / 310,1.9 ± 0.1"))
+
+
+@pytest.mark.parametrize("copies", [1, 400])
+def test_flagged_numbers_can_be_left_out(copies):
+    sheet = "x\ta\tb\n" + "1\t4.5\t88.8*\n2\t7*\t6\n3\t8\t9\n" * copies
+    kept, dropped = read(sheet), read(sheet, flagged_missing=True)
+    assert kept.frame["b"].tolist() == [88.8, 6, 9] * copies
+    assert "In Prism, * marks an excluded value" in kept.notes[0]
+    np.testing.assert_array_equal(dropped.frame[["a", "b"]], [[4.5, NAN], [NAN, 6], [8, 9]] * copies)
+    assert dropped.notes == (f"{2 * copies} numbers with a flag ('*') were left out.",)
+    assert dropped.unreadable["b"][0] == "88.8*"
