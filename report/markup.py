@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from leastwise.errors import count, name_rows
 from leastwise.fitting.inference.description import NOT_THE_WHOLE
 from leastwise.fitting.inference.unknowns import OUTSIDE
+from leastwise.fitting.models.words import in_words
 from leastwise.report import numbers
 from leastwise.report.sections.lists import LIST_TITLES, rows_of
 from leastwise.report.sections.predictions import MOST_CROSSINGS, days_in_unit
@@ -28,6 +29,7 @@ ENVIRONMENT.filters.update(
     show_with_error=numbers.show_with_error,
     show_equation=numbers.show_equation,
     counted=count,
+    in_words=in_words,
     name_rows=name_rows,
     json=lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode(),
 )

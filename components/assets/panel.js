@@ -20,6 +20,7 @@ export function Panel({ id, className, markup = "" }) {
     edit(target.dataset.edit, [JSON.parse(target.dataset.value), target.value], manner);
   }
   const ref = (panel) => void (panel && (panel.oninput = panel.onchange = sendInput));
+  const onSubmit = ({ target }) => target.reset(); // Enter has used the text, and the next one starts afresh.
   const { content } = Object.assign(document.createElement("template"), { innerHTML: markup.trim() });
-  return React.createElement("div", { id, className, ref }, ...[...content.childNodes].map(toReact));
+  return React.createElement("div", { id, className, ref, onSubmit }, ...[...content.childNodes].map(toReact));
 }

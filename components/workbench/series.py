@@ -74,8 +74,10 @@ def _show_first_found(workbench: Workbench, _: None) -> None:
     study, text = workbench.study, workbench.session.series_search
     points = select_points(study, table_of(study))
     if study.group and text.strip():
-        for label in search_series(points, text)[:1].difference(list(shown_series(study.view, points))):
-            workbench.state = toggle_series(study, table_of(study), label)
+        for label in search_series(points, text)[:1]:
+            if label not in shown_series(study.view, points):
+                workbench.state = toggle_series(study, table_of(study), label)
+            workbench.remember(series_search="")
 
 
 def _search(workbench: Workbench, search: Search) -> None:

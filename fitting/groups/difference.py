@@ -9,6 +9,7 @@ import pandas as pd
 from leastwise.errors import join
 from leastwise.fitting.equation import finite, number
 from leastwise.fitting.lack_of_fit import chance_in_words
+from leastwise.fitting.models.words import in_words
 from leastwise.fitting.result import Result
 
 
@@ -55,7 +56,8 @@ class Difference:
     def sentence(self) -> str:
         labels = [f"{each!s:.40}" for each in self.labels[:3]]
         series = join(labels) if len(self.labels) <= 3 else f"the {len(self.labels):,} series"
-        among, names = f"{'between' if len(self.labels) == 2 else 'among'} {series}", join(self.names)
+        among = f"{'between' if len(self.labels) == 2 else 'among'} {series}"
+        names = join([in_words(name, first=self.differs and not at) for at, name in enumerate(self.names)])
         if not self.differs:
             verdict = f"No difference in {names or 'the curve'} shows {among}"
         elif names:

@@ -13,6 +13,7 @@ from leastwise.data.table import Table
 from leastwise.errors import InputError, count
 from leastwise.fitting.equation import finite
 from leastwise.fitting.fit import fit_specified
+from leastwise.fitting.models.words import in_words
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Mask, Positions
 from leastwise.lazy import lazy
@@ -87,7 +88,7 @@ class BatchReport:
 
     def title(self, name: str) -> str:
         said = ", ".join(filter(None, [self.unit(name), "shared" * (name in self.batch.specification.shared)]))
-        return f"{name} ({said})" if said else name
+        return in_words(name, first=True) + f" ({said})" * bool(said)
 
     def column(self, name: str) -> Array:
         return self.table.frame[name].to_numpy()

@@ -1,13 +1,18 @@
 """Series in the workbench, with no browser."""
 
 import html
+import io
 import json
 import re
+
+import pytest
 
 from leastwise.components.context import Effort
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
+from leastwise.study.run import run_study
+from leastwise.study.tables import table_store
 from tests.components.test_new_columns import opened
 from tests.pages import see
 
@@ -52,3 +57,22 @@ def test_a_long_joint_fit_waits_for_a_request_that_can_be_aborted():
     for effort in (Effort.FULL, Effort.REST):
         done = see("/", link=waiting.link, session=waiting.session, effort=effort)
         assert (done.panels["joining"], done.panels["results"].count("(shared)")) == ("", 6)
+
+
+def test_the_button_beside_the_note_leaves_flagged_numbers_out():
+    upload = table_store().save_file(io.BytesIO(b"x,y\n1,2.5\n2,88.8*\n3,4.5\n4,5.5\n"), "prism.csv")
+    link = see("/", ("open", {"upload": upload, "name": "prism.csv"}), effort=Effort.FULL).link
+    assert "Leave out the flagged numbers" in see("/", link=link).panels["source"]
+    seen = see("/", ("reading", ["flagged_missing", "True"]), ("tab", "data"), link=link, effort=Effort.FULL)
+    assert "1 number with a flag" in seen.panels["source"]
+    assert "Keep the flagged numbers" in seen.panels["reading"]
+    assert run_study(decode(seen.link, Study)).focus.result.params == pytest.approx({"c0": 1.5, "c1": 1})
+
+
+def test_quantities_are_named_in_words():
+    study = example_study("reaction").with_view(differ=("half_life",))
+    panels = see("/", ("tab", "batch"), link=encode(study), effort=Effort.FULL).panels
+    text = re.sub("<[^>]*>", "", "".join(filter(None, panels.values())))
+    assert "In half-life" in text
+    assert "Half-life differs" in text
+    assert "half_life" not in text
