@@ -12,12 +12,12 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.measure import best_times, duration, print_table
 from benchmarks.tables import as_csv, series
 from leastwise.components.pages import LIVE_PAGES
-from leastwise.report.exports.registry import EXPORTS
-from leastwise.report.sections.lists import LIST_TITLES
 from tests.client import Client
 from tests.server import Process, launch_chromium, leastwise_server
 
 SIZES = (100, 10**4, 10**6)
+_EXPORTS = ("report", "workbook", "parameters", "data", "script", "code", "study", "figure")
+"""Those that a plain line has."""
 _SENT = "() => performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
 _WORK = {
     "Move the degree to 10": [("degree", 10)],
@@ -81,8 +81,7 @@ def work(server: Process, size: int) -> dict[str, str]:
     times = {"Upload, read and fit": timed(client.upload, content)}
     link = client.link
     times |= {name: timed(client.finish, *edits) for name, edits in _WORK.items()}
-    kinds = [kind for kind in EXPORTS if kind not in (*LIST_TITLES, "table")]  # The study has no list and no series.
-    return times | {f"Export: {kind}": timed(client.post, f"export/{kind}", {"link": link}) for kind in kinds}
+    return times | {f"Export: {kind}": timed(client.post, f"export/{kind}", {"link": link}) for kind in _EXPORTS}
 
 
 def main() -> None:
