@@ -121,6 +121,10 @@ class Model(ABC):
             raise InputError(f"The {self.name} model takes one predictor; choose one, or type a formula.")
         return ("x",)
 
+    def loss_for(self, asked: Loss) -> Loss:
+        """Return the loss that it is fitted in, which is another only if it cannot take the one that was asked for."""
+        return asked
+
     def check_units(self, x_units: Sequence[str]) -> None:  # noqa: B027
         """Refuse predictors in units with which the parameters would not be what they are said to be."""
 

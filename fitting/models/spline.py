@@ -10,6 +10,7 @@ from leastwise.fitting.curve import SIZE, Solution
 from leastwise.fitting.equation import number
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
+from leastwise.fitting.losses.norms import STEEPEST_PENALTY, Norm
 from leastwise.fitting.models.base import Model, register
 from leastwise.fitting.models.usual import UsualQuantity
 from leastwise.fitting.options import OPEN, ParameterOptions
@@ -56,13 +57,17 @@ class SplineModel(Model):
         return self.name
 
     def parsed(self, predictors: Sequence[str]) -> "Formula":
-        raise InputError("A spline has no formula, so series can neither share it nor be tested for a difference.")
+        raise InputError("A spline has no formula, so series cannot share a part of it; fit each by itself.")
 
     def parameters(self, predictors: Sequence[str]) -> Sequence[str]:
         return [SIZE]
 
     def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
         return ()
+
+    def loss_for(self, asked: Loss) -> Loss:
+        """A steeper loss is that of one point alone, against which no roughness can be weighed."""
+        return Norm.of(STEEPEST_PENALTY) if asked.growth > STEEPEST_PENALTY else asked
 
     def solve_with_noise(self, sample: Sample, loss: Loss, noise: Noise, options: ParameterOptions) -> Solution:
         from leastwise.fitting.solvers.smoothing.solve import fit_spline

@@ -19,7 +19,7 @@ from leastwise.errors import InputError, count
 from leastwise.fitting.curve import Penalty, Solution
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
-from leastwise.fitting.losses.norms import STEEPEST_PENALTY, LeastSquares, Norm
+from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.losses.robust import NORMAL_MEDIAN, Huber, Reweighting, Weighing, in_scales
 from leastwise.fitting.piecewise import IDENTITY, LOGARITHM, LOGIT, Link
 from leastwise.fitting.sample import Array, Sample
@@ -38,7 +38,6 @@ CORNER = 0.02
 ROUNDS, MOST_STEPS = 3, 150
 CLOSE, NEAR = 1e-6, 1e-2
 """A step of the first many scales is the last. One of the second will do to choose the smoothness by."""
-TOO_STEEP = f"A spline takes a norm above {STEEPEST_PENALTY} as norm {STEEPEST_PENALTY}."
 AT_LIMIT = "The points have more detail than a spline can follow at once; fit a narrower window of x."
 UNSETTLED = "The spline did not settle, so this may not be the best curve; make it smoother, or try another loss."
 
@@ -113,8 +112,6 @@ def fit_spline(sample: Sample, loss: Loss, noise: Noise, fewest: float, most: fl
     # The data never choose a curve that leaves no row to show the scatter.
     most = max(min(most, limit, len(order) - 1), fewest)
     wanted = Wanted(fewest, most, noise.counted, by_likelihood=loss.growth < 2 or len(order) <= FEW_ROWS)
-    notes = [TOO_STEEP] * (loss.growth > STEEPEST_PENALTY)
-    loss = Norm.of(STEEPEST_PENALTY) if notes else loss
     if isinstance(loss, Reweighting):
         loss.require_rows(len(order), math.ceil(fewest))
 
@@ -125,7 +122,7 @@ def fit_spline(sample: Sample, loss: Loss, noise: Noise, fewest: float, most: fl
         found, descent, converged = _reweighted(rows, places, found, loss, wanted)
 
     size = fewest if fewest == most else found.effective_parameters
-    notes += [AT_LIMIT] * (fewest < most and size > 0.95 * limit) + [UNSETTLED] * (not converged)
+    notes = [AT_LIMIT] * (fewest < most and size > 0.95 * limit) + [UNSETTLED] * (not converged)
     weight = found.penalty * descent.curvature * np.float64(found.modes.gaps.span) ** 3 / rows.unit / rows.unit
     penalty = Penalty(float(size), float(weight), loss, descent.scale / rows.unit)
     curve = Spline.of(found, (LOGARITHM if noise.logarithmic else rows.link).formula, penalty, noise.logarithmic)
