@@ -1,7 +1,7 @@
-"""Differences and ratios between the series of a joint fit, from its covariance."""
+"""Differences and ratios between series, from the covariance of their fits."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -14,6 +14,7 @@ from leastwise.fitting.groups.joint.fits import JointFits
 from leastwise.fitting.inference.quantities import Scope
 from leastwise.fitting.inference.spread import Spread, critical, lengths
 from leastwise.fitting.inference.uncertainty import find_spread
+from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Positions
 
 PAIR_COLUMNS = [
@@ -60,6 +61,32 @@ class Contrasts:
         gradients = np.array([together.curve.widened(each, k) for k, each in enumerate(slopes)])
         labels, is_linear = fits.rows.labels[fits.used[series]], bool(fits.joint.model.is_linear.all())
         return cls(labels, values, gradients, find_spread(together, "auto"), is_linear)
+
+    @classmethod
+    def of_separate(
+        cls, labels: pd.Index, results: Sequence[Result], read: Callable[[Result], tuple[Array, Array]]
+    ) -> Self:
+        """Set fits side by side that have nothing in common. `read` gives a fit's quantities and their derivatives.
+
+        The quantities themselves are the coordinates, and all have the degrees of freedom of the least sure.
+        """
+        from scipy.linalg import block_diag
+
+        values, blocks, dofs, finding = [], [], [], ""
+        for label, result in zip(labels, results, strict=True):
+            try:
+                own, gradients = read(result)
+                if isinstance(spread := find_spread(result, "auto"), str):
+                    raise InputError(f"This test rests on the intervals. {spread}")
+            except InputError as refusal:
+                raise InputError(f"{label!s:.40} cannot be compared. {refusal}") from None
+            values.append(own)
+            blocks.append(_rows(spread, gradients))
+            dofs.append(spread.dofs(gradients).mean())
+            finding = finding or spread.finding
+        table = np.array(values)
+        together = Spread("separate", block_diag(*blocks), float(min(dofs)), finding=finding)
+        return cls(labels, table, np.eye(table.size).reshape(*table.shape, -1), together, is_linear=True)
 
     @property
     def finding(self) -> str:

@@ -29,7 +29,8 @@ from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.criteria import aicc
 from leastwise.fitting.inference.quantities import Expression, Scope
 from leastwise.fitting.losses.robust import Reweighting, in_scales
-from leastwise.fitting.sample import Positions
+from leastwise.fitting.result import Result
+from leastwise.fitting.sample import Array, Positions
 from leastwise.fitting.specification import Specification
 
 WALD, RATIO = "Wald F", "likelihood ratio"
@@ -74,6 +75,8 @@ class _Test(NamedTuple):
 def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence[int] | None) -> Difference:
     """Test parameters, one named quantity or, with no `names`, the whole curve. `among` are the series to pair."""
     specification, rows = fitted.specification, fitted.rows
+    if not (specification.model.has_formula or specification.model.chooses):
+        return _differ_without_formula(fitted, names, level, among)
     apart, tested, quantity = _pose(fitted, names)
     compared = _compared(apart, among)
     contrasts = Contrasts.of(apart, compared, names or tested)
@@ -119,6 +122,62 @@ def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence
         notes=tuple(notes),
         nested=nested if specification.loss.quadratic and not quantity else None,
     )
+
+
+def _differ_without_formula(
+    fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence[int] | None
+) -> Difference:
+    """Return Wald's test of the separate fits, since curves that have no formula cannot be fitted jointly."""
+    used = np.flatnonzero(fitted.fits.table()["e1"].notna())
+    if not 2 <= len(used) <= MOST_COMPARED:
+        raise InputError(f"Curves that have no formula are tested 2 to {MOST_COMPARED} at a time, not {len(used):,}.")
+    labels, results = fitted.rows.labels[used], list(map(fitted.fits.result, used.tolist()))
+    if len(names) > 1 or set(names) & set(results[0].params):
+        raise InputError("These curves can differ as wholes or in one quantity, such as x_max, slope_max or area.")
+    places = None if names else _common_places(results)
+
+    def read(result: Result) -> tuple[Array, Array]:
+        if places is not None:
+            at = dict.fromkeys(result.sample.predictors, places)
+            return result.curve.evaluate(at), result.curve.jacobian(at)
+        found = Scope(result, fitted.definitions).expression(names[0])
+        return np.array([found.value]), found.fitted_slopes[None]
+
+    contrasts = Contrasts.of_separate(labels, results, read)
+    test, pairs, notes = _Test(WALD, *contrasts.wald()), pd.DataFrame(columns=PAIR_COLUMNS), []
+    if places is not None:
+        notes.append(f"The curves are compared at {len(places)} places in the range of x that all series cover.")
+    elif among is None:
+        pairs = contrasts.pairs(level)
+    elif len(paired := np.flatnonzero(np.isin(used, among))) > 1:
+        pairs = Contrasts.of_separate(labels[paired], [results[at] for at in paired], read).pairs(level)
+    if len(used) < len(fitted.rows):
+        notes.append("Series that have no fit are left out.")
+    return Difference(
+        names=names,
+        labels=labels,
+        test=WALD,
+        statistic=test.ratio,
+        dof=(test.fewer, test.dof),
+        p=test.chance(),
+        delta_aicc=None,
+        level=level,
+        pairs=pairs,
+        allows_for=contrasts.finding,
+        notes=tuple(notes),
+    )
+
+
+def _common_places(results: Sequence[Result]) -> Array:
+    """Return places that all series cover, as many as the smoothest of the curves has effective parameters there."""
+    columns = [each.sample.x for each in results]
+    low, high = max(x.min() for x in columns), min(x.max() for x in columns)
+    if not low < high:
+        raise InputError("The series have no range of x in common, so their curves cannot be compared as wholes.")
+    inside = [x[(low <= x) & (x <= high)] for x in columns]
+    size = min((each.n - each.dof) * len(x) / each.n for each, x in zip(results, inside, strict=True))
+    count = max(round(size), 2)
+    return np.unique(np.quantile(np.concatenate(inside), (np.arange(count) + 0.5) / count))
 
 
 def _pose(fitted: Fitted, names: tuple[str, ...]) -> tuple[JointFits, list[str], Expression | None]:

@@ -30,9 +30,10 @@ class Comparison(NamedTuple):
 
 def comparable_names(focus: SubfitReport) -> list[str]:
     """Return what the series can be compared in: the whole curve, the free parameters, and the quantities."""
-    if (labels := focus.run.points.series) is None or len(labels) < 2 or not focus.subfit.fit.resolved.has_formula:
+    if (labels := focus.run.points.series) is None or len(labels) < 2 or focus.result.tolerance:
         return []
-    free = [name for name in focus.result.params if name not in focus.subfit.fit.fixed]
+    fit = focus.subfit.fit
+    free = [name for name in focus.result.params if name not in fit.fixed and fit.resolved.has_formula]
     return ["", *free, *(each.name for each in focus.quantities if not each.problem)]
 
 

@@ -27,6 +27,8 @@ def why_not_shared(fit: Fit, x: Sequence[str], name: str) -> str:
     """Return why a name cannot be shared, or "" if it is one of the fit's parameters."""
     if name in (names := parameter_names(fit, x)):
         return ""
+    if not fit.resolved.has_formula:
+        return "This model has no formula, so series cannot share a part of it; fit each by itself."
     return f"The model has no parameter “{name[:60]}” to share" + (f"; it has {join(names)}." if names else ".")
 
 
