@@ -50,3 +50,5 @@ on("pointerup", () => {
 });
 // Plotly and the page's scrolling start from these, and must not while a point is held.
 for (const type of ["mousedown", "touchstart"]) on(type, (event) => point?.draggable && (event.stopPropagation(), event.preventDefault()));
+// Plotly tells of a 3D plot's new angle when the mouse is let go, but not when a finger is lifted.
+on("touchend", ({ target, touches }) => !touches.length && target.matches(".gl-container canvas") && target.dispatchEvent(new MouseEvent("mouseup")));

@@ -5,6 +5,7 @@ import pytest
 
 from leastwise.study.link import encode
 from leastwise.study.presets import example_study
+from tests.browser.visitor import PHONE
 
 _CAMERA = "document.querySelector('#plot .js-plotly-plot')._fullLayout.scene.camera.eye.x"
 
@@ -26,14 +27,15 @@ def test_the_motorcycle_crash_gives_a_spline_and_its_slopes(visit, reference, tm
 
 
 @pytest.mark.exhaustive
-def test_a_surface_keeps_its_angle_and_a_map_leaves_points_out(visit):
-    me = visit(f"/#{encode(example_study('yield'))}")
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+def test_a_surface_keeps_its_angle_and_a_map_leaves_points_out(visit, device):
+    me = visit(f"/#{encode(example_study('yield'))}", **device)
     opening, box = me.page.evaluate(_CAMERA), me.page.locator("#plot").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     me.acts(lambda: me.hand.stroke([(x, y), (x + 120, y)], steps=2))
     me.step("Degree", 1)
     assert "c9" in me.text("results")
-    assert me.page.evaluate(_CAMERA) != opening
+    assert me.page.evaluate(_CAMERA) != pytest.approx(opening, abs=0.1)
     me.toggle("Contour map")
     me.click_point(170, 26)
     assert me.result()["n"] == 41
