@@ -1,6 +1,6 @@
 """Smoothing splines: time and distance from the truth beside scipy's `make_smoothing_spline`, and the band's coverage.
 
-`python -m benchmarks.splines time`, `accuracy` or `coverage` prints one of the three tables.
+`python -m benchmarks.splines time`, `accuracy`, `coverage` or `steepest` prints one of the four tables.
 """
 
 import sys
@@ -77,10 +77,37 @@ def coverage(random, trials=30):
             yield name, rows, *("{:.0%}, {:.0%}".format(*np.mean(shares, axis=0)) for shares in held.values())
 
 
+def steepest(random, trials=50):
+    """Two series have the same truth, so every difference that is found between them is false."""
+    truths = [
+        ("logistic", lambda x: 1 / (1 + np.exp(-16 * (x - 0.4))), {"x_slope_max": 0.4, "slope_max": 4}),
+        ("wave", lambda x: np.sin(2 * np.pi * x) / -2, {"x_slope_max": 0.5, "slope_max": np.pi}),
+    ]
+    for name, truth, answers in truths:
+        for rows, noise in [(50, 0.03), (200, 0.15)]:
+            held, differed = [], []
+            for _ in range(trials):
+                x = random.random(2 * rows)
+                fits = lw.fit_groups(x, truth(x) + random.normal(0, noise, 2 * rows), np.arange(2 * rows) % 2, "spline")
+                for found in map(lw.uncertainty, fits.values()):
+                    held.append([_holds(found, *answer) for answer in answers.items()])
+                differed.append([fits.differ(asked).differs for asked in (None, "area(0.2, 0.8)", "slope_max")])
+            yield name, rows, noise, *(f"{share:.0%}" for share in [*np.mean(held, axis=0), *np.mean(differed, axis=0)])
+
+
+def _holds(found, quantity, truth):
+    try:
+        estimate = found.derived(quantity)
+    except lw.InputError:
+        return False
+    return estimate.low <= truth <= estimate.high
+
+
 TABLES = {
     "time": (timing, "Rows", "Leastwise", "For each row", "scipy", "Ratio"),
     "accuracy": (accuracy, "Truth", "Rows", "RMS distance from it", "scipy's", "Ratio"),
     "coverage": (coverage, "Truth", "Rows", "Even noise", "A fan", "8% wrong, robust", "Counts"),
+    "steepest": (steepest, "Truth", "Rows", "Noise", "Place held", "Slope held", "Curves differ", "Areas", "Slopes"),
 }
 
 if __name__ == "__main__":

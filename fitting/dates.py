@@ -47,6 +47,12 @@ class Calendar:
             return str(np.datetime_as_string(date, unit="s" if whole else "auto", timezone="UTC"))
         return str(np.datetime_as_string(date, unit="auto"))
 
+    def rounded_iso(self, number: float, span: float) -> str:
+        """Return the date at `number` in whole days, minutes or seconds, whichever is fine enough on such a span."""
+        steps = (seconds / SECONDS[self.unit] for seconds in (86400, 60, 1))
+        step = next((step for step in steps if 60 * step <= span), None)
+        return self.iso(round(number / step) * step if step else number)
+
     def describe(self, number: float = 0.0) -> str:
         """Return how the dates are counted, such as `days since 2024-03-01`."""
         return f"{self.unit}s since {self.iso(number)}"

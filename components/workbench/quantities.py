@@ -46,6 +46,8 @@ def _offers(workbench: Workbench, scope: Scope) -> dict[str, str]:
         "Slope at an x": f"rate = slope_at({middle})",
         "Maximum": "x_max\ny_max",
         "Minimum": "x_min\ny_min",
+        "Fastest rise": "x_slope_max\nslope_max",
+        "Fastest fall": "x_slope_min\nslope_min",
     }
     return {label: text for label, text in offers.items() if scope.knows(text.split("\n")[0].rpartition("=")[2])}
 

@@ -1,4 +1,4 @@
-"""What can be read off a fitted curve: a height, a slope, an area, a crossing, and the place of a peak or a trough.
+"""What can be read off a fitted curve: a height, a slope, an area, a crossing, a peak, and the steepest place.
 
 Each is found with its derivatives by the curve's coordinates and by its own arguments, so it gets an error and an
 interval as a parameter does, and its arguments may be uncertain too.
@@ -51,6 +51,11 @@ class Graph:
 
     def jacobian(self, x: Array) -> Array:
         return self.curve.jacobian({self.name: x})
+
+    def jumps(self, x: Array) -> bool:
+        """Return whether the curve jumps between two of these places, by more than its slopes there account for."""
+        y, rises = self.y(x), np.abs(self.derivative(self.y)(x))
+        return bool((np.abs(np.diff(y)) > 10 * (rises[1:] + rises[:-1]) * np.diff(x) + 1e-3 * np.abs(y).max()).any())
 
     def derivative(self, function: Function, share: float = 1e-6) -> Function:
         return partial(slopes, function, span=self.span, share=share)
@@ -148,6 +153,46 @@ def turning_height(sign: int, graph: Graph, start: float, end: float) -> Feature
     return Feature(value, jacobian + rise * place.by_coordinates, (0.0, 0.0))
 
 
+def steepest(sign: int, graph: Graph, start: float, end: float) -> tuple[float, float]:
+    """Return the x of the greatest slope, or with a negative `sign` of the least, and a step for differences there.
+
+    The step is 0 where the slope has no peak: at an end of the range, or on a straight stretch.
+    """
+    low, high = sorted((start, end))
+    x, rise = grid(low, high, graph.data, 1001), graph.derivative(graph.y, 1e-4)
+    rises, pole = sign * rise(x), graph.curve.pole()
+    if not np.isfinite(rises).all() or (pole is not None and low <= pole <= high) or graph.jumps(x):
+        raise InputError(f"The curve jumps or is undefined from {start:.6g} to {end:.6g}, so no slope is its steepest.")
+    place = x[rises.argmax()]
+    room = min(place - low, high - place)
+    rounding = 1e-7 * (np.abs(graph.y(x)).max() / graph.span + np.abs(rises).max())
+    if not (sign * rise(place + room * np.array([-0.02, 0.02])) < rises.max() - rounding).all():
+        return place, 0.0
+    step, reach = 1e-3 * room, min((high - low) / 1000, room / 2) * np.array([[-1], [1]])
+    return zeros(partial(_bend, graph.y, step), *place + reach)[0], step
+
+
+def _bend(function: Function, step: float, x: Array) -> Array:
+    return (function(x + step) - 2 * function(x) + function(x - step)) / step**2
+
+
+def steepest_place(sign: int, graph: Graph, start: float, end: float) -> Feature:
+    place, step = steepest(sign, graph, start, end)
+    if not step:
+        raise InputError(
+            f"From {start:.6g} to {end:.6g} the slope is {'greatest' if sign > 0 else 'least'} at an end or along "
+            "a straight stretch, so it has no one place."
+        )
+    before, after = _bend(graph.y, step, place + np.array([-step, step]))
+    return Feature(place, 2 * step * _bend(graph.jacobian, step, np.array([place]))[0] / (before - after), (0.0, 0.0))
+
+
+def steepest_slope(sign: int, graph: Graph, start: float, end: float) -> Feature:
+    place, _ = steepest(sign, graph, start, end)
+    value, jacobian, (curvature,) = slope(graph, place)
+    return Feature(value, jacobian, (curvature * (place == start), curvature * (place == end)))
+
+
 class Reader(NamedTuple):
     """A function of the curve that a quantity may call."""
 
@@ -155,6 +200,8 @@ class Reader(NamedTuple):
     arguments: tuple[str, ...]
     """The axis of each. If there are two, they are a range, and without them it is that of the fitted points."""
     dimension: str
+    ripples: bool = False
+    """Whether ripples throw it off. On a spline its interval then follows the tangent, and not the extreme curves."""
 
 
 READERS = {
@@ -168,4 +215,8 @@ READERS = {
     "y_max": Reader(partial(turning_height, 1), ("x", "x"), "y"),
     "x_min": Reader(partial(turning_place, -1), ("x", "x"), "place"),
     "y_min": Reader(partial(turning_height, -1), ("x", "x"), "y"),
+    "slope_max": Reader(partial(steepest_slope, 1), ("x", "x"), "y/x", ripples=True),
+    "x_slope_max": Reader(partial(steepest_place, 1), ("x", "x"), "place", ripples=True),
+    "slope_min": Reader(partial(steepest_slope, -1), ("x", "x"), "y/x", ripples=True),
+    "x_slope_min": Reader(partial(steepest_place, -1), ("x", "x"), "place", ripples=True),
 }

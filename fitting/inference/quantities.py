@@ -62,6 +62,8 @@ class NamedQuantity:
     """The classical standard error, as `Result.stderr` has it for the parameters."""
     problem: str = ""
     """Why it has no value, if it has none."""
+    date: str = ""
+    """Its value as a date, if it is a place that was read off a curve over dates."""
 
     @property
     def lead(self) -> str:
@@ -118,7 +120,10 @@ class Expression(Quantity):
             values, rows = dict(curve.params), curve.params_jacobian()
             for name, call in self.calls.items():
                 try:
-                    values[name], row = _read_feature(replace(self.graph, curve=curve), call, values, rows)
+                    if curve.penalty and READERS[call.name].ripples and curve is not self.graph.curve:
+                        values[name], row = self._along_tangent(len(values), curve)
+                    else:
+                        values[name], row = _read_feature(replace(self.graph, curve=curve), call, values, rows)
                 except InputError:
                     if curve is self.graph.curve:
                         raise
@@ -126,6 +131,11 @@ class Expression(Quantity):
                 rows = np.vstack([rows, row])
             self._read[curve] = np.array(list(values.values())), rows
         return self._read[curve]
+
+    def _along_tangent(self, position: int, curve: Curve) -> tuple[float, Array]:
+        """Return an input and its derivatives on another curve, as those on the fitted curve foretell them."""
+        value, row = (each[position] for each in self.read(self.graph.curve))
+        return float(value + row @ (curve.coordinates - self.graph.curve.coordinates)), row
 
     def is_determined(self, result: Result) -> bool:
         """Return whether it stays the same wherever the curve does, as a·exp(c) may though a and c do not."""
@@ -191,7 +201,7 @@ class Scope:
 
     def usual_quantity(self, usual: UsualQuantity) -> NamedQuantity:
         """Return one of the model's own quantities with its value and its error."""
-        name, title, text, dimension, _ = usual
+        name, title, text, dimension, *_ = usual
         return self._worked_out(NamedQuantity(name, title, text, dimension=dimension, asked=False), text)
 
     def has(self, name: str) -> bool:
@@ -200,8 +210,12 @@ class Scope:
 
     def exists(self, name: str, params: Mapping[str, Any]) -> Any:
         """Return whether one of the model's quantities exists at these values, which may be arrays."""
-        value = _parse(self.usual[name].expression, ()).evaluate(params)
-        return np.isfinite(value) & ((value > 0) | (not self.usual[name].positive))
+        usual = self.usual[name]
+        value = _parse(usual.expression, ()).evaluate(params)
+        found = np.isfinite(value) & ((value > 0) | (not usual.positive))
+        for need in usual.needs:
+            found = found & (_parse(need, ()).evaluate(params) > 0)
+        return found
 
     def knows(self, text: str) -> bool:
         """Return whether the text has a value on this curve."""
@@ -254,6 +268,8 @@ class Scope:
         alone = found.calls.get(found.formula.steps[-1].value)
         dimension = READERS[alone.name].dimension if alone else named.dimension
         unit = named.unit or self._unit(found, dimension)
+        if alone and dimension == "place" and (calendar := result.conversion.calendars.get(self._graph.name)):
+            named = replace(named, date=calendar.rounded_iso(found.value, self._graph.span))
         return replace(named, expression=found, value=found.value, stderr=error, dimension=dimension, unit=unit)
 
     def _unit(self, found: Expression, dimension: str) -> str:

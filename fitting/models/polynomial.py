@@ -17,6 +17,15 @@ from leastwise.fitting.solvers.linear.surface import MAX_SURFACE_DEGREE, exponen
 
 _TITLES = dict(enumerate(["Constant", "Line", "Parabola", "Cubic"]))
 _WORDS = {"linear": 1, "quadratic": 2, "cubic": 3, "quartic": 4}
+# A surface of degree 2 is level at one place. Its curvatures tell whether that is a maximum, a minimum or a saddle.
+_BENDS = "(4*c3*c5 - c4^2)"
+_LEVEL_PLACE = f"(c2*c4 - 2*c1*c5)/{_BENDS}", f"(c1*c4 - 2*c2*c3)/{_BENDS}"
+_LEVEL_HEIGHT = f"c0 + (c1*c2*c4 - c1^2*c5 - c2^2*c3)/{_BENDS}"
+_LEVEL_KINDS = [
+    ("max", "maximum", (_BENDS, "-c3")),
+    ("min", "minimum", (_BENDS, "c3")),
+    ("saddle", "saddle", (f"-{_BENDS}",)),
+]
 
 
 class _Linear(Model):
@@ -75,6 +84,16 @@ class PolynomialModel(_Linear):
     def parameters(self, predictors: Sequence[str]) -> Sequence[str]:
         degree = self._degree(len(predictors))
         return [f"c{j}" for j in range(len(exponents(degree)) if len(predictors) == 2 else degree + len(predictors))]
+
+    def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
+        if len(predictors) != 2 or self.tuning != 2:
+            return ()
+        parts = list(zip(("x1", "x2", "y"), (*predictors, "y"), (*_LEVEL_PLACE, _LEVEL_HEIGHT), strict=True))
+        return [
+            UsualQuantity(f"{name}_{ending}", f"{title} at the {kind}", expression, needs=needs)
+            for ending, kind, needs in _LEVEL_KINDS
+            for name, title, expression in parts
+        ]
 
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
         degree = self._degree(len(sample.predictors))

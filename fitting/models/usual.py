@@ -18,6 +18,8 @@ class UsualQuantity(NamedTuple):
     """What it is measured in, as a formula of x and y: "x" for a width, "x*y" for an area."""
     positive: bool = False
     """Whether it exists only where it is above 0, as a half-life does."""
+    needs: tuple[str, ...] = ()
+    """Formulas of the parameters that must be above 0 for it to exist."""
 
 
 def width(name: str, title: str, expression: str) -> UsualQuantity:

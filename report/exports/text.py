@@ -65,7 +65,8 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
     for named, quantity in zip(each.quantities, record.get("quantities", ()), strict=True):
         if named.name in each.tabled:
             continue
-        said = f": {quantity['problem']}" if "problem" in quantity else f" {_estimate(quantity, quantity['unit'])}"
+        unit = quantity.get("unit", "") + f" ({named.date})" * bool(named.date)
+        said = f": {quantity['problem']}" if "problem" in quantity else f" {_estimate(quantity, unit)}"
         yield f"  {named.title if named.problem else named.lead}{said}"
     yield from (f"  {line}".rstrip() for line in _component_lines(each, record.get("components", [])))
     yield "  " + "   ".join(f"{METRIC_LABELS[name]} {_show(value)}" for name, value in record["metrics"].items())

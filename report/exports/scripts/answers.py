@@ -6,7 +6,7 @@ It follows `fitting_code`, and uses the `f` and `p` that that defines. Names app
 from collections.abc import Iterator
 
 from leastwise.fitting.formula.translate import translate
-from leastwise.fitting.inference.curve_features import READERS
+from leastwise.fitting.inference.curve_features import READERS, steepest
 from leastwise.fitting.inference.quantities import Expression
 from leastwise.report.exports.scripts.fit import parameters_code
 from leastwise.report.exports.scripts.points import wrap_statement
@@ -35,9 +35,9 @@ def area(start, end):
     return sum(scipy.integrate.quad(y_at, *ends)[0] for ends in zip(edges, edges[1:]))
 """,
     "turn": """\
-def turn(sign, near):
+def turn(sign, near, of=y_at):
     h = 1e-3 * np.ptp(x)
-    best = scipy.optimize.minimize_scalar(lambda u: -sign * y_at(near + u * h), bounds=(-1, 1), method="bounded")
+    best = scipy.optimize.minimize_scalar(lambda u: -sign * of(near + u * h), bounds=(-1, 1), method="bounded")
     return near + float(best.x) * h
 """,
 }
@@ -52,6 +52,10 @@ _CALLS = {
     "y_max": "y_at(turn(1, {near}))",
     "x_min": "turn(-1, {near})",
     "y_min": "y_at(turn(-1, {near}))",
+    "slope_max": "slope_at({near})",
+    "x_slope_max": "turn(1, {near}, slope_at)",
+    "slope_min": "slope_at({near})",
+    "x_slope_min": "turn(-1, {near}, slope_at)",
 }
 """The code of each of the `READERS`. `near` is the place that Leastwise found, from which a solver starts."""
 
@@ -66,7 +70,7 @@ def answers_code(each: SubfitReport) -> str:
     used = {name for found in expressions.values() for name in found.used_parameters}
     definitions, names = parameters_code(each.result) if used else ("", {})
     body = "".join([*_quantities(expressions, names), *_lists(each)])
-    called = [name for name in _HELPERS if f"{name}(" in body]
+    called = [name for name in _HELPERS if f"{name}(" in body or f" {name})" in body]
     helpers = [f"\n{_HELPERS[name]}\n" for name in dict.fromkeys(["y_at", *called] if called else [])]
     return "".join(["\n", definitions, *helpers, body]) if body else ""
 
@@ -77,9 +81,11 @@ def _quantities(expressions: dict[str, Expression], parameters: dict[str, str]) 
         yield "quantities = {}\n" * (name == next(iter(expressions)))
         for position, (key, call) in enumerate(found.calls.items()):
             near = values[key]
+            ends = (float(end.evaluate(values)) for end in call.arguments)
             if call.name in ("y_max", "y_min"):
-                ends = (float(end.evaluate(values)) for end in call.arguments)
                 near = READERS[call.name.replace("y", "x")].read(found.graph, *ends).value
+            elif call.name in ("slope_max", "slope_min"):
+                near, _ = steepest(1 if call.name == "slope_max" else -1, found.graph, *ends)
             arguments = [translate(argument, "python", names) for argument in call.arguments]
             names[key] = f"read_{position}"
             yield f"{names[key]} = {_CALLS[call.name].format(*arguments, near=repr(float(near)))}\n"

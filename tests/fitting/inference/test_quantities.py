@@ -64,6 +64,9 @@ def test_a_feature_keeps_its_digits_where_the_parameters_cancel():
         ("broken-line", np.abs(X - 5.3), {"x_min": "x0", "y_min": "y0"}),
         ("hill", 9 / (1 + (4 / X) ** 3), {"x_at(0.9*Vmax)": "EC90", "slope_at(K)": "Vmax*n/(4*K)"}),
         ("sine", 3 * np.sin(2 * X), {"x_min(3, 10) - x_min": "period"}),
+        ("logistic", 9 / (1 + np.exp(5 - X)), {"x_slope_max": "x0", "slope_max": "steepest"}),
+        ("gaussian", 5 * np.exp(-((X - 6) ** 2) / 2), {"x_slope_min": "mu + sigma"}),
+        ("poly2", ARCH, {"slope_max(2, 8)": "c1 + 4*c2", "slope_min": "c1 + 20*c2"}),
     ],
 )
 def test_features_agree_with_the_parameters_that_mean_the_same(model, y, same):
@@ -155,6 +158,8 @@ def test_dates_stand_for_themselves_in_a_call():
         ("poly1", ["g = area(1)"], r"write area\(from, to\)"),
         ("poly1", ["g ="], "formula is missing"),
         ("poly1", ["x_max"], "no maximum from 1 to 10"),
+        ("poly1", ["x_slope_max"], "no one place"),
+        ("levels(2)", ["slope_max"], "jumps"),
         ("poly2", ["slope"], "not a line"),
         ("poly2", ["x_at(8)"], "at 2 places"),
         ("reciprocal", ["area(-1, 2)"], "no area"),

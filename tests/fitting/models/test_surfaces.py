@@ -28,6 +28,18 @@ def test_a_surface_is_the_regression_on_its_terms():
     assert lw.fit(PLACES, Z, "auto").model == "poly2"
 
 
+@pytest.mark.parametrize(("kind", "bends"), [("max", (-1, -2)), ("min", (1, 2)), ("saddle", (1, -2))])
+def test_a_surface_of_degree_2_tells_where_it_is_level(kind, bends):
+    a, b = A - 0.3, B - 0.8
+    z = 5 + bends[0] * a * a + bends[1] * b * b + a * b + 0.01 * NORMAL
+    found = lw.fit(PLACES, z, "poly2").table[6:]
+    assert list(found.index) == [f"{name}_{kind}" for name in ("x1", "x2", "y")]
+    c = np.linalg.lstsq(np.c_[A**0, A, B, A**2, A * B, B**2], z)[0]
+    place = np.linalg.solve([[2 * c[3], c[4]], [c[4], 2 * c[5]]], -c[1:3])
+    assert list(found["value"]) == pytest.approx([*place, c[0] + place @ c[1:3] / 2])
+    assert list(lw.fit_groups(PLACES, z, A * B > 0, "poly2").table.filter(regex="^x1.*[^r]$")) == [f"x1_{kind}"]
+
+
 @pytest.mark.parametrize(
     ("model", "options"),
     [("poly9", {}), ("poly2", {"norm": 1}), ("poly2", {"loss": "robust"}), ("poly2", {"scatter": "relative"})],

@@ -8,6 +8,7 @@ import pytest
 from scipy.interpolate import make_smoothing_spline
 
 import leastwise as lw
+from leastwise.fitting.inference.quantities import Scope
 
 RANDOM = np.random.default_rng(16)
 X = RANDOM.uniform(0, 10, 120)
@@ -144,6 +145,41 @@ def test_groups_and_windows_fit_each_part_afresh():
     assert groups.table["x_max"].sort_values().tolist() == pytest.approx([np.pi / 2, 2.5 * np.pi], abs=0.15)
     with pytest.raises(lw.InputError, match="no formula"):
         lw.fit_groups(X, Y, X > 5, "spline", shared=["edf"])
+
+
+def test_the_fastest_rise_is_that_of_scipys_spline_and_has_a_date():
+    x, y = np.sort(X[:45]), Y[X[:45].argsort()]
+    dates = np.datetime64("2024-01-01") + (x * 30 * 86_400).astype("timedelta64[s]")
+    result = lw.fit(dates, y, "spline", time_origin="2024-01-01")
+    slope = make_smoothing_spline(30 * x, y, lam=result.curve.penalty.weight).derivative()
+    days = np.linspace(100, 280, 20_001)
+    place, steepest = Scope(result, ["x_slope_max(100, 280)", "slope_max(100, 280)"]).quantities()
+    assert (place.value, steepest.value) == pytest.approx((days[slope(days).argmax()], slope(days).max()), rel=1e-4)
+    assert place.date == str(np.datetime64("2024-01-01") + round(place.value))
+    found = lw.uncertainty(result, method="classical").derived(steepest.name)
+    assert found.high - found.value == pytest.approx(found.value - found.low)
+
+
+def test_splines_are_tested_for_a_difference_by_their_own_errors():
+    second = np.arange(len(X)) % 2
+    same, raised = (lw.fit_groups(X, Y + lift * second, second, "spline") for lift in (0, 0.5))
+    assert (same.differ().differs, raised.differ().differs, raised.differ("slope_at(5)").differs) == (
+        False,
+        True,
+        False,
+    )
+    one, two = (lw.uncertainty(each).derived("area(1, 9)") for each in raised.values())
+    found = raised.differ("area(1, 9)")
+    assert found.statistic == pytest.approx((two.value - one.value) ** 2 / (one.stderr**2 + two.stderr**2))
+    assert found.pairs["difference_low"][0] < 4 < found.pairs["difference_high"][0]
+    for groups, name, message in [
+        (second, "edf", "in one quantity"),
+        (second, "x_at(99)", "0 cannot be compared"),
+        (X > 5, None, "no range of x in common"),
+        (0 * X, None, "2 to 24 at a time"),
+    ]:
+        with pytest.raises(lw.InputError, match=message):
+            lw.fit_groups(X, Y, groups, "spline").differ(name)
 
 
 def test_its_parameter_can_be_fixed_or_bounded():

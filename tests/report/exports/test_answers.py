@@ -26,6 +26,8 @@ NAME = '=<b>"A"'
     [
         ({}, "g = 4*pi^2/slope\nc0 - 2*intercept"),
         ({"model": "poly2"}, "x_max\ny_max/c2\narea(2, x_max)\nslope_at(3)\nx_at(6)"),
+        ({"model": "poly2"}, "slope_max\nslope_min(2, 6)"),
+        ({"model": "gaussian", "fixed": {"c": 0}}, "x_slope_max(-20, 20)"),
         ({"model": "power", "linearize": True}, "a*b"),
         ({"model": "gaussian", "fixed": {"c": 0}}, "it's = 1\nc + A/fwhm"),
     ],
