@@ -30,6 +30,8 @@ class ResultUnits:
     y: str
     """The unit of the curve, which for k of n is a chance."""
     parameters: Mapping[str, str]
+    pure: frozenset[float] = frozenset()
+    """The model's own numbers, which hide no unit."""
 
     @classmethod
     def of(cls, specification: Specification, curve: Curve, sample: Sample, conversion: Conversion) -> Self:
@@ -37,14 +39,16 @@ class ResultUnits:
         given |= {name: calendar.unit for name, calendar in conversion.calendars.items()}
         x = tuple((name, given.get(name, "")) for name in sample.predictors)
         y, found = specification.y_unit if sample.trials is None else PURE, dict[str, str]()
+        pure = specification.model.pure_numbers
         if y or any(given.values()):
             with suppress(InputError):  # A design matrix can have more columns than a formula may have parameters.
-                found = _parameter_units(curve.formula, x, y, tuple(specification.options.fixed.items()))
-        return cls(x[0][1], y, {name: found.get(name, "") for name in curve.params})
+                found = _parameter_units(curve.formula, x, y, tuple(specification.options.fixed.items()), pure)
+        return cls(x[0][1], y, {name: found.get(name, "") for name in curve.params}, pure)
 
     def of_expression(self, steps: "Sequence[Step]", features: Mapping[str, str]) -> str:
         """Return the unit of a formula of the parameters and of `features`, whose units are formulas of x and y."""
-        return _expression_unit(tuple(steps), self.x, self.y, tuple(self.parameters.items()), tuple(features.items()))
+        names = tuple(self.parameters.items()), tuple(features.items())
+        return _expression_unit(tuple(steps), self.x, self.y, *names, self.pure)
 
 
 def after_number(unit: str) -> str:
@@ -55,17 +59,21 @@ def after_number(unit: str) -> str:
 
 
 @lru_cache(maxsize=128)
-def _expression_unit(steps: "tuple[Step, ...]", x: str, y: str, parameters: Pairs, features: Pairs) -> str:
+def _expression_unit(
+    steps: "tuple[Step, ...]", x: str, y: str, parameters: Pairs, features: Pairs, pure: frozenset[float]
+) -> str:
     from leastwise.fitting.formula.dimensions import unit_of
     from leastwise.fitting.formula.parse import parse
 
     of_curve = {name: unit_of(parse(text, ()).steps, {"x": x, "y": y}) for name, text in features}
-    return unit_of(steps, dict(parameters) | of_curve)
+    return unit_of(steps, dict(parameters) | of_curve, pure)
 
 
 @lru_cache(maxsize=128)
-def _parameter_units(formula: str, x: Pairs, y: str, fixed: tuple[tuple[str, float], ...]) -> dict[str, str]:
+def _parameter_units(
+    formula: str, x: Pairs, y: str, fixed: tuple[tuple[str, float], ...], pure: frozenset[float]
+) -> dict[str, str]:
     from leastwise.fitting.formula.dimensions import parameter_units
     from leastwise.fitting.formula.parse import parse
 
-    return parameter_units(parse(formula, list(dict(x))).steps, dict(x), y, dict(fixed))
+    return parameter_units(parse(formula, list(dict(x))).steps, dict(x), y, dict(fixed), pure)

@@ -12,7 +12,7 @@ A unit follows only where the rules that remain leave no choice.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, pairwise
 from typing import TypeAlias
@@ -37,18 +37,25 @@ _LARGEST_PURE, _HIGHEST_POWER = 50, 100
 
 
 def parameter_units(
-    steps: Sequence[Step], variables: Mapping[str, str], y_unit: str, fixed: Mapping[str, float]
+    steps: Sequence[Step],
+    variables: Mapping[str, str],
+    y_unit: str,
+    fixed: Mapping[str, float],
+    pure: Collection[float] = (),
 ) -> dict[str, str]:
-    """Return the unit of each parameter, or "" where none follows. `fixed` values tell the power in `x^n`."""
-    analysis = _Analysis(steps, variables, fixed)
+    """Return the unit of each parameter, or "" where none follows.
+
+    `fixed` values tell the power in `x^n`. The `pure` numbers are known to hide no unit.
+    """
+    analysis = _Analysis(steps, variables, fixed, pure)
     analysis.sure.append([multiply(analysis.unit(len(steps) - 1), _stated(y_unit, ""), -1)])
     solved, spellings = analysis.solve(), [y_unit, *variables.values()]
     return {name: _written(unit, solved, spellings) for name, unit in analysis.sought.items()}
 
 
-def unit_of(steps: Sequence[Step], units: Mapping[str, str]) -> str:
+def unit_of(steps: Sequence[Step], units: Mapping[str, str], pure: Collection[float] = ()) -> str:
     """Return the unit of an expression's value, given those of its names; or "" if none follows."""
-    analysis = _Analysis(steps, {name: units.get(name, "") for name in sorted(names_in(steps)[-1])}, {})
+    analysis = _Analysis(steps, {name: units.get(name, "") for name in sorted(names_in(steps)[-1])}, {}, pure)
     whole = analysis.unit(len(steps) - 1)
     return _written(whole, analysis.solve(), list(analysis.stated.values()))
 
@@ -56,8 +63,10 @@ def unit_of(steps: Sequence[Step], units: Mapping[str, str]) -> str:
 class _Analysis:
     """The unit of each step of a formula, and the rules that the steps bring with them."""
 
-    def __init__(self, steps: Sequence[Step], stated: Mapping[str, str], fixed: Mapping[str, float]) -> None:
-        self.steps, self.stated, self.fixed = steps, stated, fixed
+    def __init__(
+        self, steps: Sequence[Step], stated: Mapping[str, str], fixed: Mapping[str, float], pure: Collection[float]
+    ) -> None:
+        self.steps, self.stated, self.fixed, self.pure = steps, stated, fixed, pure
         self.sure: list[Rule] = []
         self.likely: list[Rule] = []
         self.possible: list[Rule] = []
@@ -73,6 +82,8 @@ class _Analysis:
         op, _, value = self.steps[position]
         if op != "number":
             return self._units[position]
+        if value in self.pure:
+            return {}
         if value in _CONVERTING:
             return _stated("", str(value))
         unit = self._unknown()

@@ -125,6 +125,11 @@ class Model(ABC):
         """Return the loss that it is fitted in, which is another only if it cannot take the one that was asked for."""
         return asked
 
+    @property
+    def pure_numbers(self) -> frozenset[float]:
+        """The numbers in its formulas that hide no unit, though they are not round."""
+        return frozenset()
+
     def check_units(self, x_units: Sequence[str]) -> None:  # noqa: B027
         """Refuse predictors in units with which the parameters would not be what they are said to be."""
 

@@ -156,6 +156,12 @@ class Peaks(Assembled):
         return True
 
     @property
+    def pure_numbers(self) -> frozenset[float]:
+        """The coefficients of the polynomials that give a shape's width."""
+        formulas = " ".join(SHAPES[shape].curve for shape in self.shapes)
+        return frozenset(sign * float(text) for text in re.findall(r"\d\.\d{4,}", formulas) for sign in (-1, 1))
+
+    @property
     def summands(self) -> Mapping[str, str]:
         curves = {f"Peak {peak.number}": peak.curve for peak in self.peaks}
         if self.baseline is not None:
