@@ -28,11 +28,15 @@ class ParameterOptions:
     def constrained(self) -> bool:
         return bool(self.fixed or self.bounds)
 
-    def checked(self, names: Sequence[str]) -> Self:
-        """Return the options with floats for values and pairs of floats for bounds. `names` are the parameters."""
+    def checked(self, names: Sequence[str], chooses: bool = False) -> Self:
+        """Return the options with floats for values and pairs of floats for bounds.
+
+        `names` are the parameters. A model that `chooses` its number of parts has more, which are not yet known.
+        """
         for role, given in (("fixed value", self.fixed), ("bound", self.bounds), ("start", self.start)):
             if unknown := [name for name in given if name not in names]:
                 known = f"its parameters are {join(names)}" if names else "it has none"
+                known = "with auto its parts are not yet known, so give their number" if chooses else known
                 raise InputError(
                     f"There is a {role} for {unknown[0]!s:.40}, which is not a parameter of the model; {known}."
                 )

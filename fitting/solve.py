@@ -36,7 +36,7 @@ def solve(specification: Specification, sample: Sample, conversion: Conversion) 
         return Result(specification, own, sample, conversion)
     model = wrapped(specification.model, specification.bin_width, noise.logarithmic, options)
     if options.start or options.constrained:
-        options = options.checked(model.parameters(list(sample.predictors)))
+        options = options.checked(model.parameters(list(sample.predictors)), specification.model.chooses)
     if noise.family:
         solution = _solve_family(model, noise.family, sample, loss, options)
     else:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from leastwise.errors import count, name_rows
 from leastwise.fitting.inference.remedy import Remedy
+from leastwise.fitting.models.assembled import Assembled
 from leastwise.report.sections.preparation import left_out_note, preparation_notes, stretches_note
 from leastwise.report.sections.series import joint_notes, series_notes
 from leastwise.report.sections.subfit import SubfitReport
@@ -51,7 +52,20 @@ class MainChecks(NamedTuple):
 def gather_notes(run: StudyRun) -> Notes:
     failures = [f"{subfit.label}: {subfit.problem}" for subfit in run.subfits if subfit.problem]
     fits = attributed(run, {subfit.label: subfit.result.notes for subfit in run.fitted})
-    return Notes(run.table.notes, point_notes(run), _column_notes(run), failures, fits)
+    return Notes(run.table.notes, point_notes(run), _column_notes(run), failures, fits + _count_notes(run))
+
+
+def _count_notes(run: StudyRun) -> list[str]:
+    """Return a note for each kind of part, such as peaks, of which `auto` gave one fit's series different numbers."""
+    counts: dict[tuple[str, int, str], set[int]] = defaultdict(set)
+    for subfit in run.fitted:
+        if isinstance(model := subfit.result.specification.model, Assembled):
+            counts[model.part, subfit.position, subfit.norm].add(len(model.places))
+    return [
+        f"The series have different numbers of {part}s, so {part} 1 of one may not be {part} 1 of another; "
+        "to compare them, give a number in place of auto."
+        for part in dict.fromkeys(part for (part, _, _), found in counts.items() if len(found) > 1)
+    ]
 
 
 def point_notes(run: StudyRun) -> list[str]:

@@ -68,7 +68,10 @@ class Batch:
     @lazy
     def specification(self) -> Specification:
         if not self.fit.resolved.tolerance and self.fit.resolved.chooses:
-            raise InputError("A table of all series needs one model for them all. Choose one in place of “auto”.")
+            raise InputError(
+                "A table of all series needs one model for them all. "
+                "Choose one, or a number of peaks or pieces, in place of “auto”."
+            )
         return specify_subfit(self.run.study, self.run.points, self.fit, self.norm)
 
     @lazy

@@ -19,7 +19,8 @@ def require_parameters(specification: Specification, names: Sequence[str], predi
     model = specification.model
     if model.chooses:
         raise InputError(
-            "auto may choose another model for each series, so they have no parameter in common; name one."
+            "auto may choose another model for each series, so they have no parameter in common; "
+            "name one, or give the number of peaks or pieces."
         )
     known = model.parameters(predictors)
     for name in names:

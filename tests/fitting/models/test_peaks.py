@@ -246,7 +246,19 @@ def test_symmetric_peaks_that_mimic_a_tail_are_noted():
     assert lw.fit(X, y, "peaks(auto, emg)").notes == ()
 
 
+def test_a_peak_cannot_be_held_before_there_is_a_number_of_them():
+    with pytest.raises(lw.InputError, match="give their number"):
+        lw.fit(X, Y, AUTO, fixed={"centre1": 470})
+
+
 @pytest.mark.parametrize(("text", "cause"), [("peaks(2, voigt", "never closed"), ("peaks(-1)", "from 0 to 16")])
 def test_a_mistyped_count_or_bracket_is_named(text, cause):
     with pytest.raises(lw.InputError, match=cause):
         lw.fit(X, Y, text)
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "voigt", "emg"])
+def test_widths_and_areas_have_units_in_every_shape(shape):
+    asked = {"both": "area1 + area2", "scaled": "0.83*area1"}
+    units = lw.fit(X, Y, f"peaks(3, {shape})", x_unit="min", y_unit="V", quantities=asked).table.unit
+    assert units[["fwhm1", "area3", "both", "scaled"]].tolist() == ["min", "min·V", "min·V", ""]

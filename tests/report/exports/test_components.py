@@ -1,6 +1,7 @@
 """Every rendering has the table of components that Python gives."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -83,3 +84,14 @@ def test_the_table_has_profile_intervals_even_where_the_page_needs_none():
     (saved,) = pd.read_csv(io.BytesIO(export(report, "components")[1])).itertuples()
     full = report.focus.intervals.derived("area1")
     assert (saved.area_low, saved.area_high) == pytest.approx((full.low, full.high))
+
+
+def test_series_with_different_numbers_of_peaks_are_noted_and_folded():
+    x = np.tile(np.linspace(0, 10, 50), 4)
+    y = np.exp(-((x - 7) ** 2)) + np.repeat([0, 1, 1, 1], 50) * np.exp(-((x - 3) ** 2))
+    table = {"x": x, "y": y + np.random.default_rng(0).normal(0, 0.01, 200), "run": np.repeat([1.0, 2, 3, 4], 50)}
+    report = report_of(typed_study(table).replace(group="run").with_fit(model="peaks(auto, gaussian)"))
+    assert "different numbers of peaks" in report.notes.fits[-1]
+    for editable, folded in (True, 3), (False, 0):
+        page = render("results", report=report, corrected=False, editable=editable, moving=False)
+        assert len(re.findall(r"<details><summary>[^:]*?</summary>", page)) == folded
