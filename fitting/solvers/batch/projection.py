@@ -98,12 +98,14 @@ class SeriesProjection(Projection):
         squares, gradients, hessians = (np.concatenate(parts) for parts in zip(*found, strict=True))
         return squares, gradients, hessians
 
-    def _tried(self, active: Positions, trials: Array, current: Array, promised: Array) -> tuple[Array, Array, Array]:
-        """Take a last step at its word, since the polish measures that point anyway."""
+    def _tried(
+        self, active: Positions, trials: Array, current: Array, promised: Array, lengths: Array
+    ) -> tuple[Array, Array, Array]:
+        """Take a short last step at its word, since the polish measures that point. A long one may leave a plateau."""
         (count, size), take = trials.shape, self.algebra.take
         gradients, hessians = np.zeros((count, size), order="F"), np.zeros((count, size, size), order="F")
         squares = current - promised
-        if len(far := np.flatnonzero(~(promised <= LAST_GAIN * current))):
+        if len(far := np.flatnonzero(~((promised <= LAST_GAIN * current) & (lengths < 1e-3)))):
             squares[far], gradients[far], hessians[far] = self._equations_of(active[far], take(trials, far))
         return squares, gradients, hessians
 

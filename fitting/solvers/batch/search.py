@@ -51,7 +51,7 @@ def search(draws: Draws, noise: Noise, stack: Stack) -> Polished:
         doubtful = _try_more(draws, noise, stack, found, doubtful, grid, lots)
     unsure = doubtful[found.sound[doubtful]]
     # Where the noise leaves a parameter vague, a step between two rows may fit better than any gentle curve.
-    vague = np.flatnonzero(~(found.sound & _is_precise(draws, stack, found)))
+    vague = np.flatnonzero(~(found.sound & _is_precise(draws, stack, found)) & np.isfinite(found.losses))
     if len(vague) and (steep := draws.steep_grid()):
         _try_more(draws, noise, stack, found, vague, steep, descents // 2)
     found.sound[unsure], found.points[unsure] = False, np.nan
@@ -86,7 +86,7 @@ def _try_more(
         again = _finished(draws, noise, some.take(moved), projection, ends[moved])
         changed = doubtful[moved]
         found.put(changed, again, ~(found.sound[changed] & again.sound & (found.losses[changed] < again.losses)))
-    return doubtful[agreeing < AGREEING]
+    return doubtful[(agreeing < AGREEING) & np.isfinite(found.losses[doubtful])]
 
 
 def _finished(draws: Draws, noise: Noise, stack: Stack, projection: SeriesProjection, ends: Array) -> Polished:

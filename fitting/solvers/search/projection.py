@@ -130,9 +130,10 @@ class Projection:
             moves = self.algebra.solve(system, pulls)
             promised = self.algebra.dot(moves, pulls + damping[:, None] * moves)
             moves *= units
-            moves /= np.maximum(np.abs(moves / reach).max(axis=1, keepdims=True) / 3, 1)
+            lengths = np.abs(moves / reach).max(axis=1)
+            moves /= np.maximum(lengths[:, None] / 3, 1)
             trials = np.minimum(np.maximum(points + moves, self.low), self.high)
-            tried, new_gradients, new_hessians = self._tried(active, trials, current, promised)
+            tried, new_gradients, new_hessians = self._tried(active, trials, current, promised, lengths)
 
             gained = current - tried
             better = gained > 0
@@ -166,8 +167,10 @@ class Projection:
         """Return the normal equations of the candidates of a descent that are still `active`, at these points."""
         return self._normal_equations(points)
 
-    def _tried(self, active: Positions, trials: Array, current: Array, promised: Array) -> tuple[Array, Array, Array]:
-        """Return them after steps that `promised` so much of the `current` sums of squares."""
+    def _tried(
+        self, active: Positions, trials: Array, current: Array, promised: Array, lengths: Array
+    ) -> tuple[Array, Array, Array]:
+        """Return them after steps of relative `lengths` that `promised` so much of the `current` sums of squares."""
         return self._normal_equations(trials)
 
     def _lowest(self, record: Any, active: Positions, squares: Array) -> tuple[Any, bool]:

@@ -1,6 +1,7 @@
 """Series that are fitted at once in arrays, against the fit of each alone."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,11 @@ import leastwise as lw
 from benchmarks.batches import GOALS, simulate
 from leastwise.fitting.groups import arrays, separate
 from leastwise.fitting.groups.lines import FLAT
+from leastwise.fitting.options import ParameterOptions
+from leastwise.fitting.sample import Sample
+from leastwise.fitting.solvers.batch.projection import SeriesProjection
+from leastwise.fitting.solvers.batch.stack import Stack
+from leastwise.fitting.solvers.local.problem import pose
 
 COUNT = 24
 slow = partial(pytest.param, marks=pytest.mark.exhaustive)
@@ -247,3 +253,14 @@ def test_curves_that_run_away_are_as_low_as_alone_and_agree_with_their_results()
     for label, (x, y) in enumerate(batch.series(24)):
         assert g.table.rss[label] <= lw.fit(x, y, "dose-response").metrics["rss"] * (1 + 1e-5)
         assert g[label].metrics["rss"] == pytest.approx(g.table.rss[label], rel=1e-5)
+
+
+def test_a_descent_on_a_plateau_reports_the_squares_of_its_end():
+    x, y = simulate(GOALS[1], "8 to 50, ragged", 1000, noise=0.3).series(167)[166]
+    problem = pose(lw.fit(x, y, "dose-response").specification.model.parsed(["x"]), ParameterOptions())
+    stack = Stack.of(Sample(predictors={"x": x}, y=y), np.arange(len(x))[None], np.array([len(x)]))
+    starts = np.array(list(product(np.linspace(2, 2.6, 13), np.linspace(-40, -10, 13))))
+    projection, owners = SeriesProjection(problem, stack), np.zeros(len(starts), int)
+    with np.errstate(all="ignore"):
+        ends, squares = projection.descend_each(owners, starts, np.ones(2))
+        assert squares == pytest.approx(projection.completed(owners, ends)[1], rel=1e-5)
