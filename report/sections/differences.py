@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from leastwise.errors import InputError
 from leastwise.fitting.groups.difference import Difference
+from leastwise.fitting.models.words import in_words
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.cache import remember
 from leastwise.study.joint import Together
@@ -24,7 +25,8 @@ class Comparison(NamedTuple):
 
     @property
     def text(self) -> str:
-        said = self.difference.sentence if self.difference else f"{self.name or 'The whole curve'}: {self.problem}"
+        subject = in_words(self.name, first=True) or "The whole curve"
+        said = self.difference.sentence if self.difference else f"{subject}: {self.problem}"
         return f"{self.fit}: {said}" if self.fit else said
 
 

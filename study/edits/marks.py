@@ -46,6 +46,12 @@ def mark_points(study: Study, points: Points, chosen: NDArray[np.bool_], *, leav
     return _mark_values(study, dict.fromkeys(map(tuple, points.names(chosen).tolist()), not leave_out))
 
 
+def mark_value(study: Study, row: int, column: str, *, leave_out: bool) -> Study:
+    """Mark one value of the columns that stand side by side."""
+    assert study.replicates
+    return _mark_values(study, {(row, study.replicates.columns.index(column) + 1): not leave_out})
+
+
 def _mark_values(study: Study, kept: Mapping[tuple[int, int], bool]) -> Study:
     """Say of values, each named by its row and its replicate, whether they stay in."""
     assert study.replicates

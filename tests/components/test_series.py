@@ -76,3 +76,16 @@ def test_quantities_are_named_in_words():
     assert "In half-life" in text
     assert "Half-life differs" in text
     assert "half_life" not in text
+
+
+def test_a_star_in_the_grid_leaves_one_value_out():
+    def typed(*texts):
+        edits = [("cell", [1, 1, text]) for text in texts]
+        seen = see("/", ("tab", "data"), *edits, link=encode(example_study("treated-control").with_view(differ=())))
+        study = decode(seen.link, Study)
+        return seen.controls["grid"]["table"]["options"]["rowData"][0]["1"], study.marked_values, len(study.changes)
+
+    (value, *_), out = typed(), ((1, "Control 1", False),)
+    assert typed("*") == typed(f"{value}*") == (f"{value}*", out, 0)
+    assert typed("*", "*") == typed("*", value) == (value, (), 0)
+    assert typed("7*") == typed("*", "7") == ("7*", out, 1)

@@ -13,19 +13,20 @@ from leastwise.components.context import NothingToShowError
 from leastwise.components.controls import Control
 from leastwise.components.edits import Edit, remembering
 from leastwise.components.markup import render
-from leastwise.components.parts import Panel, Part, own_component
+from leastwise.components.parts import Panel, Part, own_component, when
 from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.components.workbench.sources import READING_FORM
 from leastwise.data.table import Table
 from leastwise.errors import InputError
+from leastwise.fitting.sample import Mask
 from leastwise.study.axis import Axis
-from leastwise.study.edits.marks import IN_STRETCH, mark_rows
+from leastwise.study.edits.marks import IN_STRETCH, mark_rows, mark_value
 from leastwise.study.edits.pasting import label_columns, paste_cells, type_cell
 from leastwise.study.model import Study
 from leastwise.study.preparing.filters import filter_rows
 from leastwise.study.preparing.points import kept_rows, numbers
 from leastwise.study.preparing.stretches import in_stretches
-from leastwise.study.preparing.table import PreparedTable, table_of_values
+from leastwise.study.preparing.table import PreparedTable, prepare_table, table_of_values
 from leastwise.study.record import Row
 from leastwise.study.tables import cell_texts
 
@@ -34,6 +35,8 @@ _PAGE = 100
 _BLANK_ROWS = 50
 _MOST_COLUMNS = 60
 _READ_ONLY = {"editable": False, "cellClass": "computed"}
+_STAR = "*"
+"""It follows a single value that is left out, as in Prism."""
 
 
 class TypedCell(NamedTuple):
@@ -65,7 +68,28 @@ def _type_cell(study: Study, cell: TypedCell) -> Study:
         return mark_rows(study, [cell.row], leave_out=not cell.typed)
     if not 0 <= cell.column < len(table.frame.columns):
         raise InputError("That column is no longer in the table.")
-    return type_cell(study, table, cell.row, table.frame.columns[cell.column], cell.typed)
+    name = table.frame.columns[cell.column]
+    if isinstance(cell.typed, str) and name in (kept := _kept_values(study, table)) and cell.row <= len(kept[name]):
+        return _type_value(study, table, cell.row, name, cell.typed.strip(), bool(kept[name][cell.row - 1]))
+    return type_cell(study, table, cell.row, name, cell.typed)
+
+
+def _type_value(study: Study, table: Table, row: int, name: str, typed: str, is_kept: bool) -> Study:
+    """Change a value that stands beside others. A star after it leaves it out, and a star alone toggles it."""
+    number, is_starred = typed.removesuffix(_STAR).strip(), typed.endswith(_STAR)
+    if typed == _STAR:
+        return mark_value(study, row, name, leave_out=is_kept)
+    if [number] == cell_texts(prepare_table(study, table), name, np.array([row - 1])):
+        return mark_value(study, row, name, leave_out=is_starred)
+    study = type_cell(study, table, row, name, number)
+    return mark_value(study, row, name, leave_out=True) if is_starred else study
+
+
+def _kept_values(study: Study, stored: Table) -> dict[str, Mask]:
+    """Return for each of the columns that are fitted side by side which of its values stay in."""
+    if not study.replicates or (values := table_of_values(study, stored)).per_row == 1:
+        return {}
+    return dict(zip(study.replicates.columns, kept_rows(study, values).reshape(-1, values.per_row).T, strict=True))
 
 
 def _paste_cells(study: Study, cells: PastedCells) -> Study:
@@ -109,6 +133,12 @@ def _grid(workbench: Workbench) -> dict[str, Any]:
     rows, kept, page, pages = _paging(workbench)
     shown = _shown_columns(study, table)
     texts = {field: _texts(study, table, name, rows) for field, name in shown.items()}
+    by_column = _kept_values(study, workbench.stored_table)
+    side_by_side = {
+        field: by_column[name] for field, name in shown.items() if name in by_column and table.is_stored(name)
+    }
+    for field, stays in side_by_side.items():
+        texts[field] = [text + _STAR * bool(text and out) for text, out in zip(texts[field], ~stays[rows], strict=True)]
     records: list[dict[str, Any]] = [
         {"row": int(row) + 1, "use": bool(kept[row]), **{field: cells[at] for field, cells in texts.items()}}
         for at, row in enumerate(rows)
@@ -129,6 +159,7 @@ def _grid(workbench: Workbench) -> dict[str, Any]:
                 "flex": 1,
             }
             | ({} if table.is_stored(name) else _READ_ONLY)
+            | ({"cellClass": "markable"} if field in side_by_side else {})
             | ({"minWidth": 280} if name in table.replicated else {})
             for field, name in shown.items()
         ),
@@ -155,10 +186,16 @@ def _texts(study: Study, table: PreparedTable, name: str, rows: Any) -> list[str
 
 
 _HINT = "Type or paste in a cell to change it, or in an empty row to add a point. Untick a row to leave it out."
+_STAR_HINT = "To leave out one value, or bring it back, type * in its cell."
 # The properties of a dash-ag-grid, which assets/grid.js loads once there is a table to show.
 _OPTIONS = {
     "getRowId": "params.data.row",
-    "defaultColDef": {"editable": True, "sortable": False, "suppressMovable": True},
+    "defaultColDef": {
+        "editable": True,
+        "sortable": False,
+        "suppressMovable": True,
+        "cellClassRules": {"starred": "params.value && params.value.endsWith && params.value.endsWith('*')"},
+    },
     "dashGridOptions": {
         "rowHeight": 30,
         "headerHeight": 34,
@@ -170,6 +207,7 @@ _OPTIONS = {
 }
 CONTENT = [
     html.Span(_HINT, className="hint"),
+    when("star-hint", lambda workbench: workbench.study.replicates, html.Span(_STAR_HINT, className="hint")),
     Part(
         "grid",
         own_component("Grid"),
