@@ -11,14 +11,13 @@ import numpy as np
 
 from leastwise.fitting.formula.special import (
     emg,
-    emg_slope,
-    emg_slope_by_tail,
-    faddeeva_slope,
+    emg_and_slopes,
+    faddeeva_and_slope,
     lambert_w,
     sinc_slope,
     special,
     voigt,
-    voigt_slope_by_damping,
+    voigt_and_slopes,
 )
 
 
@@ -32,6 +31,16 @@ class Function(NamedTuple):
     arguments: int = 1
     slopes: tuple[Callable[..., Any] | None, ...] = ()
     """The derivative by each argument, where the language itself cannot write it without losing digits."""
+    with_slopes: Callable[..., tuple[Any, ...]] | None = None
+    """The value and then the `slopes`, where together they cost little more than one of them."""
+
+
+def _costly(
+    compute: Callable[..., Any], with_slopes: Callable[..., Any], python: str, spreadsheet: str | None
+) -> Function:
+    """Return a function of two arguments whose slopes are computed along with its value."""
+    slopes = (lambda u, v: with_slopes(u, v)[1], lambda u, v: with_slopes(u, v)[2])
+    return Function(compute, python, spreadsheet, 2, slopes, with_slopes)
 
 
 def _bessel(kind: str) -> Function:
@@ -74,7 +83,7 @@ FUNCTIONS = {
         "scipy.special.erfcx({0})",
         # Beyond 26 the exponential overflows, and the asymptotic series is exact to ten digits.
         "IF({0}<26,EXP(({0})^2)*ERFC({0}),(1-0.5/({0})^2+0.75/({0})^4-1.875/({0})^6)/({0})/SQRT(PI()))",
-        slopes=(lambda u: -faddeeva_slope(0.0, u).imag,),
+        slopes=(lambda u: -faddeeva_and_slope(1j * u)[1].imag,),
     ),
     "normcdf": Function(special("ndtr"), "scipy.special.ndtr({0})", "NORMSDIST({0})"),
     "norminv": Function(special("ndtri"), "scipy.special.ndtri({0})", "NORMSINV({0})"),
@@ -84,21 +93,14 @@ FUNCTIONS = {
     "lambertw": Function(lambert_w, "scipy.special.lambertw({0}).real", None),
     "sinc": Function(np.sinc, "np.sinc({0})", "IF({0}=0,1,SIN(PI()*({0}))/(PI()*({0})))", 1, (sinc_slope,)),
     **{f"bessel{kind.lower()}": _bessel(kind) for kind in "JYIK"},
-    "voigt": Function(
-        voigt,
-        "scipy.special.wofz({0} + 1j*np.abs({1})).real",
-        None,
-        2,
-        (lambda u, v: faddeeva_slope(u, np.abs(v)).real, voigt_slope_by_damping),
-    ),
-    "emg": Function(
+    "voigt": _costly(voigt, voigt_and_slopes, "scipy.special.wofz({0} + 1j*np.abs({1})).real", None),
+    "emg": _costly(
         emg,
+        emg_and_slopes,
         "np.exp(scipy.special.log_ndtr({0} + ({1})) - scipy.special.log_ndtr({1})"
         " - ({0})*np.sqrt(2/np.pi)/scipy.special.erfcx(-({1})/np.sqrt(2)))",
         "IF(NORMSDIST({0}+({1}))>0,"
         "EXP(LN(NORMSDIST({0}+({1}))/NORMSDIST({1}))-({0})*EXP(-0.5*({1})^2)/SQRT(2*PI())/NORMSDIST({1})),0)",
-        2,
-        (emg_slope, emg_slope_by_tail),
     ),
     "min": Function(np.minimum, "np.minimum({0}, {1})", "MIN({0},{1})", 2),
     "max": Function(np.maximum, "np.maximum({0}, {1})", "MAX({0},{1})", 2),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -10,7 +11,12 @@ import numpy as np
 
 def special(name: str) -> Callable[..., Any]:
     """Return the function of this name in scipy.special."""
-    return lambda *args: getattr(import_module("scipy.special"), name)(*args)
+    return lambda *args: getattr(_module(), name)(*args)
+
+
+@cache
+def _module() -> Any:
+    return import_module("scipy.special")
 
 
 def lambert_w(u: Any) -> Any:
@@ -29,22 +35,23 @@ def voigt(u: Any, v: Any) -> Any:
     return special("wofz")(u + 1j * np.abs(v)).real
 
 
-def voigt_slope_by_damping(u: Any, v: Any) -> Any:
-    """Return the derivative of `voigt` by v. At 0 it is the one from above, so that a fit can leave a pure Gaussian."""
-    return np.where(v < 0, 1, -1) * faddeeva_slope(u, np.abs(v)).imag
+def voigt_and_slopes(u: Any, v: Any) -> tuple[Any, Any, Any]:
+    """Return `voigt` and its derivatives. At v = 0 they are those from above, so a fit can leave a pure Gaussian."""
+    w, slope = faddeeva_and_slope(u + 1j * np.abs(v))
+    return w.real, slope.real, np.where(v < 0, 1, -1) * slope.imag
 
 
-def faddeeva_slope(u: Any, v: Any) -> Any:
-    """Return w′(z) at z = u + iv.
+def faddeeva_and_slope(z: Any) -> tuple[Any, Any]:
+    """Return w(z) and w′(z).
 
-    It is 2i/√π - 2z·w(z). Far from 0 those terms cancel, and the asymptotic series is the more exact.
+    The slope is 2i/√π - 2z·w(z). Far from 0 those terms cancel, and the asymptotic series is the more exact.
     """
-    z = u + 1j * np.asarray(v)
-    slope, far = np.asarray(2j / math.sqrt(math.pi) - 2 * z * special("wofz")(z)), (np.abs(z) > 30) & (z.imag >= 0)
+    z, w = np.asarray(z), special("wofz")(z)
+    slope, far = np.asarray(2j / math.sqrt(math.pi) - 2 * z * w), (np.abs(z) > 30) & (z.imag >= 0)
     if far.any():
-        series = np.polyval([10395 / 32, 945 / 16, 105 / 8, 15 / 4, 3 / 2, 1, 0], np.asarray(z)[far] ** -2)
+        series = np.polyval([10395 / 32, 945 / 16, 105 / 8, 15 / 4, 3 / 2, 1, 0], 1 / np.square(z[far]))
         slope[far] = -1j / math.sqrt(math.pi) * series
-    return slope[()]
+    return w, slope[()]
 
 
 def emg(u: Any, v: Any) -> Any:
@@ -52,20 +59,23 @@ def emg(u: Any, v: Any) -> Any:
 
     The Gaussian has standard deviation 1, and the tail has the time constant 1/k, which grows with v.
     """
-    return np.exp(special("log_ndtr")(u + v) - special("log_ndtr")(v) - _tail_rate(v) * u)
+    return _emg_parts(u, v)[0]
 
 
-def emg_slope(u: Any, v: Any) -> Any:
-    """Return the derivative of `emg` by u."""
-    rate = _tail_rate(v)
-    return rate * (np.exp(-u * (u / 2 + v + rate)) - emg(u, v))
+def emg_and_slopes(u: Any, v: Any) -> tuple[Any, Any, Any]:
+    """Return `emg` and its derivatives by u and by v."""
+    value, bell, rate = _emg_parts(u, v)
+    by_u = rate * (bell - value)
+    return value, by_u, by_u + rate * (v + rate) * u * value
 
 
-def emg_slope_by_tail(u: Any, v: Any) -> Any:
-    """Return the derivative of `emg` by v."""
-    rate = _tail_rate(v)
-    return rate * (np.exp(-u * (u / 2 + v + rate)) - emg(u, v) * (1 - u * (v + rate)))
+def _emg_parts(u: Any, v: Any) -> tuple[Any, Any, Any]:
+    """Return `emg`, the Gaussian that it smears, and k.
 
-
-def _tail_rate(v: Any) -> Any:
-    return math.sqrt(2 / math.pi) / special("erfcx")(-v / math.sqrt(2))
+    Φ is written with erfcx of a positive number, which is quick and cannot overflow. Past its middle it is 1 less that.
+    """
+    rate, z = math.sqrt(2 / math.pi) / special("erfcx")(-v / math.sqrt(2)), u + v
+    bell, past = np.exp(u * (-0.5 * u - (v + rate))), z > 0
+    side = bell * special("erfcx")(np.abs(z) / math.sqrt(2)) * (rate * math.sqrt(math.pi / 2))
+    decay = np.exp(np.where(past, -rate * u - special("log_ndtr")(v), 0))
+    return np.where(past, decay - side, side)[()], bell, rate

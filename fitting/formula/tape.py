@@ -49,6 +49,9 @@ COMPUTE: Mapping[str, Callable[..., Any]] = {
     **CONDITIONS,
     **{name: function.compute for name, function in FUNCTIONS.items()},
     **{f"{name}′{side}": slope for name, each in FUNCTIONS.items() for side, slope in enumerate(each.slopes) if slope},
+    # See `sharing_work`.
+    **{f"{name}+slopes": each.with_slopes for name, each in FUNCTIONS.items() if each.with_slopes},
+    "item": lambda values, position: values[int(position)],
 }
 
 
@@ -223,6 +226,20 @@ class Program:
             result = compute(slots[first]) if second < 0 else compute(slots[first], slots[second])
             slots[slot] = np.where(np.isfinite(result), result, 0.0) if limits and chain else result
         return [slots[slot] for slot in self._outputs]
+
+
+def sharing_work(steps: Sequence[Step], outputs: Sequence[int]) -> Program:
+    """Return a program in which each costly function is computed in one call with its slopes."""
+    if not (sloped := {(op.partition("′")[0], args) for op, args, _ in steps if "′" in op}):
+        return Program(steps, outputs)
+    tape, moved = Tape(), dict[int, int]()
+    for position in needed(steps, outputs):
+        op, args, value = steps[position]
+        (name, _, side), inner = op.partition("′"), [moved[arg] for arg in args]
+        if (name, args) in sloped and FUNCTIONS[name].with_slopes:
+            op, inner = "item", [tape.put(f"{name}+slopes", *inner), tape.number(int(side) + 1 if side else 0)]
+        moved[position] = tape.put(op, *inner, value=value)
+    return Program(tape.steps, [moved[position] for position in outputs])
 
 
 def compile_steps(steps: Sequence[Step], *positions: int) -> Program:

@@ -19,7 +19,7 @@ from leastwise.fitting.formula.structure import (
     varying,
     without_teeth,
 )
-from leastwise.fitting.formula.tape import Program, Step, Tape, extract, names_in, needed
+from leastwise.fitting.formula.tape import Program, Step, Tape, extract, names_in, needed, sharing_work
 from leastwise.fitting.sample import Array
 from leastwise.fitting.solvers.local.centring import Steps, centred
 from leastwise.fitting.solvers.local.components import Term, find_terms
@@ -168,7 +168,7 @@ class Separated:
 def with_derivatives(steps: Steps, names: tuple[str, ...]) -> Program:
     tape = Tape()
     result = tape.copy(steps)
-    return Program(tape.steps, [*differentiate(tape, result, names), result])
+    return sharing_work(tape.steps, [*differentiate(tape, result, names), result])
 
 
 def stacked(outputs: list[Any], *shape: int) -> Array:
