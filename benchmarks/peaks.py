@@ -123,13 +123,8 @@ def peer_fit(case: Spectrum, random):
     params = model.make_params()
     for name, start in starts.items():
         params[name].set(value=start, vary=True)
-
-    def run():
-        # It is stopped after 20 steps. Where its tailing peak overflows it gives up, and that time counts as its own.
-        with suppress(ValueError):
-            model.fit(case.y, params, x=case.x, max_nfev=20 * (len(starts) + 1))
-
-    return run
+    # It is stopped after 20 steps, even if it has not converged.
+    return partial(model.fit, case.y, params, x=case.x, max_nfev=20 * (len(starts) + 1))
 
 
 def timed(job):
@@ -155,11 +150,13 @@ def speed_rows(problems: int, seed: int):
             drag = partial(fit, fixed={"centre2": last["centre2"] + last["fwhm2"] / 20}, follow=last)
             drag()
             jobs = lambda fit=fit: fit().stderr, peer_fit(case, np.random.default_rng(j)), drag
-            times.append([timed(job)[1] for job in jobs])
+            # Where lmfit's tailing peak overflows it gives up. That spectrum is then left out for both.
+            with suppress(ValueError):
+                times.append([timed(job)[1] for job in jobs])
         ours, peer, drags = np.transpose(times)
         ratios = np.median(peer / ours), peer.sum() / ours.sum()
         own, other, step = (duration(np.median(each)) for each in (ours, peer, drags))
-        yield shape, own, other, *(f"{ratio:.1f}×" for ratio in ratios), verdict(min(ratios) >= 2), step
+        yield shape, len(times), own, other, *(f"{ratio:.1f}×" for ratio in ratios), verdict(min(ratios) >= 2), step
 
 
 def count_rows(problems: int, seed: int):
@@ -204,7 +201,7 @@ TABLES = {
         speed_rows,
         10,
         "Peaks with no starts, against lmfit with good ones",
-        ["Median", "lmfit", "Median ratio", "Ratio of totals", "Goal: 2×", "A step of a drag"],
+        ["Spectra", "Median", "lmfit", "Median ratio", "Ratio of totals", "Goal: 2×", "A step of a drag"],
     ),
     "count": (count_rows, 20, "The number of peaks", ["Right", "None in noise", "Median", "Goal: 95%"]),
     "coverage": (coverage_rows, 100, "95% intervals of peaks", ["Peaks", "Centres", "Areas", "Goal: 92%"]),
