@@ -6,7 +6,7 @@ cannot leap out of the data, as it would if steps were scaled by their effect on
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ from leastwise.fitting.solvers.search.projection import EXACT
 
 CENTRE, WIDTH, FORM = range(3)
 """The columns of a table of peaks."""
+VALLEYS = 4
+"""So many of the forms that are most in doubt are tried at another value."""
 
 
 class Fitted(NamedTuple):
@@ -57,7 +59,12 @@ class PeakDescent:
         # The free parameters, and the cells that each fills, column by column. Only a shared width fills several.
         cells, self._filled = self.names.T[: self._columns].ravel(), np.flatnonzero((self.low < self.high).T)
         free, first, self._fillers = np.unique(cells[self._filled], return_index=True, return_inverse=True)
-        self._ties, self._first = (cells[:, None] == free).astype(float), self._filled[first]
+        columns, owners = np.divmod(self._filled[first], max(self.count, 1))
+        self._ties, self._cells = (cells[:, None] == free).astype(float), (owners, columns)
+        self._is_width, self._is_form = columns == WIDTH, columns == FORM
+        knees = np.array([peak.shape.form.cubic_below if peak.shape.form else 0.0 for peak in peaks])[owners]
+        self._cubic = np.flatnonzero(self._is_form * knees)
+        self._knees = knees[self._cubic]
         self._sharing = (self.names[:, WIDTH, None] == self.names[:, WIDTH]).astype(float)
         alike = defaultdict(list)
         for position, peak in enumerate(peaks):
@@ -88,14 +95,19 @@ class PeakDescent:
         residuals = spectrum.target - linear @ columns
         return Fitted(table, rows, linear, loose, residuals, float(np.fmin(residuals @ residuals, np.inf)))
 
-    def run(self, here: Fitted, steps: int, record: float, tolerance: float, damping: float = 1.0) -> Fitted:
-        """Descend until a step promises only `tolerance` of the sum of squares, or the `record` is out of reach."""
-        first, equations = self._first, None
-        low, high, identity = self.low.T.ravel()[first], self.high.T.ravel()[first], np.eye(len(first))
-        columns, peaks = np.divmod(first, max(self.count, 1))
-        for step in range(steps if len(first) and here.squares < np.inf else 0):
-            cells, units = here.table.T.flatten(), np.where(columns == FORM, 1, here.table[peaks, WIDTH])
-            values, (gradient, hessian) = cells[first], (equations := equations or self._equations(here, units))
+    def run(
+        self, here: Fitted, steps: int, record: float, tolerance: float, damping: float = 1.0, home: Array | None = None
+    ) -> Fitted:
+        """Descend until a step promises only `tolerance` of the sum of squares, or the `record` is out of reach.
+
+        A descent that comes back to `home`, the table that holds the record, has nothing more to find.
+        """
+        low, high = self.low[self._cells], self.high[self._cells]
+        identity, equations = np.eye(len(low)), None
+        for step in range(steps if len(low) and here.squares < np.inf else 0):
+            if home is not None and here.squares > record and _is_near(here.table, home):
+                break
+            values, (gradient, hessian) = here.table[self._cells], (equations := equations or self._equations(here))
             going = np.where(gradient > 0, values < high, values > low)
             weight = damping * here.squares + 1e-14 * hessian.trace() + 1e-300
             move = np.linalg.solve(hessian * going * going[:, None] + weight * identity, gradient * going)
@@ -103,10 +115,7 @@ class PeakDescent:
             # Heavy damping makes any step promise little.
             if not promised * (1 + min(damping, 1) * len(here.residuals)) > tolerance * here.squares + EXACT:
                 break
-            move = move.clip(-1, 1)
-            moved = np.where(columns == WIDTH, values * np.exp(move), values + move * units).clip(low, high)
-            cells[self._filled] = moved[self._fillers]
-            there = self.fit(cells.reshape(3, -1).T)
+            there = self.fit(self._moved(here.table, move))
             gained = here.squares - there.squares
             damping *= 0.15 if gained > 0.7 * promised else 0.6 if gained > 0.3 * promised else 3 if gained > 0 else 10
             if gained > 0:
@@ -115,6 +124,22 @@ class PeakDescent:
                     break
         return here
 
+    def along_valleys(self, here: Fitted) -> Iterator[Array]:
+        """Yield tables in which a form that the rows leave in doubt has gone far, and the rest have made up for it.
+
+        One peak's tail or wings can stand in for a part of its neighbour, and such a valley often has two bottoms.
+        """
+        if not self._is_form.any():
+            return
+        hessian, variance = self._equations(here)[1], here.squares / len(here.residuals)
+        # The ridge leaves the longest valleys an error of 0.14, so that they do not drown out the others.
+        covariance = variance * np.linalg.inv(hessian + (50 * variance + EXACT) * np.eye(len(hessian)))
+        errors = np.sqrt(covariance.diagonal()) * self._is_form
+        further = np.where(2 * here.table < self.low + self.high, 1, -1)[self._cells]
+        for j in np.argsort(-errors)[:VALLEYS]:
+            if errors[j] > 0.06:
+                yield self._moved(here.table, 0.9 * further[j] * covariance[j] / covariance[j, j])
+
     def params(self, here: Fitted) -> dict[str, float]:
         """Return the values of the free parameters, and of some others."""
         shares, heights = np.split(here.linear, [self.split - self.count])
@@ -122,9 +147,25 @@ class PeakDescent:
         values = np.append(here.table, heights * self.spectrum.scale).tolist()
         return dict(zip(names, values, strict=True)) | self.spectrum.coefficients(shares)
 
-    def _equations(self, here: Fitted, units: Array) -> tuple[Array, Array]:
-        """Return the normal equations of the free parameters, in these units, with the heights eliminated."""
-        heights = here.linear[self.split - self.count :]
+    def _moved(self, table: Array, move: Array) -> Array:
+        """Return the table after a step of the free parameters, each by at most one of its units."""
+        values, move, cells = table[self._cells], move.clip(-1, 1), table.T.flatten()
+        moved = np.where(self._is_width, values * np.exp(move), values + move * self._units(table))
+        if len(self._cubic):
+            moved[self._cubic] = _stepped(values[self._cubic], move[self._cubic], self._knees)
+        cells[self._filled] = moved[self._fillers]
+        return cells.reshape(3, -1).T.clip(self.low, self.high)
+
+    def _units(self, table: Array) -> Array:
+        """Return how fast each free parameter changes with its step."""
+        units = np.where(self._is_form, 1, table[self._cells[0], WIDTH])
+        if len(self._cubic):
+            units[self._cubic] = np.maximum(self._knees / table[self._cells][self._cubic], 1) ** 2
+        return units
+
+    def _equations(self, here: Fitted) -> tuple[Array, Array]:
+        """Return the normal equations of the free parameters, in their units, with the heights eliminated."""
+        heights, units = here.linear[self.split - self.count :], self._units(here.table)
         ties = self._ties * np.concatenate([heights] * self._columns)[:, None] * units
         slopes, columns = here.rows[self.split :], here.rows[: self.split][here.loose]
         shadows = columns @ slopes.T
@@ -140,6 +181,18 @@ class PeakDescent:
             linear = np.where(loose, 0, linear.clip(low, high))
             linear[loose] = _solve(gram[loose][:, loose], (products - gram @ linear)[loose])
         return linear, loose
+
+
+def _is_near(table: Array, other: Array) -> bool:
+    """Return whether two tables of peaks are so much alike that descents from them will meet."""
+    apart = np.abs(table - other)
+    return bool(apart[:, FORM].max() < 0.2 and (apart[:, :FORM] < 0.1 * other[:, WIDTH, None]).all())
+
+
+def _stepped(forms: Array, move: Array, knees: Array) -> Array:
+    """Return forms after a move along a scale that is their cube up to a knee, and goes straight on from there."""
+    along = np.minimum(forms, knees) ** 3 / (3 * knees**2) + np.maximum(forms - knees, 0) + move
+    return np.where(along < knees / 3, np.cbrt(3 * knees**2 * along), along + 2 * knees / 3)
 
 
 @cache

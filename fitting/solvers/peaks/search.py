@@ -19,6 +19,7 @@ from leastwise.fitting.solvers.peaks.shapes import Peak
 from leastwise.fitting.solvers.peaks.spectrum import Spectrum
 from leastwise.fitting.solvers.peaks.starts import equal_shares, excess, standing_out, width_at
 from leastwise.fitting.solvers.search.peaks import STEPS, End, PeakSearch, Shapes, Survey, best_ends, widths_in_rows
+from leastwise.fitting.solvers.search.projection import is_patterned
 
 ROUGH, FINE = 1e-3, 1e-6
 """A descent ends when a step promises less than such a share of the sum of squares."""
@@ -42,6 +43,7 @@ class KnownPeaks(PeakSearch):
         self.movable = [k for k, peak in enumerate(peaks) if peak.centre not in {*options.start, *options.fixed}]
         self._usual_forms = [peak.shape.form.usual if peak.shape.form else 0.0 for peak in peaks]
         self._last: Fitted | None = None
+        self._best: Fitted | None = None
 
     def first(self) -> End:
         """Return the end of a descent from what was given, with guesses for the rest."""
@@ -64,16 +66,19 @@ class KnownPeaks(PeakSearch):
     def end(self, point: Array, record: float = np.inf, steps: int = STEPS, fine: bool = True) -> End:
         """Return the end of a descent. If peaks have passed each other, they trade numbers and it goes on."""
         descent, table = self.descent, self._numbered(point.reshape(-1, 3))
+        home = self._best.table if self._best and self._best.squares <= record else None
         for _ in range(3):
-            here = descent.run(descent.fit(descent.allowed(table)), steps, record, ROUGH)
+            here = descent.run(descent.fit(descent.allowed(table)), steps, record, ROUGH, home=home)
             # Fine differences matter only between ends that leave next to nothing but noise.
             if (
                 fine
                 and here.squares < record * (1 + 10 * ROUGH)
                 and here.residuals[1:] @ here.residuals[:-1] < here.squares / 2
             ):
-                here = descent.run(here, steps, record, FINE, damping=1e-3)
+                here = descent.run(here, steps, record, FINE, 1e-3, home)
             self._last = here
+            if not self._best or here.squares < self._best.squares:
+                self._best = here
             if here.squares > record or np.array_equal(table := self._numbered(here.table), here.table):
                 break
         return End(here.squares, here.table.flatten())
@@ -101,11 +106,8 @@ class KnownPeaks(PeakSearch):
                     changed[wide] = centres[narrow] + side * 0.8 * width, width, self._usual_forms[wide]
                     changed[narrow, WIDTH] = width
                     yield changed
-        limits = [peak.shape.form.sticks_below if peak.shape.form else 0.0 for peak in self.peaks]
-        if (stuck := (table[:, FORM] < limits) & (self.descent.low < self.descent.high)[:, FORM]).any():
-            # Its neighbours have made up for a form that has stuck, so they begin again too.
-            forms = np.where(np.convolve(stuck, np.ones(3))[1:-1] > 0, self._usual_forms, table[:, FORM])
-            yield np.column_stack([centres, widths, forms])
+        if not is_patterned((here := self.fitted(table.ravel())).residuals, 3):
+            yield from self.descent.along_valleys(here)
 
     def fitted(self, point: Array) -> Fitted:
         if self._last is None or not np.array_equal(self._last.table.ravel(), point):

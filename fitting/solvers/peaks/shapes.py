@@ -2,7 +2,7 @@
 
 Every shape has height 1, its top at `centre#`, and `{fwhm}` as its full width at half height. So what is held, bounded
 or shared is what the table shows, and it survives a change of shape. The widths of the Voigt and the tailing peak have
-no closed form. Each is given by a polynomial that was fitted to it, and is right to 0.02%.
+no closed form. Each is given by a formula that was fitted to it, and is right to 0.02%.
 """
 
 from collections.abc import Mapping
@@ -20,8 +20,8 @@ class Form(NamedTuple):
     low: float
     usual: float
     high: float
-    sticks_below: float = 0.0
-    """Below this it changes the curve so little that a descent may not bring it back."""
+    cubic_below: float = 0.0
+    """Below this it changes the curve only by its cube, so a descent takes its steps in that."""
 
 
 class Shape(NamedTuple):
@@ -42,10 +42,10 @@ _SKEW = "(tail# - 1/tail#)"
 _RATE = f"sqrt(2/pi)/erfcx(-{_SKEW}/sqrt(2))"
 """The Gaussian's standard deviation over the tail's time constant."""
 _TAILED_WIDTH = (
-    "(2.35538 - 0.025761*tail# + 1.514178*tail#^2 - 1.904283*tail#^3 + 1.706184*tail#^4 - 0.752851*tail#^5"
-    " + 0.172091*tail#^6)"
+    "(2.35482*exp(tail#^2*(0.5 + 1.830217*tail#^2 + tail#^4*(0.391966 + 0.267402*tail#^2 - 0.001709*tail#^4))"
+    "/(1 + 6.468847*tail#^2 + tail#^4*(3.461154 + 0.404612*tail#^2))))"
 )
-"""The full width at half height, in standard deviations of the Gaussian."""
+"""The full width at half height, in standard deviations of the Gaussian. It is exact to second order in the tail."""
 
 SHAPES = {
     "gaussian": Shape("Gaussian", f"*{_GAUSSIAN}", _GAUSSIAN_AREA),
@@ -70,7 +70,7 @@ SHAPES = {
         "Tailing (EMG)",
         f"*emg({_TAILED_WIDTH}*(x - centre#)/{{fwhm}}, {_SKEW[1:-1]})",
         f"sqrt(2*pi)*exp(({_RATE} + {_SKEW})^2/2)/{_TAILED_WIDTH}",
-        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.02, 0.8, 2.0, sticks_below=0.3),
+        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.02, 0.8, 3.0, cubic_below=0.5),
         {
             "sigma": ("Gaussian's standard deviation", f"{{fwhm}}/{_TAILED_WIDTH}"),
             "tau": ("Tail's time constant", f"{{fwhm}}/({_TAILED_WIDTH}*{_RATE})"),
