@@ -18,7 +18,7 @@ from scipy.special import log_ndtr, voigt_profile
 import leastwise as lw
 from benchmarks.measure import duration, print_table, verdict
 
-SEED = 2042
+SEED = 2043
 """Lower seeds were used in tuning."""
 
 
