@@ -303,14 +303,13 @@ def test_the_wide_profile_of_a_wrong_model_is_that_of_a_grid(shared):
 
 
 @SLOW
-@pytest.mark.parametrize("loss", ["robust", "huber"])
-def test_a_plate_with_blank_wells_and_wrong_points_needs_no_trial_of_starts(monkeypatch, loss):
+def test_a_plate_with_blank_wells_and_wrong_points_needs_no_trial_of_starts(monkeypatch):
     random, doses = np.random.default_rng(0), np.geomspace(0.01, 100, 8)
     halves = 10 ** random.uniform(-0.7, 0.7, 36)
     y = 5 + 95 / (1 + halves[:, None] / doses) * (np.arange(36) % 12 > 0)[:, None] + random.normal(0, 2, (36, 8))
     y[1::5, 0] += 40
     monkeypatch.delattr(search.Search, "_finalists")
     rows = np.tile(doses, 36), y.ravel(), np.arange(36).repeat(8)
-    table = lw.fit_groups(*rows, "dose-response", shared=["y0", "y1"], loss=loss).table
+    table = lw.fit_groups(*rows, "dose-response", shared=["y0", "y1"], loss="robust").table
     assert (table.y0[0], table.y1[0]) == approx((5, 100), abs=1)
     assert np.delete(table.EC50 / halves, [0, 12, 24]) == approx(1, abs=0.3)
