@@ -1,7 +1,6 @@
 """Every rendering has the table of components that Python gives."""
 
 import io
-import re
 
 import numpy as np
 import pandas as pd
@@ -94,4 +93,4 @@ def test_series_with_different_numbers_of_peaks_are_noted_and_folded():
     assert "different numbers of peaks" in report.notes.fits[-1]
     for editable, folded in (True, 3), (False, 0):
         page = render("results", report=report, corrected=False, editable=editable, moving=False)
-        assert len(re.findall(r"<details><summary>[^:]*?</summary>", page)) == folded
+        assert page.count("<details><summary>Table of") == folded
