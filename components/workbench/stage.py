@@ -22,7 +22,7 @@ from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
 from leastwise.report.figures.scene import study_scene
 from leastwise.report.figures.study import study_figure
-from leastwise.report.figures.surface import shows_surface
+from leastwise.report.figures.surface import against_fitted_figure, shows_surface
 from leastwise.study.axis import Axis
 from leastwise.study.edits import marks
 from leastwise.study.edits.choices import without_zoom
@@ -259,6 +259,12 @@ _SURFACE_CHOICE = [
     Part("surface-hint", html.Span, children=_surface_hint, className="hint"),
 ]
 
+_BESIDE = Plot(
+    "beside-surface",
+    "y against its fitted value",
+    lambda workbench: against_fitted_figure(workbench.run, workbench.request.theme),
+)
+
 POINT_EDITS = {
     "toggle": Edit(lambda study, name: marks.toggle_row(study, _points(study), name), PointName),
     "move": Edit(_move, Move),
@@ -267,6 +273,12 @@ STAGE = [
     UNREAD_FILE,
     when("two-x", lambda workbench: len(workbench.study.x) == 2, *_SURFACE_CHOICE, className="surface-choice"),
     when("tools", lambda workbench: not _is_surface(workbench), *_TOOLBAR, className="toolbar"),
+    when(
+        "beside",
+        lambda workbench: _is_surface(workbench) and not workbench.request.theme.narrow,
+        _BESIDE,
+        className="beside",
+    ),
     Plot(
         "plot",
         "The data, the fitted curves and their residuals",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.fitting.sample import Array, Positions
-from leastwise.report.figures.parts import Figure, Trace, figure, marker_size, plain
+from leastwise.report.figures.parts import Figure, Trace, curve, figure, marker_size, plain
 from leastwise.report.figures.points import point_trace
 from leastwise.report.figures.residuals import residual_name, residuals_of
 from leastwise.report.figures.scale import Scale
@@ -48,6 +48,20 @@ class _View:
 def surface_figure(run: StudyRun, theme: Theme) -> Figure:
     """Return the plot that the view asks for, of the focused fit."""
     return (_in_space if run.study.view.surface == "3d" else _contour_map)(_view(run), theme)
+
+
+def against_fitted_figure(run: StudyRun, theme: Theme) -> Figure:
+    """Return the small plot of y against its fitted value that stands beside a surface, of the same points."""
+    view, points = _view(run), run.points
+    observed, fitted = points.y[view.kept], view.subfit.result.predict(points.arguments(view.kept))
+    scale = Scale.around(points.y_axis, False, np.r_[observed, fitted], margin=0.05)
+    ends = np.array([scale.low, scale.high])
+    traces = [
+        curve(ends, ends, subfit_pen(run, view.subfit), theme, width=1.5, uid="diagonal"),
+        point_trace(fitted, observed, points.names(view.kept), True, theme.ink, 0.7 * marker_size(len(fitted)), theme),
+    ]
+    x, y = (scale.layout(theme, title, fixedrange=True, nticks=5) for title in ("Fitted", "Observed"))
+    return figure(traces, theme, xaxis=x, yaxis=y)
 
 
 def surface_notes(run: StudyRun) -> list[str]:

@@ -60,6 +60,20 @@ def test_the_command_line_lists_slopes_of_any_model(capsys):
     assert "needs two predictors" in capsys.readouterr().err
 
 
+def test_a_norm_that_a_spline_cannot_take_is_named_as_the_one_that_it_took(capsys):
+    main(["fit", "example:heart-rate", "--model", "spline", "--norm", "inf"])
+    assert "spline, norm 16 (in place of ∞)" in capsys.readouterr().out
+    steepest, taken = (report_of(HEART.with_fit(norms=[norm], p=16)).focus.result for norm in ("inf", "p"))
+    assert steepest.metrics == taken.metrics
+    assert "in norm 16" in lw.script(steepest)
+
+
+def test_the_page_asks_whether_splines_differ():
+    study = example_study("treated-control").with_fit(model="spline", shared=()).with_view(derived="area", differ=())
+    seen = see("/", ("differ", "area"), link=encode(study), effort=2)
+    assert "Treated minus Control is" in seen.panels["differences"]
+
+
 def test_a_contour_map_has_the_fit_and_its_residuals_and_3d_has_the_points():
     frame = lw.read_table("example:yield").frame
     result = lw.fit(frame[["Temperature", "Pressure"]], frame["Yield"], "poly2")
@@ -68,6 +82,7 @@ def test_a_contour_map_has_the_fit_and_its_residuals_and_3d_has_the_points():
         go.Figure(seen.figures["plot"])
         sheet = trace(seen, "surface")
         assert sheet["z"][5, 40] == approx(result.predict({"Temperature": sheet["x"][40], "Pressure": sheet["y"][5]}))
+        assert seen.figures["beside-surface"]["data"][1]["x"] == approx(frame["Yield"] - result.residuals)
     assert trace(space, "points")["z"] == approx(frame["Yield"])
     assert trace(plan, "points")["marker"]["color"] == approx(result.residuals)
     assert trace(see("/", ("toggle", 3), link=plan.link), "left-out")["customdata"].tolist() == [3]
