@@ -21,6 +21,8 @@ _WORDS = {"linear": 1, "quadratic": 2, "cubic": 3, "quartic": 4}
 _BENDS = "(4*c3*c5 - c4^2)"
 _LEVEL_PLACE = f"(c2*c4 - 2*c1*c5)/{_BENDS}", f"(c1*c4 - 2*c2*c3)/{_BENDS}"
 _LEVEL_HEIGHT = f"c0 + (c1*c2*c4 - c1^2*c5 - c2^2*c3)/{_BENDS}"
+_KEEPS_DIGITS = f"1e10*abs({_LEVEL_HEIGHT}) - abs(c0)"
+"""It is below 0 where the predictors are so far from 0 that the terms of the height cancel to fewer than 5 digits."""
 _LEVEL_KINDS = [
     ("max", "maximum", (_BENDS, "-c3")),
     ("min", "minimum", (_BENDS, "c3")),
@@ -90,7 +92,9 @@ class PolynomialModel(_Linear):
             return ()
         parts = list(zip(("x1", "x2", "y"), (*predictors, "y"), (*_LEVEL_PLACE, _LEVEL_HEIGHT), strict=True))
         return [
-            UsualQuantity(f"{name}_{ending}", f"{title} at the {kind}", expression, needs=needs)
+            UsualQuantity(
+                f"{name}_{ending}", f"{title} at the {kind}", expression, needs=needs + (_KEEPS_DIGITS,) * (name == "y")
+            )
             for ending, kind, needs in _LEVEL_KINDS
             for name, title, expression in parts
         ]

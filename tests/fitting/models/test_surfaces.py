@@ -37,6 +37,8 @@ def test_a_surface_of_degree_2_tells_where_it_is_level(kind, bends):
     c = np.linalg.lstsq(np.c_[A**0, A, B, A**2, A * B, B**2], z)[0]
     place = np.linalg.solve([[2 * c[3], c[4]], [c[4], 2 * c[5]]], -c[1:3])
     assert list(found["value"]) == pytest.approx([*place, c[0] + place @ c[1:3] / 2])
+    far = lw.fit({"a": A + 1.7e9, "b": B}, z, "poly2").table[6:]
+    assert list(far["value"]) == pytest.approx([place[0] + 1.7e9, place[1]], abs=1e-5, rel=0)
     assert list(lw.fit_groups(PLACES, z, A * B > 0, "poly2").table.filter(regex="^x1.*[^r]$")) == [f"x1_{kind}"]
 
 
