@@ -1,5 +1,7 @@
 """The residuals beneath a study's plot."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,20 +29,14 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
     # Rounding error is no pattern, and must not be blown up into one.
     height = 1 if logarithmic or family else float(np.ptp(scene.y.unscreen([scene.y.low, scene.y.high])))
     traces, extremes = [], [1e-9 * height]
-    for number, subfit in enumerate(subfits):
-        index = _drawn_of(points, subfit, scene)
-        residual = residuals_of(points, subfit, index, logarithmic)
-        shown = np.flatnonzero(np.isfinite(residual) & scene.x.holds(scene.across[index]))
-        places = scene.x.screen(scene.across[index[shown]])
-        shown = shown[thin(places, residual[shown], _MOST_RESIDUALS // len(subfits))]
-        size = float(np.interp(len(shown), [30, 300], [6, 3.5]))
-        x = scene.x.plotted(scene.across[index[shown]])
-        colour = subfit_pen(run, subfit).colour
-        y = shortened(residual[shown])
-        traces.append(markers(x, y, colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
-        extremes.append(np.abs(residual[shown]).max(initial=0))
-        if points.sigma is not None and len(subfits) == 1 and len(shown) <= 200:
-            sigma = (points.sigma[index] / (points.y[index] if logarithmic else 1))[shown]
+    drawn = _thinned(points, subfits, scene, logarithmic)
+    size = float(np.interp(sum(len(index) for index, _ in drawn), [30, 300], [6, 3.5]))
+    for number, (subfit, (index, residual)) in enumerate(zip(subfits, drawn, strict=True)):
+        x, colour = scene.x.plotted(scene.across[index]), subfit_pen(run, subfit).colour
+        traces.append(markers(x, shortened(residual), colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
+        extremes.append(np.abs(residual).max(initial=0))
+        if points.sigma is not None and len(subfits) == 1 and len(index) <= 200:
+            sigma = points.sigma[index] / (points.y[index] if logarithmic else 1)
             traces[-1]["error_y"] = {"array": sigma, "color": colour, "thickness": 1, "width": 0}
             extremes.append(extremes[-1] + float(np.median(sigma)) if len(sigma) else 0)
     for number, subfit in enumerate(subfits):
@@ -57,6 +53,24 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
 
 def residual_name(logarithmic: bool, scaled: bool) -> str:
     return "Scaled residual" if scaled else "ln y − ln ŷ" if logarithmic else "Residual"
+
+
+def _thinned(
+    points: Points, subfits: Sequence[Subfit], scene: Scene, logarithmic: bool
+) -> list[tuple[NDArray[np.intp], Array]]:
+    """Return for each subfit the positions of the points whose residuals are drawn, and those residuals.
+
+    All are thinned as one cloud. Thinned apart, many series would keep little but their extremes, and look hollow.
+    """
+    if not subfits:
+        return []
+    own = [_drawn_of(points, subfit, scene) for subfit in subfits]
+    residual = np.concatenate([residuals_of(points, *each, logarithmic) for each in zip(subfits, own, strict=True)])
+    index = np.concatenate(own)
+    shown = np.flatnonzero(np.isfinite(residual) & scene.x.holds(scene.across[index]))
+    shown = shown[thin(scene.x.screen(scene.across[index[shown]]), residual[shown], _MOST_RESIDUALS)]
+    starts = np.searchsorted(shown, np.cumsum([len(each) for each in own[:-1]]))
+    return [(index[each], residual[each]) for each in np.split(shown, starts)]
 
 
 @np.errstate(all="ignore")

@@ -76,3 +76,18 @@ def test_a_large_table_is_thinned_and_refines_on_zoom():
     study = Study(source=describe(table), x=("x",), y="y")
     assert len(traces(study, table)["points"]["x"]) < 12_000
     assert traces(study.with_view(zoom_x=(999.5, 1999.5)), table)["points"]["x"].tolist() == list(range(1000, 2000))
+
+
+def test_the_residuals_of_many_series_are_each_their_own_and_do_not_look_hollow():
+    rng, x, level = np.random.default_rng(0), np.tile(np.linspace(0, 1, 500), 12), np.repeat(np.arange(12), 500)
+    frame = pd.DataFrame({"x": x, "y": rng.normal(10 * level), "series": [f"s{each}" for each in level]})
+    table = lw.read_table(frame.to_csv(index=False).encode())
+    study = Study(source=describe(table), x=["x"], y="y", group="series", view={"shown": sorted(set(frame.series))})
+    drawn, every = traces(study, table), []
+    for number, subfit in enumerate(run_study(study, table).fitted):
+        own, trace = frame[frame.series == subfit.group], drawn[f"residuals{number}"]
+        expected = own.y - np.polyval(np.polyfit(own.x, own.y, 1), own.x)
+        assert trace["y"] == pytest.approx(np.interp(trace["x"], own.x, expected), abs=1e-5)
+        every += list(trace["y"])
+    assert number == 11
+    assert np.mean(np.abs(every) < 1) > 0.9 * np.mean((np.abs(every) > 1.5) & (np.abs(every) < 2.5))
