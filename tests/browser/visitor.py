@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from tests.browser.hands import Finger, Mouse
+from tests.client import AHEAD
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "touch": True}
 _ERRORS = ("e1", "e2", "einf", "ep", "r2")
@@ -51,6 +52,11 @@ SETTLE = """async (quiet) => {
         calm = document.body.ariaBusy === "true" || undrawn ? 0 : calm + 20;
     }
 }"""
+
+
+def _is_awaited(request):
+    """Whether it is a request that the person waits for, as against one for frames ahead."""
+    return request.method == "POST" and AHEAD.encode() not in (request.post_data_buffer or b"")[:30]
 
 
 def results_by_label(rows):
@@ -105,7 +111,7 @@ class Visitor:
 
     def acts(self, act):
         """Do something that reaches the server, and wait for all that follows from it."""
-        with self.page.expect_request_finished(lambda request: request.method == "POST"):
+        with self.page.expect_request_finished(_is_awaited):
             act()
         self.settle()
 

@@ -42,8 +42,10 @@ def test_a_failed_save_leaves_the_old_file_and_no_other(failure, tmp_path, monke
     kept = tmp_path / "keep.leastwise"
     kept.write_text("precious")
     monkeypatch.setattr(os, "fsync", Mock(side_effect=error))
-    series = ["--group=1", "--model=poly0"] * (kind == "table")
-    code, line = failure(*FIT, *series, "--unknowns=5", "--at-each=5", f"--save-{kind}", kept)
+    needs = ["--group=1", "--model=poly0"] * (kind == "table") + ["--model=peaks(1)"] * (
+        kind in ("components", "curves")
+    )
+    code, line = failure(*FIT, *needs, "--unknowns=5", "--at-each=5", f"--save-{kind}", kept)
     assert (code, cause in line) == (status, True)
     assert {path: path.read_text() for path in tmp_path.iterdir()} == {kept: "precious"}
 
