@@ -6,6 +6,7 @@ a held width that was given for the second peak goes to the second from the left
 start keeps its number, and is never moved to another place.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -66,7 +67,7 @@ class KnownPeaks(PeakSearch):
     def end(self, point: Array, record: float = np.inf, steps: int = STEPS, fine: bool = True) -> End:
         """Return the end of a descent. If peaks have passed each other, they trade numbers and it goes on."""
         descent, table = self.descent, self._numbered(point.reshape(-1, 3))
-        home = self._best.table if self._best and self._best.squares <= record else None
+        home = self._best.table if self._best and math.isclose(self._best.squares, record, rel_tol=10 * FINE) else None
         for _ in range(3):
             here = descent.run(descent.fit(descent.allowed(table)), steps, record, ROUGH, home=home)
             # Fine differences matter only between ends that leave next to nothing but noise.

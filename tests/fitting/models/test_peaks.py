@@ -42,6 +42,7 @@ def found(result):
         ("voigt", lambda u: special.voigt_profile(u, 3, 9), {"gauss1": 3 * 2.35482, "lorentz1": 18}),
         ("emg", stats.exponnorm(0.5, 0, 8).pdf, {"sigma1": 8, "tau1": 4}),
         ("emg", stats.exponnorm(4, 0, 5).pdf, {"sigma1": 5, "tau1": 20}),
+        ("emg", stats.exponnorm(15, 0, 4).pdf, {"sigma1": 4, "tau1": 60}),
     ],
 )
 def test_the_table_has_the_true_top_width_and_area(shape, density, widths):
@@ -77,6 +78,15 @@ def test_overlapping_peaks_are_as_low_as_a_polish_from_the_truth(seed):
     y = bells(truth, x) + random.normal(0, 0.02, len(x))
     polished = optimize.least_squares(lambda p: y - bells(p.reshape(-1, 3), x), truth.ravel(), method="lm").cost
     assert lw.fit(x, y, f"peaks({count}, gaussian, baseline=none)").metrics["rss"] <= 2 * polished * (1 + 1e-6)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("seed", [[2042, 33], [1, 137]], ids=str)
+def test_a_tail_does_not_stand_in_for_its_neighbour(seed):
+    from benchmarks.peaks import make_spectrum
+
+    case = make_spectrum("emg", seed)
+    assert lw.fit(case.x, case.y, case.model).metrics["rss"] <= case.polished() * (1 + 1e-6)
 
 
 def test_a_voigt_peak_can_leave_a_pure_gaussian_and_keeps_its_errors_at_one():
