@@ -61,6 +61,7 @@ def test_cells_are_pasted_and_a_file_is_dropped(visit):
     assert me.result()["c1"] == approx(-4)
 
 
+@pytest.mark.exhaustive
 def test_an_ambiguous_file_asks_and_any_guess_can_be_overridden(visit, tmp_path):
     path = tmp_path / "days.csv"
     path.write_text("Gauge 4\nday,level\n01/02/2024,1\n02/02/2024,3\n03/02/2024,5\n04/02/2024,70\n")
@@ -167,6 +168,7 @@ def test_a_bad_stretch_of_half_a_million_timestamped_rows_is_lassoed_away(visit,
     assert len(me.page.url) < 900
 
 
+@pytest.mark.exhaustive
 def test_no_key_is_lost_in_the_grid_and_pasted_cells_are_added(visit, tmp_path):
     me = visit()
     me.new_table()

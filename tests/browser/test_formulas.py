@@ -59,6 +59,7 @@ def test_other_answers_own_starts_fixed_values_and_bounds(visit):
     assert (me.result()["w"], me.result()["d"]) == (approx(3), 1)
 
 
+@pytest.mark.exhaustive
 def test_what_is_shown_after_a_drag_depends_on_the_study_alone(visit):
     me = visit()
     me.choose("Table", EXAMPLES["aliased-sine"].title)
@@ -101,6 +102,7 @@ def test_the_traps(visit, tmp_path):
             assert shown[name] == approx(value, rel=1e-6, abs=1e-25), case["id"]
 
 
+@pytest.mark.exhaustive
 def test_published_fits_by_filter_and_by_group(visit, reference):
     published = [
         case for case in json.loads((reference / "classic" / "published.json").read_text()) if "formula" in case

@@ -54,6 +54,7 @@ def test_many_points_are_lassoed_at_first_and_after_every_zoom(visit, tmp_path):
     assert me.result()["c1"] == approx(np.polyfit(x, y, 1)[0])
 
 
+@pytest.mark.exhaustive
 def test_the_contour_map_stays_while_the_line_is_moved(visit):
     me = visit("/lessons/norms")
     contours = me.page.locator("#contours .contourlevel path")
@@ -69,6 +70,7 @@ def test_the_contour_map_stays_while_the_line_is_moved(visit):
         assert contours.count() == before
 
 
+@pytest.mark.exhaustive
 def test_a_swipe_scrolls_without_picking_and_a_tap_picks(visit):
     me = visit("/lessons/overfitting", **PHONE)
     before = me.page.url
@@ -102,6 +104,7 @@ def test_the_workbench_opens_on_a_change_that_was_not_answered_yet(visit, lesson
     assert opened != stale
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("delay", [0, 400])
 def test_a_double_click_removes_one_fit(visit, delay):
     me = visit(delay=delay)

@@ -76,6 +76,7 @@ def test_norms(visit):
     assert [row["c1"] for row in me.results().values()] == pytest.approx([9 / 35, 29 / 110, 0.26, 9 / 35])
 
 
+@pytest.mark.exhaustive
 def test_norms_follows_the_points_that_a_student_changes(visit):
     me = visit("/lessons/norms")
     assert me.page.get_by_text("moves the norm ∞ line there by +1.28").is_visible()
@@ -168,6 +169,7 @@ def test_overfitting(visit):
     assert "numpy.polyfit" in me.text("degrees_legend")
 
 
+@pytest.mark.exhaustive
 def test_conditioning(visit):
     me = visit("/lessons/conditioning")
     powers, chebyshev = zip(*table(me, "kappa").values(), strict=True)

@@ -55,6 +55,7 @@ def test_intervals_bands_and_predictions_agree_with_statsmodels(visit, lab):
     assert x_at[0] == approx((8 - peer.params[0]) / peer.params[1])
 
 
+@pytest.mark.exhaustive
 def test_other_norms_get_their_own_intervals_or_none(visit):
     me = visit()
     me.choose("Table", EXAMPLES["noisy-parabola"].title)
@@ -69,6 +70,7 @@ def test_other_norms_get_their_own_intervals_or_none(visit):
     assert "no reliable interval" in me.text("intervals")
 
 
+@pytest.mark.exhaustive
 def test_errors_on_both_axes_and_profile_intervals(visit, lab):
     me = visit()
     me.upload(lab)
@@ -121,6 +123,7 @@ def test_an_outlier_is_suggested_and_left_out_only_when_asked(visit):
     assert me.trace("left-out")["customdata"] == [4]
 
 
+@pytest.mark.exhaustive
 def test_fits_are_compared_and_the_best_degree_is_offered(visit):
     me = visit()
     me.choose("Table", EXAMPLES["noisy-parabola"].title)

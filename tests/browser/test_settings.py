@@ -9,6 +9,8 @@ from leastwise.data.examples import EXAMPLES
 from tests.browser.visitor import PHONE
 from tests.server import leastwise_server
 
+pytestmark = pytest.mark.exhaustive
+
 X = np.arange(1.0, 13)
 
 
@@ -20,7 +22,6 @@ def workbook(folder):
     return path
 
 
-@pytest.mark.exhaustive
 def test_a_second_sheet_and_its_marks_come_back_on_an_empty_store(visit, tmp_path):
     me = visit()
     me.upload(path := workbook(tmp_path))
@@ -72,7 +73,6 @@ def test_fields_apply_at_a_pause_and_a_fixed_value_outlives_an_edit_of_the_formu
     assert not me.page.get_by_role("alert").filter(visible=True).count()
 
 
-@pytest.mark.exhaustive
 def test_a_card_gives_the_fit_that_it_shows_and_the_list_comes_into_view(visit):
     me = visit(viewport={"width": 1366, "height": 768})
     me.choose("Table", EXAMPLES["world-population"].title)

@@ -6,6 +6,8 @@ from pytest import approx  # noqa: PT013
 
 from tests.browser.visitor import PHONE
 
+pytestmark = pytest.mark.exhaustive
+
 ROWS = [(1, 2.1, 0.1), (2, 3.9, 0.2), (3, 6.2, 0.1), (4, 7.8, 0.3), (5, 10.1, 0.2), (6, 12.3, 0.4)]
 POINTS = [row[:2] for row in ROWS]
 
@@ -32,7 +34,6 @@ def test_tab_goes_through_the_rows_and_the_error_column_gives_the_weights(visit,
     assert "χ² = 3.123" in me.text("intervals")
 
 
-@pytest.mark.exhaustive
 def test_enter_returns_to_the_column_where_the_row_began(visit):
     rows = [(x, 3 * x + x % 2) for x in range(1, 121)]
     me = visit()

@@ -46,6 +46,7 @@ def test_every_example_opens_with_a_fit_and_its_credit(visit):
         assert example.credit in me.text("source")
 
 
+@pytest.mark.exhaustive
 def test_norms_p_quantile_and_degree(visit):
     me = visit()
     for norm in ("Absolute (1)", "Largest (∞)", "Power p"):
