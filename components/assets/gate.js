@@ -1,7 +1,7 @@
 // The gate: it queues edits, keeps one request in flight, and holds the link and the steps of undo.
 // See components/callbacks.py for the way that an edit takes.
 import { draw, findFrame, forgetFrames, lookAhead, onAhead } from "./ahead.js";
-import { keepFetching, pause, sendCallbacksWith, showProblem } from "./network.js";
+import { fetchOnce, keepFetching, pause, sendCallbacksWith, showProblem } from "./network.js";
 
 const [MOVE, REST, FULL] = [0, 1, 2]; // The values of `Effort`.
 const [REST_AFTER_MS, TYPING_PAUSE_MS, TIME_OUT_MS] = [200, 350, 300_000];
@@ -97,9 +97,9 @@ function send() {
   dash_clientside.set_props("request", { data: { ...situation(), edits, effort, resend, holds_axes: isMoving } });
 }
 
-sendCallbacksWith(async (url, options, fetchOnce) => {
+sendCallbacksWith(async (url, options) => {
   if (JSON.parse(options.body).output === "ahead.data") {
-    const response = await fetchOnce(url, options).catch(() => null);
+    const response = await fetchOnce(url, options);
     return response?.ok ? response : (onAhead(), new Response(null, { status: 204 }));
   }
   const { control = new AbortController(), resend: names = [] } = flight ?? {};

@@ -5,7 +5,7 @@ and still hold that value when all replies are in. A button must do something.
 """
 
 import re
-from itertools import chain
+from itertools import chain, cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -244,9 +244,21 @@ def scenes(dated):
     }
 
 
+def with_each_hand(in_ci):
+    """Each case with each hand. `in_ci` has the hands by which CI works it."""
+    return [
+        pytest.param(case, hand, marks=() if hand in hands else pytest.mark.other_hands)
+        for case, hands in in_ci.items()
+        for hand in HANDS
+    ]
+
+
+PARTS = {"main": HANDS, "tabs": ["keyboard"], "special": ["mouse"], "series": ["touch"], "shapes": ["touch"]}
+LESSON_HANDS = {name: ["touch", other] for name, other in zip(LESSONS, cycle(["mouse", "keyboard"]))} | {"norms": HANDS}
+
+
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("hand", HANDS)
-@pytest.mark.parametrize("part", ["main", "tabs", "special", "series", "shapes"])
+@pytest.mark.parametrize(("part", "hand"), with_each_hand(PARTS))
 def test_the_workbench(visit, server, tmp_path, part, hand):
     """A control is worked in the first scene that shows it. Those of the main part are in sight in all the others."""
     me, hand = arrive(visit, hand)
@@ -275,8 +287,7 @@ def test_the_scenes_show_every_control(visit, server, tmp_path, hand):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("hand", HANDS)
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize(("lesson", "hand"), with_each_hand(LESSON_HANDS))
 def test_a_lesson(visit, lesson, hand):
     me, hand = arrive(visit, hand, f"/lessons/{lesson}")
     shared = () if lesson == "norms" else ("Projector", "Share", "Switch between light and dark")

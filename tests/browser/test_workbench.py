@@ -42,7 +42,7 @@ def test_every_example_opens_with_a_fit_and_its_credit(visit):
     me = visit()
     for example in reversed(EXAMPLES.values()):
         me.choose("Table", example.title)
-        assert all(row["equation"] for row in me.results().values())
+        assert all(row["n"] for row in me.results().values()), example.title
         assert example.credit in me.text("source")
 
 

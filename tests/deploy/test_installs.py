@@ -80,7 +80,7 @@ def test_the_lock_is_complete_small_and_all_wheels(clean, tmp_path, laptop, pyth
     pins = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line != "-e ."]
     (tmp_path / "pins.txt").write_text("\n".join(pins))
     target = ["--python-platform", laptop, "--python-version", python, "--only-binary", ":all:"]
-    sources = ["pyproject.toml", "--all-extras", tmp_path / "pins.txt"]
+    sources = ["pyproject.toml", "--extra=owid", "--extra=s3", tmp_path / "pins.txt"]
     command = ["uv", "pip", "compile", *sources, *target, "--python", sys.executable, "--no-header", "--no-annotate"]
     needed = run(command, cwd=ROOT, env={**clean, "MACOSX_DEPLOYMENT_TARGET": "13.0"}).split()
     assert set(needed) <= {pin.partition(" ")[0] for pin in pins}
