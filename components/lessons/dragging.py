@@ -78,7 +78,8 @@ class Draggable(FrozenRecord):
         return self.replace(heights=heights, left_out=study.excluded)
 
     def points(self, example: str) -> Dragged:
-        points = select_points(self.marked_study(example), load_example(example))
+        study = self.marked_study(example)
+        points = select_points(study, load_source(study.source))
         return Dragged(points.x, points.y, points.kept)
 
 

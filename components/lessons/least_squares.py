@@ -115,6 +115,7 @@ def study(state: State) -> Study:
     return state.marked_study(EXAMPLE).replace(fits=fits)
 
 
+@lru_cache(maxsize=16)
 def _best(state: State) -> dict[str, float]:
     points = state.points(EXAMPLE)
     return dict(zip(("intercept", "slope"), fit(points.x, points.y).params.values(), strict=True))
