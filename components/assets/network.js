@@ -9,7 +9,7 @@ export function showProblem(message) {
 }
 
 /** Read a response into a copy. An abort would spoil the original's body, even once all of it has come. */
-const whole = async (response) => new Response(response.status === 204 ? null : await response.blob(), response);
+const whole = async (response) => new Response(response.status === 204 ? null : await response.arrayBuffer(), response);
 /** The whole response, or null if it did not all come. */
 export const fetchOnce = (url, options) => browserFetch(url, options).then(whole).catch(() => null);
 
