@@ -42,7 +42,9 @@ def test_every_example_opens_with_a_fit_and_its_credit(visit):
     me = visit()
     for example in reversed(EXAMPLES.values()):
         me.choose("Table", example.title)
-        assert all(row["n"] for row in me.results().values()), example.title
+        unfitted = [label for label, row in me.results().items() if not row["n"]]
+        # One run of the reaction has a single row, to show that a bad series stops no other.
+        assert unfitted == ["35 °C"] * (example is EXAMPLES["reaction"]), example.title
         assert example.credit in me.text("source")
 
 
