@@ -1,7 +1,7 @@
 """The workbench during one request: its study, and the report that its parts share."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from leastwise.components.context import Context, Effort, NothingToShowError
@@ -150,14 +150,17 @@ class Workbench(Context[Study, WorkbenchSession]):
     def wait_for_intervals(self) -> None:
         """Raise `NotYetError` if the focused curve's intervals take more work than this request may do."""
         self.require(self.effort_of_checks)
-        if not self.focus.intervals_are_quick:
-            self.require(Effort.FULL)
+        self.wait_for_slow_intervals([self.focus])
 
     def wait_for_band(self) -> None:
         if self.study.view.band != "none" and self.report.focus:
             self.require(self.effort_of_checks)
-            if not all(each.intervals_are_quick for each in self.report.focused_groups):
-                self.require(Effort.FULL)
+            self.wait_for_slow_intervals(self.report.focused_groups)
+
+    def wait_for_slow_intervals(self, curves: Iterable[SubfitReport]) -> None:
+        """Raise `NotYetError` if the intervals of any of these curves take seconds, which this request may not."""
+        if not all(each.intervals_are_quick for each in curves):
+            self.require(Effort.FULL)
 
     def allows_corrections(self) -> bool:
         """Return whether each ± that is too small gets its intervals now. While a control moves, none does."""

@@ -56,8 +56,7 @@ def _resize(study: Study, position: float) -> Study:
 def _slopes(workbench: Workbench) -> str:
     workbench.require(Effort.REST)
     curves = workbench.report.focused_groups
-    if not all(each.intervals_are_quick for each in curves):
-        workbench.require(Effort.FULL)
+    workbench.wait_for_slow_intervals(curves)
     slopes = slope_listing(workbench.run, curves)
     return render("slopes", report=workbench.report, slopes=slopes, most=_MOST_LISTED // max(len(curves), 1))
 

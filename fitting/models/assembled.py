@@ -1,7 +1,7 @@
 """A model that is put together from like parts, such as peaks or breaks, each of which has a place on x."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from leastwise.fitting.models.base import Model
@@ -48,7 +48,3 @@ class Assembled(Model):
 
         With it comes the new name of each parameter and usual quantity that is still there, by its old name.
         """
-
-    def as_fitted(self, params: Mapping[str, float]) -> "Assembled":
-        """Return the model with the number of parts that a fit with these parameters has."""
-        return self

@@ -42,8 +42,7 @@ def _read_off(kind: ListKind, workbench: Workbench) -> str:
         return ""
     workbench.require(Effort.REST)  # Even to ask whether intervals are quick takes passes over the rows.
     curves = report.focused_groups
-    if not all(each.intervals_are_quick for each in curves):
-        workbench.require(Effort.FULL)
+    workbench.wait_for_slow_intervals(curves)
     table = list_table(report, kind, curves)
     most = _MOST_SHOWN // len(curves)
     return render("read-off", report=report, kind=kind, curves=curves, most=most, cells=len(table) and as_cells(table))
