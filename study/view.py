@@ -65,6 +65,8 @@ class View(FrozenRecord):
     log_y: bool = False
     reverse_x: bool = False
     """Whether x falls from left to right."""
+    follow_window: bool | None = None
+    """Whether the plot shows only the range of x that is fitted. Left to itself, it does when that is narrow."""
     slope: bool = False
     """Whether the curves' derivatives are listed, and drawn in place of the residuals."""
     surface: SurfacePlot = "fitted"

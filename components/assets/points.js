@@ -16,7 +16,7 @@ function nearestPoint({ target, clientX, clientY, pointerType }) {
     customdata.flatMap((row, index) => {
       const at = [xaxis.d2p(x[index]), yaxis.d2p(y[index])];
       const distance = Math.hypot(left + xaxis._offset + at[0] - clientX, meta === "line" ? 0 : top + yaxis._offset + at[1] - clientY);
-      return distance < (pointerType === "touch" ? 22 : 11) ? { row, at, distance, x: xaxis.d2c(x[index]) } : [];
+      return distance < (pointerType === "touch" ? 22 : 11) ? { row, at, distance, x: xaxis.d2c(x[index]) === plot.layout.meta?.zero ? 0 : xaxis.d2c(x[index]) } : [];
     }));
   // In a crowd every press is on some point, and a drag there is meant to zoom or scroll.
   const draggable = isPart || (near.length <= 8 && plot.matches("[data-points=drag] *"));

@@ -78,6 +78,10 @@ def _plotted_axis(study: Study) -> Axis:
     return x_axis_of(study) if len(study.x) == 1 else Axis("")
 
 
+def _has_zero_break(study: Study) -> bool:
+    return study.view.log_x and not _points(study).x.all()
+
+
 def _lasso(study: Study, lasso: Lasso) -> Study:
     points, axis = _points(study), _plotted_axis(study)
     corners = [(axis.parse(x), y) for x, y in zip(lasso.x, lasso.y, strict=False)][:: len(lasso.x) // MAX_CORNERS + 1]
@@ -85,11 +89,14 @@ def _lasso(study: Study, lasso: Lasso) -> Study:
         return study
     log = study.view.log_x and not axis.dates, study.view.log_y
     region = Region.check({"x": study.x[0], "y": study.y, "corners": corners, "log": log})
-    if len(study.x) == 1:
+    if len(study.x) == 1 and not _has_zero_break(study):
         return marks.toggle_region(study, points, region)
-    # The plot is against fitted values, which the lasso itself will change.
     run = run_study(study)
-    chosen = inside(region, study_scene(run, points).across, points.y) & points.among(run.shown)
+    scene = study_scene(run, points)
+    chosen = inside(region, scene.x.placed(scene.across), points.y) & points.among(run.shown)
+    # A region cannot stand for fitted values, which the lasso itself will change, nor for the place of a 0.
+    if len(study.x) == 1 and points.x[chosen].all():
+        return marks.toggle_region(study, points, region)
     return marks.toggle_points(study, points, chosen)
 
 
@@ -100,6 +107,8 @@ def _stretch(study: Study, dragged: tuple[Number | str, Number | str]) -> Study:
     if len(study.x) > 1 or not 0 < (width := high - low) < math.inf:
         return study
     step = (min(width, low) if study.view.log_x and low > 0 else width) / 30
+    zero = study_scene(run_study(study)).x.zero if _has_zero_break(study) else None
+    low = 0 if zero and low <= zero.stand_in <= high else low
     return leave_out_stretch(study, (axis.rounded(low, step), axis.rounded(high, step)))
 
 

@@ -66,6 +66,10 @@ def curve_traces(run: StudyRun, scene: Scene, theme: Theme) -> Iterator[Trace]:
         x, y = _smooth(heights(subfit.result), -np.inf, np.inf, scene, (low, high, *part_positions(run, subfit)))
         first, last = np.searchsorted(x, low), np.searchsorted(x, high, "right")
         yield curve(scene.x.plotted(x[first:last]), y[first:last], pen, theme, subfit.label, uid=f"fit{number}")
+        if scene.x.zero and low <= 0 <= high:
+            with np.errstate(all="ignore"):
+                level = scene.y.clip(heights(subfit.result)(np.zeros(2)))
+            yield curve(scene.x.zero.ledge, level, pen, theme, uid=f"at-zero{number}")
         # Both ends in one trace, each starting on the solid part, with a gap between them.
         left, right = slice(first + 1), slice(max(last - 1, 0), None)
         beyond = np.concatenate([x[left], [low], x[right]]), np.concatenate([y[left], [np.nan], y[right]])

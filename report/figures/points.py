@@ -37,6 +37,9 @@ def point_traces(run: StudyRun, scene: Scene, theme: Theme) -> Iterator[Trace]:
         trace = point_trace(x, points.y[index], points.names(index), kept, colour, size, theme)
         if points.groups is not None:
             trace |= _series_hover(points, index)
+        if scene.x.zero:
+            hover = trace["hovertemplate"]
+            trace["hovertemplate"] = np.where(scene.across[index], hover, hover.replace("%{x}", "0")).tolist()
         for bars, sigma in [("error_y", points.sigma), ("error_x", points.x_sigma)]:
             if sigma is not None and len(index) <= _MOST_ERROR_BARS and not (bars == "error_x" and scene.x.axis.dates):
                 trace[bars] = {"array": sigma[index], "color": theme.muted, "thickness": 1, "width": 0}

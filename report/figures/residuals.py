@@ -34,6 +34,7 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
     for number, (subfit, (index, residual)) in enumerate(zip(subfits, drawn, strict=True)):
         x, colour = scene.x.plotted(scene.across[index]), subfit_pen(run, subfit).colour
         traces.append(markers(x, shortened(residual), colour, theme, size=size, yaxis="y2", uid=f"residuals{number}"))
+        traces[-1] |= {"hoverinfo": "y"} if scene.x.zero else {}
         extremes.append(np.abs(residual).max(initial=0))
         if points.sigma is not None and len(subfits) == 1 and len(index) <= 200:
             sigma = points.sigma[index] / (points.y[index] if logarithmic else 1)

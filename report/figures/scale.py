@@ -1,6 +1,6 @@
 """One axis of a plot: which stretch it shows, and whether that is in numbers, logarithms or dates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import axis
+from leastwise.report.figures.zero_break import ZeroBreak
 from leastwise.report.theme import Theme
 from leastwise.study.axis import Axis
 from leastwise.study.record import OPEN, Range
@@ -30,6 +31,8 @@ class Scale:
     high: float
     falls: bool = False
     """Whether the axis is reversed, so that `high` comes first."""
+    zero: ZeroBreak | None = None
+    """Where 0 is drawn, on a logarithmic axis that shows it."""
 
     @classmethod
     def around(cls, axis: Axis, log: bool, values: Any, zoom: Range = OPEN, margin: float = 0.05) -> Self:
@@ -44,19 +47,32 @@ class Scale:
         pad = (high - low) * margin or (864e5 if axis.dates else abs(low) * margin or 1.0)
         return cls(axis, log, low - pad, high + pad)
 
+    @classmethod
+    def with_zero(cls, axis: Axis, log: bool, values: Array, zoom: Range = OPEN) -> Self:
+        """Return a scale as `around` does, but one that has a place for 0 even if it is logarithmic."""
+        if not log or axis.dates or (zero := ZeroBreak.among(values)) is None:
+            return cls.around(axis, log, values, zoom)
+        scale = cls.around(axis, log, np.append(values, zero.stand_in), zoom)
+        return replace(scale, zero=zero) if scale.low < zero.resumes < scale.high else scale
+
+    def placed(self, values: Any) -> Any:
+        """Return the values with each 0 moved to where it is drawn."""
+        return np.where(np.equal(values, 0), self.zero.stand_in, values) if self.zero else values
+
     def screen(self, values: Any) -> Array:
-        return _screen(values, self.log)
+        return _screen(self.placed(values), self.log)
 
     def unscreen(self, screen: Any) -> Array:
         return 10.0 ** np.clip(screen, -300, 300) if self.log else np.asarray(screen, float)
 
     def holds(self, values: Array) -> Any:
         low, high = self.unscreen([self.low, self.high])
+        values = self.placed(values)
         return (values >= low) & (values <= high)
 
     def grid(self, low: float, high: float, size: int) -> Array:
         """Return points evenly spaced on the screen, over as much of low to high as is in view."""
-        first, last = self.unscreen([self.low, self.high])
+        first, last = self.unscreen([self.zero.resumes if self.zero else self.low, self.high])
         if (first := max(first, low)) >= (last := min(last, high)):
             return np.empty(0)
         return (np.geomspace if self.log else np.linspace)(first, last, size)
@@ -77,10 +93,18 @@ class Scale:
     def plotted(self, positions: Any) -> Any:
         """Return positions as plotly takes them. Dates go as text, since it would read a number as local time."""
         if not self.axis.dates:
-            return np.ascontiguousarray(positions, float)
+            return np.ascontiguousarray(self.placed(positions), float)
         return np.datetime_as_string(self.axis.values(positions), unit="us").tolist()
 
     def layout(self, theme: Theme, title: str = "", **settings: Any) -> dict[str, Any]:
         kind = "date" if self.axis.dates else "log" if self.log else "linear"
-        ends = self.plotted([self.high, self.low] if self.falls else [self.low, self.high])
+        ends = self.plotted(self._ends) if self.axis.dates else np.array(self._ends)
+        settings |= self.zero.axis_settings(self.high) if self.zero else {}
         return axis(title or self.axis.label, theme, type=kind, range=ends, **settings)
+
+    def break_shapes(self, theme: Theme) -> list[dict[str, Any]]:
+        return self.zero.shapes(*self._ends, theme) if self.zero else []
+
+    @property
+    def _ends(self) -> tuple[float, float]:
+        return (self.high, self.low) if self.falls else (self.low, self.high)

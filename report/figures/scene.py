@@ -12,9 +12,12 @@ from leastwise.report.figures.thinning import thin
 from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
 from leastwise.study.preparing.point_set import Points
+from leastwise.study.preparing.stretches import limits
+from leastwise.study.record import OPEN, Range
 from leastwise.study.subfits import StudyRun, Subfit
 
 MOST_DRAWN = 12_000
+_LEAST_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,25 @@ def study_scene(run: StudyRun, points: Points | None = None) -> Scene:
     view, points = run.study.view, points or run.points
     against = run.focus if len(points.predictors) > 1 else None
     shown = view.log_x, view.log_y, view.zoom_x, view.zoom_y, view.extend_to, run.hides_series and list(run.shown)
-    key = repr((points.key, shown, against and (against.key, against.pick)))
+    key = repr((points.key, shown, followed_range(run), against and (against.key, against.pick)))
     return remember(("scene", key), lambda: _scene(key, run, points, against), points.y.nbytes)
+
+
+def followed_range(run: StudyRun) -> Range:
+    """Return the range of x that is fitted, if the plot keeps to it, or else an open one.
+
+    Unless the view says otherwise, the plot does so once the range would be squeezed into a corner of it.
+    """
+    view, points = run.study.view, run.points
+    lows, highs = zip(*(limits(fit.window) for fit in run.study.fits), strict=True)
+    is_open = (min(lows), max(highs)) == limits(OPEN)
+    if view.follow_window is False or is_open or len(points.predictors) > 1 or not run.fitted:
+        return OPEN
+    low, high = min(each.extent[0] for each in run.fitted), max(each.extent[1] for each in run.fitted)
+    within = np.append(points.stops[(points.stops > low) & (points.stops < high)], [low, high])
+    whole, part = (Scale.with_zero(points.x_axis, view.log_x, each) for each in (points.stops, within))
+    is_squeezed = part.high - part.low < _LEAST_SHARE * (whole.high - whole.low)
+    return (low, high) if low < high and (view.follow_window or is_squeezed) else OPEN
 
 
 def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> Scene:
@@ -45,13 +65,18 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
     own = shown if run.hides_series else slice(None)
     if against is None:
         across, x_axis = points.x, points.x_axis
-        extent = across[own] if view.extend_to is None else np.append(across[own], view.extend_to)
+        extent = across[own]
     else:
         across = against.result.predict(points.arguments(slice(None)))
         extent = across[own]
         x_axis = Axis(f"Fitted {points.y_axis.label}")
     extent = np.append(extent, points.bins.edges) if points.bins else extent
-    x = Scale.around(x_axis, view.log_x, extent, view.zoom_x)
+    if (followed := followed_range(run)) != OPEN:
+        extent = np.append(extent[(extent >= followed[0]) & (extent <= followed[1])], np.array(followed, float))
+    if against is None and view.extend_to is not None:
+        extent = np.append(extent, view.extend_to)
+    has_place_for_zero = against is None and not points.bins
+    x = (Scale.with_zero if has_place_for_zero else Scale.around)(x_axis, view.log_x, extent, view.zoom_x)
     in_view = x.holds(across) & shown
     # A stretch is often left out for a line that dwarfs the rest.
     scaled = in_view if points.in_stretch is None else in_view & ~points.in_stretch
@@ -61,9 +86,9 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
         heights = np.concatenate([heights, heights - points.sigma[scaled], heights + points.sigma[scaled]])
     y = Scale.around(points.y_axis, view.log_y, heights, view.zoom_y, margin=0.07)
     notes = [
-        f"{count(hidden, 'point')} with {name} ≤ 0 cannot be drawn on a log axis; the fit is not affected."
+        f"{count(hidden, 'point')} with {name} {'<' if scale.zero else '≤'} 0 cannot be drawn on a log axis; the fit is not affected."
         for name, scale, values in [("x", x, across), ("y", y, points.y)]
-        if scale.log and (hidden := int((values[own] <= 0).sum()))
+        if scale.log and (hidden := int((scale.placed(values[own]) <= 0).sum()))
     ]
     if shown.sum() <= MOST_DRAWN:
         kept, left_out = np.flatnonzero(shown & points.kept), np.flatnonzero(shown & ~points.kept)

@@ -1,6 +1,7 @@
 """The plot of a study: points and curves, with the residuals beneath."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 
@@ -52,12 +53,15 @@ def study_figure(
     )
     edge = 0.36 if has_slopes(run) else 0.21
     ticks = 3 if theme.narrow and not has_slopes(run) else 5
-    axes = {
-        "xaxis": dataclasses.replace(scene.x, falls=view.reverse_x).layout(theme, view.x_label, anchor="y2"),
+    across = dataclasses.replace(scene.x, falls=view.reverse_x)
+    axes: dict[str, Any] = {
+        "xaxis": across.layout(theme, view.x_label, anchor="y2"),
         "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + 0.06, 1]),
         "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=ticks, exponentformat="e"),
     }
-    return figure(traces + lower, theme, **axes, shapes=[rule(theme, y_axis="y2")])
+    if across.zero:  # By this assets/points.js knows that a point which is dragged straight up stays at 0.
+        axes["meta"] = {"zero": across.zero.stand_in}
+    return figure(traces + lower, theme, **axes, shapes=[rule(theme, y_axis="y2"), *across.break_shapes(theme)])
 
 
 def plot_notes(run: StudyRun) -> list[str]:
