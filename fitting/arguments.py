@@ -299,7 +299,7 @@ def _check_shapes(labels: list[str], columns: list[Column], predictors: int, num
     if numbers is not None and len(numbers) != size:
         raise InputError(f"rows has {count(len(numbers), 'value')} but y has {size:,}; they must match.")
     if not size:
-        raise InputError("There are no rows to fit; give some data, or widen the window.")
+        raise InputError("There are no rows to fit; give some data, or widen the range of x.")
 
 
 def _is_plain(column: Column) -> bool:

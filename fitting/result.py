@@ -217,7 +217,7 @@ class Result(ResultExtensions):
 
     def __repr__(self) -> str:
         """Return the fit in a few lines. `str` adds a caution where the ± misleads, which takes work to find out."""
-        lines = [f"{self.model} in {self.specification.method}, on {count(self.n, 'row')}", self.equation]
+        lines = [f"{self.model} by {self.specification.method}, on {count(self.n, 'row')}", self.equation]
         stderr, units = self.stderr, self.units
         lines += [stated(name, value, stderr[name], units[name]) for name, value in self.params.items()]
         lines.append(", ".join(f"{name} {value:.6g}" for name, value in self.metrics.items() if value is not None))

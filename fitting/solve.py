@@ -51,7 +51,7 @@ def solve(specification: Specification, sample: Sample, conversion: Conversion) 
 def check_x_errors(specification: Specification, sample: Sample) -> None:
     """Refuse errors on x where they cannot be weighed."""
     if sample.x_sigma is not None and (not specification.loss.quadratic or specification.noise.logarithmic):
-        raise InputError("Errors on x need a direct fit in norm 2; choose that, or fit without them.")
+        raise InputError("Errors on x need a direct fit by least squares; choose that, or fit without them.")
     if sample.x_sigma is not None and sample.sigma is None and not specification.noise.family:
         raise InputError("Errors on x are weighed against errors on y; give sigma too, or leave out x_sigma.")
 

@@ -18,7 +18,7 @@ def norm_label(fit: Fit, norm: Norm, family: Family | None = None) -> str:
     """Return the name of what a curve minimises. With its study's `family`, that is said too."""
     label, asked = loss_kind(norm).title.format(fit.tuning(norm)), fit.loss(norm)
     if (taken := fit.resolved.loss_for(asked)) is not asked:
-        label = f"{str(taken).capitalize()} (in place of {label.removeprefix('Norm ')})"
+        label = f"{str(taken).capitalize()} (in place of {label.lower()})"
     return label if family is None else family.title if family.counted else f"{label}, {family.title}"
 
 

@@ -156,6 +156,6 @@ def _why_empty(points: Points, window: Range, group: str | None) -> str:
         return "Every point is left out. Bring some back, or reset."
     axis = points.x_axis
     return (
-        f"No points to fit lie in the window ({window_label(axis, window)}). "
+        f"No points to fit lie in the range of x ({window_label(axis, window)}). "
         f"x runs from {axis.text(x.min(), 9)} to {axis.text(x.max(), 9)}."
     )

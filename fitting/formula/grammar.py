@@ -316,7 +316,7 @@ class Parser:
                     raise opening.error("leaves the curve undefined elsewhere; end it with a comma and a last value")
                 parts.append(self.choice())
         elif opening.text == "\\{" and self.tape.steps[parts[0]].op in (*COMPARISONS, "and"):
-            raise opening.error("restricts the curve; remove it, and set a window for x or bounds for a parameter")
+            raise opening.error("restricts the curve; remove it, and set a range of x or bounds for a parameter")
         self.close(opening, outer)
         return self.put("abs", parts[0]) if opening.kind == "|" else self.cases(parts)
 

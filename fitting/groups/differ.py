@@ -299,7 +299,7 @@ def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts, ju
         if len(contrasts.labels) < len(apart.used):
             raise InputError(
                 f"This has only Wald's test, which takes up to {MOST_COMPARED} series, all of them paired; "
-                "test a parameter in norm 2, or fewer series."
+                "test a parameter by least squares, or fewer series."
             )
         return _Test(WALD, *contrasts.wald())
     tied = together.joint

@@ -147,7 +147,9 @@ def for_outliers(result: Result, outside: NDArray[np.bool_]) -> list[Remedy]:
         # From a start that the outliers have dragged, it must come back too.
         dragged = resistant if curve.linear else refit(result, curve, sample, LeastAbsolute())
         if clean and all(each and not _differ(each, result.tangent(clean, rest)) for each in (resistant, dragged)):
-            remedies.append(Remedy(f"norm 1 resists {them}", "Fit in norm 1", {"loss": LeastAbsolute.key}))
+            remedies.append(
+                Remedy(f"least absolute (norm 1) resists {them}", "Fit by least absolute", {"loss": LeastAbsolute.key})
+            )
     return remedies
 
 

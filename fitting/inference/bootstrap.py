@@ -52,11 +52,11 @@ def obstacle(result: Result) -> str | None:
     if loss.interval_obstacle:
         return loss.interval_obstacle
     if result.sample.absorbed_parameters:
-        return "These series have too many parameters together to resample; fit fewer, or use norm 2."
+        return "These series have too many parameters together to resample; fit fewer, or use least squares."
     if result.n < (needed := rows_needed(size, loss)):
         return (
-            f"A reliable bootstrap interval for {count(size, 'parameter')} in {loss} needs {needed:,} rows; "
-            "add rows, or use norm 2 with automatic intervals."
+            f"A reliable bootstrap interval for {count(size, 'parameter')} by {loss} needs {needed:,} rows; "
+            "add rows, or use least squares with automatic intervals."
         )
     return None
 
@@ -73,7 +73,7 @@ def resample(result: Result) -> Spread | str:
     if leverage.max() > HIGHEST_LEVERAGE:
         return (
             f"Row {result.sample.rows[leverage.argmax()]} sets part of the curve almost alone, so resampling "
-            "cannot tell its error; add points near it, or use norm 2 with automatic intervals."
+            "cannot tell its error; add points near it, or use least squares with automatic intervals."
         )
     size, by_signs = basis.shape[1], loss.growth_near_zero < NEAR_ONE
     missed = np.abs(errors[np.abs(errors) > tangent.rounding])
@@ -81,13 +81,13 @@ def resample(result: Result) -> Spread | str:
     if not len(missed) or (by_signs and result.n - len(missed) > size + 1 + math.sqrt(result.n)):
         return (
             "Too many points lie exactly on the curve for resampling to tell its error, as happens when y "
-            "is coarsely rounded; use norm 2 with automatic intervals."
+            "is coarsely rounded; use least squares with automatic intervals."
         )
     resampled = result.n <= MANY_ROWS or leverage.max() > (0.02 * _tail(loss) if by_signs else 0.04)
     if resampled and work(result) > MOST_WORK:
         return (
             "Few of the rows carry part of this fit, and there are too many in all to resample; "
-            "fit a narrower window or fewer parameters, or use norm 2."
+            "fit a narrower range of x or fewer parameters, or use least squares."
         )
     scale = float(np.median(missed))
     scale *= loss.scale(errors / scale)

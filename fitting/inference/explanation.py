@@ -44,7 +44,7 @@ def explain(result: Result, method: str, spread: Spread, region: Region | None, 
 
 def _plain(result: Result) -> str:
     if not result.loss.quadratic:
-        return "the classical ones are for norm 2"
+        return "the classical ones are for least squares"
     if result.noise.counted:
         return "the counts are many, and scatter as counts do"
     return (

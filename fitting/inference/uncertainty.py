@@ -27,7 +27,7 @@ NEEDS_PROFILE = (
     "The data fix this curve's shape loosely, so the ± is rough; "
     "ask for the intervals, which take a while, or fix or share a parameter."
 )
-NOT_PREDICTED = "A prediction band needs a robust fit or one in norm 2, and intervals other than the bootstrap's."
+NOT_PREDICTED = "A prediction band needs a robust fit or least squares, and intervals other than the bootstrap's."
 UNEQUAL_TRIALS = "The number of trials differs from row to row, so a new point's scatter is not known."
 FAR_WIDER = 1.15
 """Where the honest interval is this many times as wide, the classical 95% interval holds only 91%."""
@@ -161,7 +161,7 @@ def _obstacle(result: Result, method: str) -> str | None:
     if method in ("classical", "heteroscedastic", "profile") and not (
         result.loss.quadratic or result.solution.weighing
     ):
-        return f"{method.title()} intervals are for norm 2; choose that norm, or the bootstrap."
+        return f"{method.title()} intervals are for least squares; choose that method, or the bootstrap."
     if not len(result.curve.coordinates):
         return "No parameter was fitted, so there is no interval."
     if not result.solution.converged:

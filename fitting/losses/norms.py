@@ -36,7 +36,7 @@ c += scale * best.x[:-1]
 class Norm(Loss):
     """Any norm from 1 to ∞. Norms 1, 2 and ∞ have classes of their own, which `of` returns."""
 
-    key, title, symbol, place = "p", "Norm p = {:g}", "Power p", 4
+    key, title, symbol, place = "p", "Power p = {:g}", "Power p", 4
     setting: ClassVar[Setting | None] = Setting("p", "p", 3.0, 1, 20, 0.1, {"ge": 1})
     homogeneous = True
 
@@ -45,7 +45,8 @@ class Norm(Loss):
         return _SPECIAL[tuning]() if cls is Norm and tuning in _SPECIAL else super().of(tuning)
 
     def __str__(self) -> str:
-        return f"norm {self.growth:g}"
+        norm = "norm ∞" if math.isinf(self.growth) else f"norm {self.growth:g}"
+        return norm if self.setting else f"{self.title.lower()} ({norm})"
 
     @property
     def growth(self) -> float:
@@ -109,7 +110,7 @@ class Norm(Loss):
 class LeastSquares(Norm):
     """Norm 2."""
 
-    key, title, symbol, place, setting = "2", "Norm 2", "Squares (2)", 2, None
+    key, title, symbol, place, setting = "2", "Least squares", "Least squares", 2, None
     growth, quadratic = 2.0, True
 
     def slope(self, errors: Array) -> Array:
@@ -124,7 +125,7 @@ class LeastSquares(Norm):
 class LeastAbsolute(Norm):
     """Norm 1, whose fit passes through as many points as it has parameters."""
 
-    key, title, symbol, place = "1", "Norm 1", "Absolute (1)", 1
+    key, title, symbol, place = "1", "Least absolute", "Least absolute", 1
     setting: ClassVar[Setting | None] = None
     growth = 1.0
 
@@ -145,7 +146,7 @@ class LeastAbsolute(Norm):
 class LeastMaximum(Norm):
     """Norm ∞, whose fit has its largest error at one more point than it has parameters."""
 
-    key, title, symbol, place, setting = "inf", "Norm ∞", "Largest (∞)", 3, None
+    key, title, symbol, place, setting = "inf", "Minimax", "Minimax", 3, None
     growth = math.inf
 
     def deviance(self, mean: float) -> float:

@@ -17,7 +17,7 @@ from leastwise.report.exports.windows import short_table
 from leastwise.report.report import Report
 from leastwise.report.sections.batch import BatchReport, SeriesRow
 from leastwise.report.sections.differences import Comparison
-from leastwise.report.sections.errors import METRIC_LABELS
+from leastwise.report.sections.errors import METRIC_NAMES
 from leastwise.report.sections.lists import LIST_TITLES, labelled, rows_of
 from leastwise.report.sections.preparation import preparation_facts
 from leastwise.report.sections.series import series_notes
@@ -69,13 +69,14 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
         said = f": {quantity['problem']}" if "problem" in quantity else f" {_estimate(quantity, unit)}"
         yield f"  {named.title if named.problem else named.lead}{said}"
     yield from (f"  {line}".rstrip() for line in _component_lines(each, record.get("components", [])))
-    yield "  " + "   ".join(f"{METRIC_LABELS[name]} {_show(value)}" for name, value in record["metrics"].items())
+    metrics = [f"{METRIC_NAMES[name]} {_show(value)}" for name, value in record["metrics"].items()]
+    yield from ("  " + "   ".join(metrics[first : first + 3]) for first in range(0, len(metrics), 3))
     if "lack_of_fit" in record:
         yield f"  {record['lack_of_fit']['text']}"
     sentences = [*_on_intervals(each, record), *_answers(each, record), *record["notes"]]
     yield from (f"  {text}" for text in dict.fromkeys(sentences))
     for other in record["alternatives"][:5]:
-        yield f"  Also ({other['model']}, Ep {_show(other['metrics']['ep'])}): {other['equation']}"
+        yield f"  Also ({other['model']}, error {_show(other['metrics']['ep'])}): {other['equation']}"
     for kind, title in LIST_TITLES.items():
         if (found := each.read_off(kind)) and not found.problem:
             yield from (f"  {line}".rstrip() for line in ["", f"{title}:", *_aligned(labelled(each.run, found.table))])
@@ -223,7 +224,8 @@ def _answers(each: SubfitReport, record: Record) -> Iterator[str]:
         verdict = score["reason"] or ("The best AICc of its rivals." if score["best"] else "")
         yield f"AICc {_show(score['aicc'])}, BIC {_show(score['bic'])}, {errors}. {verdict}".strip()
     if backtest := record.get("backtest"):
-        yield f"Backtest E2 {_show(backtest['error'])}; repeating the last value, {_show(backtest['naive_error'])}."
+        error, naive = _show(backtest["error"]), _show(backtest["naive_error"])
+        yield f"Backtest RMS error {error}; repeating the last value, {naive}."
 
 
 def _show(value: float | str | None, digits: int = 6, missing: str = "undefined") -> str:

@@ -24,7 +24,9 @@ def sweep_figure(sweep: DegreeSweep, theme: Theme) -> Figure:
     traces.append(
         markers(best, sweep.leave_one_out[best], PALETTE[1], theme, "Best", 15, "circle-open", customdata=best)
     )
-    errors = Scale.around(Axis("E2"), True, np.append(sweep.training, sweep.leave_one_out), margin=0.1).layout(theme)
+    errors = Scale.around(
+        Axis("RMS error (E2)"), True, np.append(sweep.training, sweep.leave_one_out), margin=0.1
+    ).layout(theme)
     return with_legend(figure(traces, theme, xaxis=axis("Degree", theme), yaxis=errors), theme)
 
 

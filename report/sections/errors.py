@@ -18,7 +18,15 @@ METRIC_LABELS = {
     "scale": "Robust scale",
     "robust_r2": "Robust R²",
 }
-"""The labels of a result's metrics. Ep is always the error in the norm that was minimised."""
+"""The headings of a result's metrics in files. Ep is always the error in the norm that was minimised."""
+METRIC_NAMES = METRIC_LABELS | {
+    "e1": "Mean error (E1)",
+    "e2": "RMS error (E2)",
+    "einf": "Largest error (E∞)",
+    "ep": "Minimised error (Ep)",
+    "rss": "Sum of squares (RSS)",
+}
+"""The same in plain words, for people to read."""
 
 
 class Measure(NamedTuple):

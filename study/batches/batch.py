@@ -24,7 +24,7 @@ from leastwise.study.workers import workers
 if TYPE_CHECKING:
     from leastwise.fitting.groups.result import GroupedResult
 
-_NO_POINTS = "None of its points is left to fit: they are missing, are left out, or lie outside the window."
+_NO_POINTS = "None of its points is left to fit: they are missing, are left out, or lie outside the range of x."
 MEASURES = {name: f" {name}" for name in MEASURED}
 """The columns that every table has. Their names start with a space, so that a parameter may be called `r2`."""
 ROWS, PROBLEM = MEASURES["rows"], MEASURES["problem"]

@@ -28,7 +28,7 @@ def mark_rows(study: Study, rows: Iterable[int], *, leave_out: bool) -> Study:
     elif study.regions:
         included |= marked
     if max(len(excluded), len(included)) > MAX_MARKED_ROWS:
-        raise InputError(f"At most {MAX_MARKED_ROWS:,} single rows can be left out. Use a window or a filter.")
+        raise InputError(f"At most {MAX_MARKED_ROWS:,} single rows can be left out. Use a range of x or a filter.")
     values = [each for each in study.marked_values if each[0] not in marked]
     return study.replace(excluded=sorted(excluded), included=sorted(included), marked_values=values)
 
@@ -60,7 +60,7 @@ def _mark_values(study: Study, kept: Mapping[tuple[int, int], bool]) -> Study:
     excluded = set(study.excluded)
     needed = [(*at, keep) for at, keep in sorted(marks.items()) if not keep or study.regions or at[0] in excluded]
     if len(needed) > MAX_MARKED_ROWS:
-        raise InputError(f"At most {MAX_MARKED_ROWS:,} single values can be left out. Use a window or a filter.")
+        raise InputError(f"At most {MAX_MARKED_ROWS:,} single values can be left out. Use a range of x or a filter.")
     return study.replace(marked_values=needed)
 
 

@@ -95,7 +95,7 @@ def test_the_traps(visit, tmp_path):
         if "sigma" in case:
             me.choose("Error bars on y", "sigma")
         if case["norm"] == "l1":
-            me.toggle("Absolute (1)")
+            me.toggle("Least absolute")
         assert MUST_SAY.get(case["id"], "") in me.text("results") + me.text("notes"), case["id"]
         shown = next(iter(me.results().values()))
         for name, value in case["expect"].get("params", {}).items():

@@ -240,12 +240,12 @@ def test_a_move_shows_before_the_server_answers_and_is_what_the_server_then_says
     me.page.keyboard.press("ArrowRight")
     me.page.get_by_text("c2 =").first.wait_for()
     request = network.next()
-    foreseen = me.page.evaluate(TRACE, ["plot", "fit0"])[0]["y"], me.results()["Norm 2"]["c2"]
+    foreseen = me.page.evaluate(TRACE, ["plot", "fit0"])[0]["y"], me.results()["Least squares"]["c2"]
     assert asked(request)["edits"] == [["degree", 2]]
     request.continue_()
     network.open()
     me.settle()
-    assert (me.trace("fit0")["y"], me.results()["Norm 2"]["c2"], study(me).fit.model) == (*foreseen, "poly2")
+    assert (me.trace("fit0")["y"], me.results()["Least squares"]["c2"], study(me).fit.model) == (*foreseen, "poly2")
 
     # The frames were for the points as they stood, so after an edit of those the page waits for the server.
     network = Network(me)

@@ -144,7 +144,7 @@ def test_a_file_is_opened_slid_lassoed_and_kept_in_the_address(me, tmp_path):
     y = np.append(x[:1800] ** 2 / 3 + rng.normal(size=1800), rng.uniform(57, 63, 200)).round(4)
     np.savetxt(path := tmp_path / "clouds.csv", np.c_[x, y], "%.4f", ",", header="x,y", comments="")
     me.go("/")
-    assert me.results()["Norm 2"]["c1"] == approx(29 / 110)
+    assert me.results()["Least squares"]["c1"] == approx(29 / 110)
     me.driver.find_element("css selector", "input[type=file]").send_keys(str(path))
     me.wait(lambda: len(me.results()) == 1)
     thumb = me.find("//*[@role='slider'][@aria-label='Degree']")
@@ -156,14 +156,14 @@ def test_a_file_is_opened_slid_lassoed_and_kept_in_the_address(me, tmp_path):
     me.stroke((4, 50), (4, 65), (6, 65), (6, 50), (4.1, 50))
     me.driver.refresh()
     me.settle()
-    found = [me.results()["Norm 2"][f"c{power}"] for power in range(degree + 1)]
+    found = [me.results()["Least squares"][f"c{power}"] for power in range(degree + 1)]
     assert found == approx(np.polyfit(x[:1800], y[:1800], degree)[::-1])
 
 
 def test_a_point_is_clicked_and_dragged_and_a_formula_is_typed(me):
     me.go("/")
     me.stroke((4, 0.5))
-    assert me.results()["Norm 2"]["n"] == 9
+    assert me.results()["Least squares"]["n"] == 9
     me.stroke((9, 2.3), (9, 1.5), (9, 1))
     points, _ = me.call(TRACE, ["plot", "points"])
     x, y = points["x"], points["y"]
@@ -172,7 +172,7 @@ def test_a_point_is_clicked_and_dragged_and_a_formula_is_typed(me):
     me.press("Own formula")
     me.field("Formula").send_keys(Keys.END, " + c2*x^2")
     me.settle()
-    assert me.results()["Norm 2"]["c2"] == approx(np.polyfit(x, y, 2)[0])
+    assert me.results()["Least squares"]["c2"] == approx(np.polyfit(x, y, 2)[0])
     assert me.call("() => document.querySelector('#names math').getBoundingClientRect().height") > 10
 
 
@@ -182,7 +182,7 @@ def test_a_table_is_typed(me):
     me.press("Type in a new table")
     me.wait(lambda: me.call("() => document.activeElement.matches('.ag-cell')"))
     me.keys("1\t2.1\t0.1\t2\t3.9\t0.2\t3\t6.2\t0.1\t4\t7.8\t0.3\t5\t10.1\t0.2\t6\t12.3\t0.4\t".replace("\t", Keys.TAB))
-    assert me.results()["Norm 2"]["c1"] == approx(2.014, abs=5e-4)
+    assert me.results()["Least squares"]["c1"] == approx(2.014, abs=5e-4)
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

@@ -59,14 +59,14 @@ def test_intervals_bands_and_predictions_agree_with_statsmodels(visit, lab):
 def test_other_norms_get_their_own_intervals_or_none(visit):
     me = visit()
     me.choose("Table", EXAMPLES["noisy-parabola"].title)
-    me.toggle("Absolute (1)")
-    me.toggle("Largest (∞)")
+    me.toggle("Least absolute")
+    me.toggle("Minimax")
     me.tab("Uncertainty")
     least_squares = copied(me, "intervals")
-    me.choose("Details of", "Norm 1")
+    me.choose("Details of", "Least absolute")
     assert "bootstrap" in me.text("intervals")
     assert copied(me, "intervals")[2][1] < 0.5 < copied(me, "intervals")[2][2] != least_squares[2][2]
-    me.choose("Details of", "Norm ∞")
+    me.choose("Details of", "Minimax")
     assert "no reliable interval" in me.text("intervals")
 
 
@@ -114,7 +114,7 @@ def test_an_outlier_is_suggested_and_left_out_only_when_asked(visit):
     me = visit()
     me.toggle("Outlier at x = 4")
     assert "Row 4 lies far from the rest" in me.text("notes")
-    assert me.results()["Norm 2"]["n"] == 10
+    assert me.results()["Least squares"]["n"] == 10
     me.tab("Checks")
     assert (
         me.page.evaluate("document.querySelector('#histogram .js-plotly-plot').data[0].y.reduce((a, b) => a + b)") == 10
@@ -185,5 +185,5 @@ def test_edits_made_while_the_server_is_down_are_not_lost(visit, tmp_path):
         server.start()
         me.page.locator("#problem").wait_for(state="hidden")
         me.settle()
-        assert me.results()["Norm 2"]["c0"] == approx(0.38)
+        assert me.results()["Least squares"]["c0"] == approx(0.38)
     me.faults = [fault for fault in me.faults if "ERR_CONNECTION" not in fault]

@@ -81,7 +81,7 @@ def test_a_card_gives_the_fit_that_it_shows_and_the_list_comes_into_view(visit):
     assert me.page.locator(".candidates button").first.bounding_box()["y"] < 768 - 100
     for title in ("Power law", "Exponential"):
         card = me.page.locator(".candidates button", has=me.page.get_by_text(title, exact=True))
-        promised = card.inner_text().partition("E2 ")[2].split()[0]
+        promised = card.inner_text().partition("RMS error ")[2].split()[0]
         me.acts(card.click)
         shown = next(iter(me.results().values()))
         assert shown["e2"] == approx(float(promised.replace("×10⁸", "e8").replace("×10⁷", "e7")), rel=5e-3)
@@ -121,6 +121,6 @@ def test_nothing_is_cut_off_on_a_phone(visit):
     me.drag((4, 0.5), (4, 2))
     me.click("Zoom")
     me.drag((1.5, 2.2), (8, 0.3))
-    for name in ("Reset points", "Show all", "Quantile 0.9", "Norm 1"):
+    for name in ("Reset points", "Show all", "Quantile 0.9", "Least absolute"):
         box = me.page.get_by_text(name, exact=True).first.bounding_box()
         assert 0 <= box["x"] <= box["x"] + box["width"] <= PHONE["viewport"]["width"]

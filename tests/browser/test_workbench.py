@@ -22,19 +22,21 @@ def line(row):
 def test_opens_on_three_exact_lines_and_switches_the_outlier(visit):
     me = visit()
     rows = me.results()
-    assert line(rows["Norm 1"]) == approx((9 / 35, -2 / 35))
-    assert line(rows["Norm 2"]) == approx((29 / 110, -0.22))
-    assert line(rows["Norm ∞"]) == approx((0.26, -0.28))
+    assert line(rows["Least absolute"]) == approx((9 / 35, -2 / 35))
+    assert line(rows["Least squares"]) == approx((29 / 110, -0.22))
+    assert line(rows["Minimax"]) == approx((0.26, -0.28))
     assert [row["best"] for row in rows.values()] == [["E1"], ["E2", "E3", "R²"], ["E∞"]]
-    assert "0.1967" in rows["Norm 2"]["text"]
+    assert "0.1967" in rows["Least squares"]["text"]
     assert len(me.trace("fit0")["x"]) >= 200
     assert me.trace("residuals1")["y"] == approx(Y - (29 / 110 * X - 0.22))
     assert not [url for url in me.requests if re.search("mathjax|ag_grid", url)]
 
     me.toggle("Outlier at x = 4")
     rows = me.results()
-    assert (rows["Norm 1"]["e1"], rows["Norm 2"]["e2"], rows["Norm ∞"]["einf"]) == approx((0.364, 0.789568352, 41 / 28))
-    assert line(rows["Norm ∞"]) == approx((19 / 70, 0.95))
+    assert (rows["Least absolute"]["e1"], rows["Least squares"]["e2"], rows["Minimax"]["einf"]) == approx(
+        (0.364, 0.789568352, 41 / 28)
+    )
+    assert line(rows["Minimax"]) == approx((19 / 70, 0.95))
 
 
 @pytest.mark.exhaustive
@@ -51,16 +53,16 @@ def test_every_example_opens_with_a_fit_and_its_credit(visit):
 @pytest.mark.exhaustive
 def test_norms_p_quantile_and_degree(visit):
     me = visit()
-    for norm in ("Absolute (1)", "Largest (∞)", "Power p"):
+    for norm in ("Least absolute", "Minimax", "Power p"):
         me.toggle(norm)
     me.step("p", -10)
     rows = me.results()
-    assert list(rows) == ["Norm 2", "Norm p = 2"]
-    assert line(rows["Norm p = 2"]) == approx((29 / 110, -0.22))
+    assert list(rows) == ["Least squares", "Power p = 2"]
+    assert line(rows["Power p = 2"]) == approx((29 / 110, -0.22))
     me.toggle("Power p")
     me.step("Degree", 2)
     assert [me.result()[f"c{j}"] for j in range(4)] == approx(np.polyfit(X, Y, 3)[::-1])
-    me.toggle("Squares (2)")
+    me.toggle("Least squares")
     assert "Switch a norm on" in me.text("results")
     me.toggle("Quantile")
     me.step("Quantile", -40)
@@ -82,10 +84,10 @@ def test_the_plot_redraws_while_a_slider_is_held_and_the_drag_is_one_undo(visit)
     assert (me.layout()["yaxis"]["range"], me.layout()["yaxis2"]["range"]) == axes
     me.page.mouse.up()
     me.click("Undo")
-    assert line(me.results()["Norm 2"]) == approx((29 / 110, -0.22))
+    assert line(me.results()["Least squares"]) == approx((29 / 110, -0.22))
     me.click("Redo")
     assert tuple(me.trace("fit1")["y"]) in curves
-    assert "c5" in me.results()["Norm 2"]
+    assert "c5" in me.results()["Least squares"]
 
 
 def test_points_are_left_out_by_click_and_lasso_and_come_back(visit):
@@ -93,17 +95,17 @@ def test_points_are_left_out_by_click_and_lasso_and_come_back(visit):
     me.click_point(4, 0.5)
     assert me.trace("left-out")["x"] == [4]
     assert me.trace("left-out")["marker"]["symbol"] == "circle-open"
-    assert line(me.results()["Norm 2"]) == approx(np.polyfit(X[X != 4], Y[X != 4], 1))
+    assert line(me.results()["Least squares"]) == approx(np.polyfit(X[X != 4], Y[X != 4], 1))
     me.click_point(4, 0.5)
-    assert me.results()["Norm 2"]["n"] == 10
+    assert me.results()["Least squares"]["n"] == 10
 
     me.click("Lasso")
     loop = [(7.5, 1.7), (7.5, 2.4), (10.3, 2.4), (10.3, 1.7), (7.6, 1.7)]
     me.drag(*loop)
-    assert line(me.results()["Norm 2"]) == approx(np.polyfit(X[:7], Y[:7], 1))
+    assert line(me.results()["Least squares"]) == approx(np.polyfit(X[:7], Y[:7], 1))
     assert "rows 8, 9 and 10" in me.text("notes")
     me.drag(*loop)
-    assert me.results()["Norm 2"]["n"] == 10
+    assert me.results()["Least squares"]["n"] == 10
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -118,7 +120,7 @@ def test_a_point_is_dragged_and_reset(visit, log):
     points = me.trace("points")
     assert (points["x"][3], points["y"][3]) == (4, approx(2, abs=0.03))
     assert (points["x"][8], points["y"][8]) == approx((7.5, 0.4), abs=0.05)
-    assert line(me.results()["Norm 2"]) == approx(np.polyfit(points["x"], points["y"], 1))
+    assert line(me.results()["Least squares"]) == approx(np.polyfit(points["x"], points["y"], 1))
     me.press("Reset points")
     assert me.trace("points")["y"] == approx(Y)
 
@@ -137,7 +139,7 @@ def test_windows_slide_stand_side_by_side_and_go_on_dashed(visit):
     me = visit()
     me.step("Window start", 2)
     me.step("Window end", -1)
-    assert line(me.results()["Norm 2"]) == approx(np.polyfit(X[2:9], Y[2:9], 1))
+    assert line(me.results()["Least squares"]) == approx(np.polyfit(X[2:9], Y[2:9], 1))
     inside, beyond = me.trace("fit1"), me.trace("beyond1")
     assert (inside["x"][0], inside["x"][-1]) == (3, 9)
     assert beyond["x"][0] < 1
@@ -146,10 +148,10 @@ def test_windows_slide_stand_side_by_side_and_go_on_dashed(visit):
     me.press("Keep this fit and add another")
     me.type("From", 5)
     rows = me.results()
-    assert line(rows["3 to 9, Norm 2"]) == approx(np.polyfit(X[2:9], Y[2:9], 1))
-    assert line(rows["5 to 9, Norm 2"]) == approx(np.polyfit(X[4:9], Y[4:9], 1))
+    assert line(rows["3 to 9, Least squares"]) == approx(np.polyfit(X[2:9], Y[2:9], 1))
+    assert line(rows["5 to 9, Least squares"]) == approx(np.polyfit(X[4:9], Y[4:9], 1))
     me.press("Remove fit 1")
-    assert me.results()["Norm 2"]["n"] == 5
+    assert me.results()["Least squares"]["n"] == 5
 
 
 def test_world_population_from_three_years(visit):
@@ -185,8 +187,8 @@ def test_an_upload_is_fitted_at_degree_3_in_norm_1(visit, tmp_path):
     me.upload(path)
     me.choose("y", "v")
     me.step("Degree", 2)
-    me.toggle("Absolute (1)")
-    me.toggle("Squares (2)")
+    me.toggle("Least absolute")
+    me.toggle("Least squares")
     coefficients, error = least_absolute(np.vander(t, 4, increasing=True), v)
     assert [me.result()[f"c{j}"] for j in range(4)] == approx(coefficients)
     assert me.result()["e1"] == approx(error)
@@ -206,7 +208,7 @@ def test_bad_input_is_named_and_the_setup_stays(visit, tmp_path):
     assert len(me.trace("points")["x"]) == 10
     me.step("Degree", -10)
     me.type("From", 50)
-    assert "No points to fit lie in the window" in me.text("results")
+    assert "No points to fit lie in the range of x" in me.text("results")
     me.type("From", "soon")
     assert me.page.get_by_text("“soon” is not a number.").is_visible()
     me.type("From", "")
@@ -215,7 +217,7 @@ def test_bad_input_is_named_and_the_setup_stays(visit, tmp_path):
     picture.write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8)
     me.upload(picture)
     assert "photo.png was not opened" in me.text("opening")
-    assert me.results()["Norm 2"]["c2"] == approx(np.polyfit(X, Y, 2)[0])
+    assert me.results()["Least squares"]["c2"] == approx(np.polyfit(X, Y, 2)[0])
 
     signed = tmp_path / "signed.csv"
     signed.write_text("x,y\n0,10.1\n1,5.4\n2,3.1\n3,0\n4,-0.1\n")

@@ -48,7 +48,7 @@ def test_the_named_flags_end_the_remark(label, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("example", "offered"), [("brunton-kutz-outlier", ["Fit robustly"]), ("cooling", ["Fit in norm 1"])]
+    ("example", "offered"), [("brunton-kutz-outlier", ["Fit robustly"]), ("cooling", ["Fit by least absolute"])]
 )
 def test_outliers_have_one_box_which_offers_no_loss_that_is_on(example, offered):
     seen = see("/", link=encode(example_study(example)))

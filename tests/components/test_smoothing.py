@@ -62,10 +62,10 @@ def test_the_command_line_lists_slopes_of_any_model(capsys):
 
 def test_a_norm_that_a_spline_cannot_take_is_named_as_the_one_that_it_took(capsys):
     main(["fit", "example:heart-rate", "--model", "spline", "--norm", "inf"])
-    assert "spline, norm 16 (in place of ∞)" in capsys.readouterr().out
+    assert "spline, norm 16 (in place of minimax)" in capsys.readouterr().out
     steepest, taken = (report_of(HEART.with_fit(norms=[norm], p=16)).focus.result for norm in ("inf", "p"))
     assert steepest.metrics == taken.metrics
-    assert "in norm 16" in lw.script(steepest)
+    assert "by norm 16" in lw.script(steepest)
 
 
 def test_the_page_asks_whether_splines_differ():

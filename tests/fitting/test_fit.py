@@ -109,7 +109,7 @@ def test_each_left_out_row_is_counted_once():
         ({"sigma": -1}, "must be positive"),
         ({"sigma": -SIGMA}, "negative in rows 1, 2"),
         ({"sigma": [1, 2]}, "sigma has 2 values"),
-        ({"x_sigma": 1, "norm": 1}, "norm 2"),
+        ({"x_sigma": 1, "norm": 1}, "least squares"),
         ({"bin_width": 0}, "bin_width must be"),
         ({"start": [1, 2]}, "dict by parameter name"),
         ({"time_unit": "month"}, "time unit"),

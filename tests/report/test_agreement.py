@@ -119,7 +119,7 @@ def test_an_error_has_one_value_under_its_label(said):
         label, expected = LABELS[name], [fit["metrics"][name] for fit in said.fits]
         assert list(said.sheets["Errors"][label]) == approx(expected)
         assert list(said.parameters.drop_duplicates("fit")[label]) == approx(expected)
-        for rendering, pattern in [("text", rf"  {label} (-?\d\S*)"), ("script", rf"# {label}: (\S+)")]:
+        for rendering, pattern in [("text", rf"(?:  |\(){label}\)? (-?\d\S*)"), ("script", rf"# {label}: (\S+)")]:
             assert list(map(float, re.findall(pattern, said.texts[rendering]))) == approx(expected, rel=1e-5)
     for rendering in ("page", "report"):
         cells = re.findall(r'data-label="(E[^"]+|R²)"><span[^>]*><button[^>]*data-copy="(.*?)"', said.texts[rendering])

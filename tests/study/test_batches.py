@@ -113,7 +113,7 @@ def test_each_fit_has_its_rows_with_its_window_and_the_studys_quantities():
     means = table.frame[table.frame["t (s)"] >= 4].groupby("Well")["d (m)"].mean()
     assert (len(late), saved.fit.nunique()) == (len(LABELS), 2)
     assert late.twice["W20"] == approx(2 * means["W20"])
-    assert (late.rows["W3"], "outside the window" in late.problem["W3"]) == (0, True)
+    assert (late.rows["W3"], "outside the range of x" in late.problem["W3"]) == (0, True)
 
 
 @pytest.mark.parametrize(

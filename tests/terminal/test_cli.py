@@ -174,7 +174,7 @@ def test_a_lone_column_is_fitted_against_the_row_number(fit, tmp_path):
     [
         ("--y kind", "“kind” holds text"),
         ("--y weight", "no column 'weight'"),
-        ("--from 50", "No points to fit lie in the window"),
+        ("--from 50", "No points to fit lie in the range of x"),
         ("--model poly9", "distinct x"),
         ("--model exponential --linearize --y day --x square", "rows 1 and 9"),
         ("--model a*x+", "character"),

@@ -100,7 +100,7 @@ def fit_reweighted(
     near = solve(rows, loss, replace(options, follow=curve.params))
     if (outside := (near.curve.evaluate(sample.predictors) <= 0) & (sample.y > 0)).any():
         raise NoiseError(
-            f"With {family.subject} the curve must be above 0, and in {loss} it is not in "
+            f"With {family.subject} the curve must be above 0, and by {loss} it is not in "
             f"{name_rows(sample.rows[outside])}; choose another model, or even scatter."
         )
     return replace(near, alternatives=solution.alternatives, rss=None)

@@ -67,7 +67,9 @@ def solve_by_loss(table: Array, squares: Squares, loss: Loss) -> LinearSolution:
     """Go on from the least-squares solution `squares` of `table`, which is the weighted [A y] transposed."""
     solution = loss.solve_linear(_Solvers(LinearProblem(table[:-1], table[-1], squares)))
     if solution is None:
-        raise InputError(f"No fit in {loss} could be proved best on these data; try fewer parameters or another norm.")
+        raise InputError(
+            f"No fit by {loss} could be proved best on these data; try fewer parameters or another method."
+        )
     return solution
 
 

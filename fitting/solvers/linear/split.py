@@ -134,7 +134,7 @@ def fit_split(sample: Sample, layout: Layout, loss: Loss) -> Solution:
         if len(np.unique(sample.x[rows])) <= degree:
             raise InputError(
                 f"Piece {piece} has too few of these rows for its degree of {degree}. The pieces were chosen on all "
-                "rows, and stay in place; to fit a part of the range, make that the fit's window."
+                "rows, and stay in place; to fit a part of the range, make that the fit's range of x."
             )
         solution = fit_polynomial(sample.take(rows), degree, loss)
         assert isinstance(solution.curve, Polynomial)

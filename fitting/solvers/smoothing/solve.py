@@ -38,7 +38,7 @@ CORNER = 0.02
 ROUNDS, MOST_STEPS = 3, 150
 CLOSE, NEAR = 1e-6, 1e-2
 """A step of the first many scales is the last. One of the second will do to choose the smoothness by."""
-AT_LIMIT = "The points have more detail than a spline can follow at once; fit a narrower window of x."
+AT_LIMIT = "The points have more detail than a spline can follow at once; fit a narrower range of x."
 UNSETTLED = "The spline did not settle, so this may not be the best curve; make it smoother, or try another loss."
 
 

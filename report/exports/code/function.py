@@ -263,7 +263,7 @@ def _description(result: Result, names: Names, name: str, measured: _Measured, p
     if specification.bin_width and measured.program.table is None:
         yield f"It gives the mean of the model over a bin of width {number(specification.bin_width)} around x."
     model = specification.model.title if len(result.sample.predictors) == 1 else specification.model.name
-    yield f"Fitted by Leastwise to {count(result.n, 'row')} in {specification.method}: {model}."
+    yield f"Fitted by Leastwise to {count(result.n, 'row')} by {specification.method}: {model}."
     said = f"Largest error of this code in {precision}, at those rows: {_error(result, measured.error)}"
     if outcome := result.tolerance:
         verdict = "within" if _meets(result, measured.error) else "NOT within"

@@ -109,7 +109,7 @@ def script(result: Result) -> str:
     body = fitting_code(result, POINTS_FILE)
     if result.whole is not result:
         body = f"{joint_code(result, POINTS_FILE)}\n{body}"
-    return f'"""A Leastwise fit in {result.specification.method}, made again."""\n\n{python_imports(body)}\n\n{body}'
+    return f'"""A Leastwise fit by {result.specification.method}, made again."""\n\n{python_imports(body)}\n\n{body}'
 
 
 def fitting_code(result: Result, points_file: str, made: Mapping[str, str] | None = None, joint: str = JOINT) -> str:

@@ -177,7 +177,7 @@ def test_intervals_follow_the_units(x_power, y_power, offset, norm):
     ("result", "method", "words"),
     [
         (fit([1, 2], [3, 5]), "auto", "No row is left over"),
-        (fit(X, Y, norm=1), "profile", "for norm 2"),
+        (fit(X, Y, norm=1), "profile", "for least squares"),
         (fit(X, Y, fixed={"c0": 1, "c1": 2}), "auto", "No parameter"),
         (fit(X, Y, "exponential", linearize=True, sigma=1), "auto", "fit y directly"),
     ],
