@@ -11,6 +11,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from leastwise.data.table import Reading
 from leastwise.fitting.binning import MAX_BINS
 from leastwise.fitting.losses.families import COUNTS, FAMILIES, SCATTERS, Family
+from leastwise.study.exercise import MAX_NOTES_LENGTH, Exercise
 from leastwise.study.fit import DEFAULT_NORM, MAX_FITS, Fit
 from leastwise.study.record import OPEN, FrozenRecord, Key, Name, Range, Row
 from leastwise.study.view import MAX_SHOWN, BarKind, View
@@ -200,6 +201,9 @@ class Study(FrozenRecord):
     """Single values of replicates, by row and column, each with whether it stays in whatever its row does."""
     fits: tuple[Fit, ...] = Field((Fit(),), min_length=1, max_length=MAX_FITS)
     view: View = View()
+    notes: str = Field("", max_length=MAX_NOTES_LENGTH)
+    """What the author says of the study, in Markdown with mathematics. Its title is that of the view."""
+    exercise: Exercise = Exercise()
 
     @field_validator("noise")
     @classmethod

@@ -80,5 +80,6 @@ def _under_header(study: Study, table: Table, header: list[str], names: list[str
         return study, table, names
     columns = list(dict.fromkeys([*header, *table.frame.columns[len(header) :]]))
     source = study.source.replace(columns=columns)
-    renamed = Study(source=source, x=(header[0],), y=header[1], fits=study.fits, view=study.view)
+    kept = {name: getattr(study, name) for name in ("fits", "view", "notes", "exercise")}
+    renamed = Study(source=source, x=(header[0],), y=header[1], **kept)
     return renamed, load_source(source), header

@@ -24,7 +24,7 @@ from leastwise.study.preparing.table import PreparedTable, prepare_table, table_
 from leastwise.study.tables import column_axis, label_texts, labels_of
 
 MAX_SERIES = 100_000
-_OF_THE_FITS = {"fits", "view", "absolute_sigma", "time_unit"}
+_OF_THE_FITS = {"fits", "view", "absolute_sigma", "time_unit", "notes", "exercise"}
 """The fields of a study that the points do not depend on. Any other, and so any new one, is part of their key."""
 
 

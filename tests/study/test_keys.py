@@ -75,6 +75,8 @@ def test_every_field_that_bears_on_an_answer_changes_its_key():
         "source",
         "fits",
         "view",
+        "notes",
+        "exercise",
         "means",
         "bins",
         "noise",
