@@ -20,7 +20,7 @@ function nearestPoint({ target, clientX, clientY, pointerType }) {
     }));
   // In a crowd every press is on some point, and a drag there is meant to zoom or scroll.
   const draggable = isPart || (near.length <= 8 && plot.matches("[data-points=drag] *"));
-  if (near.length) return { ...near.sort((a, b) => a.distance - b.distance)[0], isPart, draggable, xaxis, yaxis };
+  if (near.length) return { ...near.sort((a, b) => a.distance - b.distance)[0], isPart, draggable, plot, xaxis, yaxis };
   return isPart ? { isVacant: true, x: valueAt(xaxis, clientX - left - xaxis._offset) } : null;
 }
 
@@ -30,6 +30,14 @@ function valueAt(axis, pixel) {
   return Number((Math.round(axis.p2c(pixel) / step) * step).toPrecision(15));
 }
 
+// The plot follows a round trip later, so this ring stands for the held point meanwhile.
+const ring = Object.assign(document.createElement("div"), { className: "held-point" });
+function showHeld(dx, dy) {
+  const { left, top } = point.plot.getBoundingClientRect();
+  ring.style.translate = `${left + point.xaxis._offset + point.at[0] + dx}px ${top + point.yaxis._offset + point.at[1] + dy}px`;
+  if (!ring.isConnected) document.body.append(ring);
+}
+
 const on = (type, react) => addEventListener(type, react, { capture: true, passive: false });
 on("pointerdown", (event) => ([down, point, strayed] = [event, event.button ? null : nearestPoint(event), false]));
 on("pointercancel", () => ([down, point, strayed] = [null, null, true]));
@@ -37,8 +45,10 @@ on("pointermove", ({ clientX, clientY, pointerType }) => {
   const [dx, dy] = down ? [clientX - down.clientX, clientY - down.clientY] : [0, 0];
   strayed ||= Math.hypot(dx, dy) > (pointerType === "touch" ? 10 : 4);
   if (!strayed || !point?.draggable) return;
+  const isUpright = !point.isPart && Math.abs(dx) < UPRIGHT_SLACK;
+  showHeld(isUpright ? 0 : dx, point.isPart ? 0 : dy);
   if (point.isPart) return edit("move-part", [point.row, (point.x = valueAt(point.xaxis, point.at[0] + dx)), false], "moving");
-  const x = Math.abs(dx) < UPRIGHT_SLACK ? point.x : valueAt(point.xaxis, point.at[0] + dx);
+  const x = isUpright ? point.x : valueAt(point.xaxis, point.at[0] + dx);
   edit("move", [point.row, x, valueAt(point.yaxis, point.at[1] + dy)], "moving");
 });
 on("pointerup", () => {
@@ -48,6 +58,7 @@ on("pointerup", () => {
   else if (point && !strayed) edit("toggle", row);
   down = point = null;
 });
+for (const type of ["pointerup", "pointercancel"]) on(type, () => ring.remove());
 // Plotly and the page's scrolling start from these, and must not while a point is held.
 for (const type of ["mousedown", "touchstart"]) on(type, (event) => point?.draggable && (event.stopPropagation(), event.preventDefault()));
 // Plotly tells of a 3D plot's new angle when the mouse is let go, but not when a finger is lifted.

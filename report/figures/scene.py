@@ -12,7 +12,7 @@ from leastwise.report.figures.thinning import thin
 from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
 from leastwise.study.preparing.point_set import Points
-from leastwise.study.preparing.stretches import limits
+from leastwise.study.preparing.stretches import in_stretches, limits
 from leastwise.study.record import OPEN, Range
 from leastwise.study.subfits import StudyRun, Subfit
 
@@ -72,7 +72,7 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
         x_axis = Axis(f"Fitted {points.y_axis.label}")
     extent = np.append(extent, points.bins.edges) if points.bins else extent
     if (followed := followed_range(run)) != OPEN:
-        extent = np.append(extent[(extent >= followed[0]) & (extent <= followed[1])], np.array(followed, float))
+        extent = np.append(extent[in_stretches(extent, [followed])], limits(followed))
     if against is None and view.extend_to is not None:
         extent = np.append(extent, view.extend_to)
     has_place_for_zero = against is None and not points.bins
@@ -86,7 +86,8 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
         heights = np.concatenate([heights, heights - points.sigma[scaled], heights + points.sigma[scaled]])
     y = Scale.around(points.y_axis, view.log_y, heights, view.zoom_y, margin=0.07)
     notes = [
-        f"{count(hidden, 'point')} with {name} {'<' if scale.zero else '≤'} 0 cannot be drawn on a log axis; the fit is not affected."
+        f"{count(hidden, 'point')} with {name} {'<' if scale.zero else '≤'} 0 cannot be drawn on a log axis; "
+        "the fit is not affected."
         for name, scale, values in [("x", x, across), ("y", y, points.y)]
         if scale.log and (hidden := int((scale.placed(values[own]) <= 0).sum()))
     ]

@@ -57,7 +57,7 @@ def study_figure(
     axes: dict[str, Any] = {
         "xaxis": across.layout(theme, view.x_label, anchor="y2"),
         "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + 0.06, 1]),
-        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=ticks, exponentformat="e"),
+        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=ticks, showexponent="last"),
     }
     if across.zero:  # By this assets/points.js knows that a point which is dragged straight up stays at 0.
         axes["meta"] = {"zero": across.zero.stand_in}

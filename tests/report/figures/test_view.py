@@ -42,11 +42,8 @@ def doses(*more):
     [(1950, None, True), (1950, False, False), (-3000, None, False), (-3000, True, True)],
 )
 def test_the_plot_follows_a_range_that_would_be_squeezed_or_when_asked(start, follow, is_followed):
-    study = (
-        example_study("world-population")
-        .with_fit(window=(start, None))
-        .with_view(follow_window=follow, zoom_x=(None, None))
-    )
+    study = example_study("world-population").with_view(follow_window=follow, zoom_x=(None, None))
+    study = study.replace(fits=[fit.replace(window=(start, None)) for fit in study.fits])
     left, right = drawn(study)[0]["xaxis"]["range"]
     first = start if is_followed else -10_000
     assert (left, right) == pytest.approx((first - (2023 - first) / 20, 2023 + (2023 - first) / 20))
