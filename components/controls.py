@@ -17,6 +17,7 @@ from dash.development.base_component import Component
 
 from leastwise.components.edits import Edit, Number
 from leastwise.components.parts import Part, Properties, aria, data
+from leastwise.report.numbers import show_numbers
 
 Getter: TypeAlias = Callable[[Any], Any]
 Change: TypeAlias = Edit | Callable[[Any, Any], Any]
@@ -60,7 +61,10 @@ def slider(
         make = partial(dmc.RangeSlider, value=[0, 1], minRange=0, **labels)
     value_type = tuple[int, int] if ends else number
     track = Control("slider", name, make, value_type, change, value=value, updatemode="drag", **more)
-    caption = [html.Span(label), Part(f"{name}-readout", html.Output, children=readout)]
+    caption = [
+        html.Span(label),
+        Part(f"{name}-readout", html.Output, children=lambda context: show_numbers(readout(context))),
+    ]
     return html.Div([html.Div(caption, className="slider-caption"), track], className="slider", **data(slider=name))
 
 

@@ -18,6 +18,7 @@ import numpy as np
 from leastwise.errors import InputError, count
 from leastwise.fitting.equation import number
 from leastwise.fitting.sample import EPSILON, Array
+from leastwise.fitting.severity import Caution
 from leastwise.lazy import lazy
 
 MAX_BINS = 10_000
@@ -153,7 +154,7 @@ class Events:
                 "if you know the range that could be recorded, make that the edges."
             )
         if not self._shares_steps_evenly(bins) and self.step * math.sqrt(counts.max()) > bins.width / 2:
-            yield (
+            yield Caution(
                 f"The events are recorded in steps of {number(self.step, 6)}, which these edges share out unevenly; "
                 "take a whole number of steps for the width, and edges halfway between steps."
             )
@@ -164,7 +165,9 @@ class Events:
             outer, inner = np.abs(np.diff(self.values.searchsorted(event + sign * blind * np.array([0, 0.5, 1]))))
             if blind > 0 and outer >= max(8, inner / 2):
                 place = number(event, 12)
-                yield f"The events {words} abruptly at {place}; if none could be seen beyond, {words} the bins there."
+                yield Caution(
+                    f"The events {words} abruptly at {place}; if none could be seen beyond, {words} the bins there."
+                )
 
     def _quantiles(self, *shares: float) -> list[float]:
         return [float(self.values[round(share * (len(self.values) - 1))]) for share in shares]

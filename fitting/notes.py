@@ -10,6 +10,7 @@ from leastwise.fitting.arguments import Conversion
 from leastwise.fitting.equation import number
 from leastwise.fitting.losses.robust import LIGHT
 from leastwise.fitting.sample import Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.standard_errors import StandardErrors
 
 MOST_NAMED = 40
@@ -31,16 +32,19 @@ def origin_notes(sample: Sample, conversion: Conversion, origin: float) -> Itera
 def quality_notes(errors: StandardErrors) -> Iterator[str]:
     """Yield a sentence for each number of a fit that is missing or may mislead."""
     if lost := [name for name, value in errors.solution.curve.params.items() if not math.isfinite(value)]:
-        yield f"In these units no number can hold {join(lost)}; use the equation, or another unit for x."
+        yield Fault(f"In these units no number can hold {join(lost)}; use the equation, or another unit for x.")
     weighing, r2 = errors.solution.weighing, errors.metrics["r2"]
     if weighing and len(light := np.unique(errors.sample.rows[weighing.weights < LIGHT])):
         yield f"Little weight was given to {name_rows(light, most=MOST_NAMED)}."
     if r2 is None and np.ptp(errors.sample.y) == 0:
         yield "R² is undefined because y does not vary."
     elif r2 is not None and r2 < -1e-9 and not weighing:
-        yield "R² is measured about the mean of y, and is negative: in squared error this fit is worse than a constant."
+        yield Caution(
+            "R² is measured about the mean of y, and is negative: in squared error this fit is worse than a constant."
+        )
     if errors.dof < 1:
         no_errors = errors.specification.loss.quadratic and errors.factor is None
-        yield "There are as many parameters as rows, so no degrees of freedom are left to judge the fit" + (
-            " or to give standard errors." if no_errors else "."
+        ending = " or to give standard errors." if no_errors else "."
+        yield Caution(
+            f"There are as many parameters as rows, so no degrees of freedom are left to judge the fit{ending}"
         )

@@ -20,6 +20,7 @@ from leastwise.fitting.metrics import Metrics
 from leastwise.fitting.notes import origin_notes, quality_notes
 from leastwise.fitting.result_units import ResultUnits, after_number
 from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.severity import ranked
 from leastwise.fitting.specification import Specification
 from leastwise.fitting.standard_errors import StandardErrors
 from leastwise.fitting.tangent import Tangent
@@ -164,9 +165,9 @@ class Result(ResultExtensions):
 
     @lazy
     def notes(self) -> tuple[str, ...]:
-        """What a user should know, one sentence each."""
+        """What a user should know, one sentence each, and the gravest first."""
         origins = origin_notes(self.sample, self.conversion, self.curve.origin)
-        return (*self.conversion.notes, *self.solution.notes, *origins, *quality_notes(self._errors))
+        return tuple(ranked([*self.conversion.notes, *self.solution.notes, *origins, *quality_notes(self._errors)]))
 
     @lazy
     def alternatives(self) -> tuple["Result", ...]:
@@ -241,7 +242,12 @@ class Result(ResultExtensions):
 
 def stated(name: str, value: float | None, stderr: float | None, unit: str) -> str:
     """Return a line such as `g = 9.79 ± 0.29 m/s²`."""
-    return f"{name} = {value:.8g}" + ("" if stderr is None else f" ± {stderr:.3g}") + (unit and f" {unit}")
+    return f"{name} = " + with_unit(f"{value:.8g}" + ("" if stderr is None else f" ± {stderr:.3g}"), unit)
+
+
+def with_unit(amount: str, unit: str) -> str:
+    """Put a unit after a value and its error. Brackets keep a percentage from being read as a relative error."""
+    return f"({amount}) {unit}" if unit.startswith("%") and "±" in amount else f"{amount} {unit}".rstrip()
 
 
 def require_result(result: Any) -> None:

@@ -9,6 +9,7 @@ from leastwise.errors import count, name_rows
 from leastwise.fitting.inference.description import NOT_THE_WHOLE
 from leastwise.fitting.inference.unknowns import OUTSIDE
 from leastwise.fitting.models.words import in_words
+from leastwise.fitting.severity import severity
 from leastwise.report import numbers
 from leastwise.report.sections.lists import LIST_TITLES, rows_of
 from leastwise.report.sections.predictions import MOST_CROSSINGS, days_in_unit
@@ -24,6 +25,8 @@ ENVIRONMENT = Environment(
 ENVIRONMENT.filters.update(
     show=numbers.show,
     show_interval=numbers.show_interval,
+    show_numbers=numbers.show_numbers,
+    severity=lambda note: severity(note).name.lower(),
     show_share=numbers.show_share,
     show_to=numbers.show_to,
     show_with_error=numbers.show_with_error,

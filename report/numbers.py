@@ -12,6 +12,7 @@ from leastwise.study.axis import Axis, milliseconds
 
 UNDEFINED = "–"
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_WITH_EXPONENT = re.compile(r"(?<![\w.])-?\d(\.\d+)?e[+-]\d{2,3}(?!\w)")
 
 
 def show(value: float | None, digits: int = 4) -> str:
@@ -68,6 +69,11 @@ def show_with_error(value: float | np.datetime64 | None, error: float | None, di
         longer = Decimal(f"{value:.{min(digits, ALL_DIGITS) - 1}e}")
         texts[0] = _typeset(f"{longer.scaleb(-_power(value, error)):f}")
     return f"({' ± '.join(texts)}){power}" if power else " ± ".join(texts)
+
+
+def show_numbers(sentence: object) -> str:
+    """Typeset the numbers that Python has written into a sentence with an exponent, such as `1.768e+09`."""
+    return _WITH_EXPONENT.sub(lambda match: _typeset(match[0]), str(sentence))
 
 
 def show_equation(equation: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from leastwise.data.table import Table
 from leastwise.fitting.inference.comparison import Score, compare
 from leastwise.fitting.inference.uncertainty import Uncertainty, is_quick
+from leastwise.fitting.severity import ranked
 from leastwise.lazy import lazy
 from leastwise.report.sections.batch import BatchReport
 from leastwise.report.sections.differences import Comparison, comparable_names, compare_series
@@ -87,6 +88,11 @@ class Report:
     def warnings(self) -> list[str]:
         """The warnings of all subfits. One that holds for only some of them names those."""
         return attributed(self.run, {each.label: each.warnings for each in self.fitted})
+
+    @property
+    def ranked_notes(self) -> list[str]:
+        """All notes and warnings, with the gravest first."""
+        return ranked([*self.notes.all, *self.warnings])
 
     @lazy
     def main_checks(self) -> MainChecks:

@@ -20,6 +20,7 @@ from leastwise.fitting.groups.workers import run_jobs
 from leastwise.fitting.inference.quantities import Scope
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Positions, Sample
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solve import solve
 from leastwise.fitting.specification import Specification
 
@@ -27,7 +28,7 @@ MOST_KEPT = 256
 """With more series than this, the results of those fitted one by one are let go, and made again when asked for."""
 MOST_IN_TURN = 32
 """The most series that one job fits one by one."""
-BETTER = "A search of this series alone finds a curve that fits better; it is the first of the alternatives."
+BETTER = Caution("A search of this series alone finds a curve that fits better; it is the first of the alternatives.")
 
 
 class _Series(NamedTuple):

@@ -3,6 +3,7 @@
 from leastwise.fitting.inference.quantities import Scope
 from leastwise.fitting.inference.uncertainty import Uncertainty, correction
 from leastwise.fitting.result import Result, stated
+from leastwise.fitting.severity import Caution
 
 NOT_THE_WHOLE = "The ± is not the whole uncertainty."
 
@@ -28,7 +29,7 @@ def caution(found: Uncertainty | None) -> list[str]:
         if each.has_interval
     )
     intervals = f"{found.level * 100:g}% intervals: {ends}. " if ends else ""
-    return [f"{NOT_THE_WHOLE} " + (found.reason or intervals + found.why)]
+    return [Caution(f"{NOT_THE_WHOLE} " + (found.reason or intervals + found.why))]
 
 
 def _end(value: float | None, open_end: str) -> str:

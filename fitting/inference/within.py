@@ -20,6 +20,7 @@ from leastwise.fitting.models.within import SplitModel, Within
 from leastwise.fitting.result import Result
 from leastwise.fitting.result_units import after_number
 from leastwise.fitting.sample import EPSILON, Array, Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solve import solve
 from leastwise.fitting.solvers.linear.polynomial import MAX_DEGREE, fit_polynomial
 from leastwise.fitting.solvers.linear.split import Layout
@@ -210,7 +211,7 @@ def _verdict(outcome: ToleranceOutcome, x: Array, unit: str) -> Iterator[str]:
     elif outcome.met:
         yield f"Degree {degree} is the lowest that stays {within} of every row: its largest error is {error}."
     else:
-        yield (
+        yield Fault(
             f"The tolerance is not met: no polynomial up to degree {trials[-1].degree} stays {within}. The closest is "
             f"of degree {degree}, with a largest error of {error}. "
             + (
@@ -223,14 +224,16 @@ def _verdict(outcome: ToleranceOutcome, x: Array, unit: str) -> Iterator[str]:
     if passed_over and (len(pieces) > 1 or not outcome.met or passed_over[0].degree < degree):
         yield f"Degree {passed_over[0].degree} is close enough at the rows, but swings away between them."
     if outcome.met and 2 * outcome.terms > len(x) + len(pieces) > 4:
-        yield (
+        yield Caution(
             f"With {count(outcome.terms, 'term')} for {len(x):,} values of x, the curve may follow their scatter, and "
             "need not be as close between them."
         )
     elif len(pieces) > 1:
         sizes = [np.count_nonzero((x >= piece.low) & (x <= piece.high)) for piece in pieces]
         if full := [at + 1 for at, piece in enumerate(pieces) if piece.degree + 1 == sizes[at]]:
-            yield f"In {name_rows(full, 'piece')} there is a term for each row, so none checks the curve between them."
+            yield Caution(
+                f"In {name_rows(full, 'piece')} there is a term for each row, so none checks the curve between them."
+            )
 
 
 @np.errstate(all="ignore")
@@ -251,7 +254,7 @@ def _between_rows(result: Result, rows: _Rows, tolerance: float, unit: str) -> I
         return
     if misses[worst := int(misses.argmax())] > CLEAR_MISS * tolerance:
         low, high = (_place(x, result.conversion) for x in rows.x[worst : worst + 2])
-        yield (
+        yield Caution(
             f"Between the rows at x = {low} and {high}, the curve is about {_amount(rounded(misses[worst], 2), unit)} "
             "from a smooth line through the rows. Add rows there, or tighten the tolerance."
         )

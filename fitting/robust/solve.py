@@ -21,13 +21,16 @@ from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.robust.descent import Descent, Reached, Rows
 from leastwise.fitting.robust.search import search_tangent
 from leastwise.fitting.sample import Mask, Positions, Sample
+from leastwise.fitting.severity import Caution, Fault
 
 JUDGED_ROWS = 20_000
 """On a longer table, candidates are compared on so many rows."""
 FAR_OUT = 3.5
 """An x is far out at so many times the length of the shortest stretch that holds half of them."""
-EXACT = "Most of the points lie exactly on this curve, so the others get no weight and there is no standard error."
-UNSETTLED = "The weights did not settle, so this may not be the best curve; try another model or loss."
+EXACT = Caution(
+    "Most of the points lie exactly on this curve, so the others get no weight and there is no standard error."
+)
+UNSETTLED = Fault("The weights did not settle, so this may not be the best curve; try another model or loss.")
 
 
 @np.errstate(all="ignore")

@@ -10,6 +10,7 @@ from leastwise.fitting.equation import number
 from leastwise.fitting.inference.estimates import Estimate
 from leastwise.fitting.inference.unknowns import OUTSIDE
 from leastwise.fitting.result import Result
+from leastwise.fitting.severity import ranked
 from leastwise.report.report import Report
 from leastwise.report.sections.errors import METRIC_LABELS
 from leastwise.report.sections.predictions import MOST_CROSSINGS, Lookup
@@ -45,7 +46,7 @@ def subfit_facts(report: Report, each: SubfitReport) -> Facts:
         facts |= {"Degrees of freedom": chi.dof, "Reduced χ²": chi.reduced, "p of χ²": chi.p_value}
     if test := result.lack_of_fit:
         facts |= {"Lack of fit": str(test), "F of lack of fit": test.statistic, "p of lack of fit": test.p_value}
-    return _given(facts | {"Notes": " ".join([*result.notes, *each.warnings])})
+    return _given(facts | {"Notes": " ".join(ranked([*result.notes, *each.warnings]))})
 
 
 def interval_method(each: SubfitReport) -> str:

@@ -11,6 +11,8 @@ from leastwise.errors import count, printable
 from leastwise.fitting.equation import ALL_DIGITS
 from leastwise.fitting.inference.description import NOT_THE_WHOLE, caution
 from leastwise.fitting.inference.unknowns import OUTSIDE
+from leastwise.fitting.result import with_unit
+from leastwise.fitting.severity import Severity, of_severity, ranked
 from leastwise.fitting.tolerance import ToleranceOutcome
 from leastwise.report.exports.records import Extras, Record, subfit_record
 from leastwise.report.exports.windows import short_table
@@ -40,7 +42,9 @@ def as_text(report: Report, extras: Extras) -> str:
     blocks += ["\n".join(_windows_block(report.windows))] if report.windows else []
     blocks += ["\n".join(_difference_block(each)) for each in report.differences]
     of_blocks = [] if in_full else [*series_notes(report.run), *report.notes.failures]
-    notes = "\n".join(f"Note: {note}" for note in [*extras.notes, *report.notes.shared] if note not in of_blocks)
+    notes = "\n".join(
+        f"Note: {note}" for note in ranked([*extras.notes, *report.notes.shared]) if note not in of_blocks
+    )
     facts = preparation_facts(report.run).items() if report.study.defined_columns else ()
     prepared = "\n".join(f"{label}: {printable(fact)}" for label, fact in facts)
     text = "\n\n".join([*blocks, *filter(None, [prepared, notes, report.table.credit])])
@@ -51,6 +55,8 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
     norm = norm_label(each.subfit.fit, each.subfit.norm, each.run.study.family)
     noun = "bin" if "histogram" in record else "row"
     yield f"{record['model']}, {norm.lower()}, {count(record['n'], noun)}" + f" ({each.label})" * (each.label != norm)
+    faults, cautions, _ = (of_severity(each.result.notes, wanted) for wanted in Severity)
+    yield from (f"  Warning: {fault}" for fault in faults)
     yield f"  {record['equation']}"
     intervals = record.get("intervals") or record.get("correction")
     for name, value in record["params"].items():
@@ -73,8 +79,8 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
     yield from ("  " + "   ".join(metrics[first : first + 3]) for first in range(0, len(metrics), 3))
     if "lack_of_fit" in record:
         yield f"  {record['lack_of_fit']['text']}"
-    sentences = [*_on_intervals(each, record), *_answers(each, record), *record["notes"]]
-    yield from (f"  {text}" for text in dict.fromkeys(sentences))
+    sentences = [*_on_intervals(each, record), *cautions, *_answers(each, record), *record["notes"]]
+    yield from (f"  {text}" for text in dict.fromkeys(sentences) if text not in faults)
     for other in record["alternatives"][:5]:
         yield f"  Also ({other['model']}, error {_show(other['metrics']['ep'])}): {other['equation']}"
     for kind, title in LIST_TITLES.items():
@@ -221,7 +227,9 @@ def _answers(each: SubfitReport, record: Record) -> Iterator[str]:
         yield from (f"{remedy['label']}: {remedy['flags']}" for remedy in record["checks"]["remedies"])
     if score := record.get("score"):
         errors = f"{score['cv_method']} error {_show(score['cv_error'])}"
-        verdict = score["reason"] or ("The best AICc of its rivals." if score["best"] else "")
+        verdict = score["reason"] or (
+            "The best AICc of the fits that it can be compared with." if score["best"] else ""
+        )
         yield f"AICc {_show(score['aicc'])}, BIC {_show(score['bic'])}, {errors}. {verdict}".strip()
     if backtest := record.get("backtest"):
         error, naive = _show(backtest["error"]), _show(backtest["naive_error"])
@@ -234,7 +242,7 @@ def _show(value: float | str | None, digits: int = 6, missing: str = "undefined"
 
 def _estimate(estimate: Record, unit: str = "", digits: int = _DIGITS) -> str:
     text = _show(estimate["value"], digits) + ("" if estimate["stderr"] is None else f" ± {estimate['stderr']:.4g}")
-    text += f" {unit}" if unit else ""
+    text = with_unit(text, unit)
     for label, prefix in [("interval", ""), ("one new measurement", "prediction_")]:
         low, high = estimate.get(f"{prefix}low"), estimate.get(f"{prefix}high")
         if low is not None or high is not None:

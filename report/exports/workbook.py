@@ -45,9 +45,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
         "Parameters": parameter_table(report),
         "Errors": error_table(report),
         "Data": data_table(report),
-        "Notes": pd.DataFrame(
-            {"notes": [*report.notes.all, *report.warnings, *on_lists, *filter(None, [report.table.credit])]}
-        ),
+        "Notes": pd.DataFrame({"notes": [*report.ranked_notes, *on_lists, *filter(None, [report.table.credit])]}),
         "Setup": pd.DataFrame(study_facts(report).items(), columns=["setting", "value"]),
     }
     if values:

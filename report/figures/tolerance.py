@@ -5,6 +5,7 @@ import numpy as np
 from leastwise.fitting.tolerance import ToleranceOutcome
 from leastwise.report.figures.parts import Figure, Trace, axis, curve, figure, markers, with_legend
 from leastwise.report.figures.scale import Scale
+from leastwise.report.numbers import show
 from leastwise.report.theme import PALETTE, Pen, Theme
 from leastwise.study.axis import Axis
 
@@ -16,7 +17,7 @@ def degrees_figure(outcome: ToleranceOutcome, unit: str, theme: Theme) -> Figure
     tolerance, (degrees, errors, swings) = outcome.asked.error, map(np.array, zip(*outcome.trials, strict=True))
     # An exact fit has no place on a logarithmic axis, so it stands at the bottom.
     shown = np.maximum(errors, tolerance / 1000)
-    hover: Trace = {"customdata": errors, "hovertemplate": "Degree %{x}: %{customdata:.4g}<extra></extra>"}
+    hover: Trace = {"text": [*map(show, errors)], "hovertemplate": "Degree %{x}: %{text}<extra></extra>"}
     ends = [-0.5, len(degrees) - 0.5]
     traces = [
         curve(

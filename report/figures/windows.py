@@ -60,7 +60,7 @@ class Across:
         if (stops := self.stops) is None:
             return self.scale.layout(theme, title, fixedrange=True)
         ticks = [_roundest(stops, at) for at in spread_out(len(stops), 4 if theme.narrow or theme.projector else 7)]
-        texts = [self.scale.axis.text(tick, 7).replace("-", "-" if self.scale.axis.dates else "−") for tick in ticks]
+        texts = [self.scale.axis.text(tick, 7) if self.scale.axis.dates else show(tick, 7) for tick in ticks]
         marks = {"tickvals": self.plotted(ticks), "ticktext": texts, "range": [-0.03 * len(stops), 1.03 * len(stops)]}
         return axis(f"{title} (unevenly spaced)", theme, type="linear", fixedrange=True, tickangle=0, **marks)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from leastwise.errors import count, name_rows
 from leastwise.fitting.inference.remedy import Remedy
 from leastwise.fitting.models.assembled import Assembled
+from leastwise.fitting.severity import Caution, Fault, prefixed
 from leastwise.report.sections.preparation import left_out_note, preparation_notes, stretches_note
 from leastwise.report.sections.series import joint_notes, series_notes
 from leastwise.report.sections.subfit import SubfitReport
@@ -50,7 +51,7 @@ class MainChecks(NamedTuple):
 
 
 def gather_notes(run: StudyRun) -> Notes:
-    failures = [f"{subfit.label}: {subfit.problem}" for subfit in run.subfits if subfit.problem]
+    failures = [Fault(f"{subfit.label}: {subfit.problem}") for subfit in run.subfits if subfit.problem]
     fits = attributed(run, {subfit.label: subfit.result.notes for subfit in run.fitted})
     return Notes(run.table.notes, point_notes(run), _column_notes(run), failures, fits + _count_notes(run))
 
@@ -62,8 +63,10 @@ def _count_notes(run: StudyRun) -> list[str]:
         if isinstance(model := subfit.result.specification.model, Assembled):
             counts[model.part, subfit.position, subfit.norm].add(len(model.places))
     return [
-        f"The series have different numbers of {part}s, so {part} 1 of one may not be {part} 1 of another; "
-        "to compare them, give a number in place of auto."
+        Caution(
+            f"The series have different numbers of {part}s, so {part} 1 of one may not be {part} 1 of another; "
+            "to compare them, give a number in place of auto."
+        )
         for part in dict.fromkeys(part for (part, _, _), found in counts.items() if len(found) > 1)
     ]
 
@@ -83,7 +86,10 @@ def _column_notes(run: StudyRun) -> list[str]:
     words = {word for subfit in run.fitted for word in subfit.fit.resolved.typed_names}
     typed = (name for subfit in run.fitted for name in subfit.result.params if name in words)
     names = [name for name in dict.fromkeys(typed) if name in run.prepared.frame and name not in run.study.x]
-    return [f"{name} is a parameter here, not the column; choose it as an x to make it a predictor." for name in names]
+    return [
+        Caution(f"{name} is a parameter here, not the column; choose it as an x to make it a predictor.")
+        for name in names
+    ]
 
 
 def check_main_norms(run: StudyRun, fitted: Sequence[SubfitReport]) -> MainChecks:
@@ -93,7 +99,7 @@ def check_main_norms(run: StudyRun, fitted: Sequence[SubfitReport]) -> MainCheck
     norms = {position: fit.main_norm for position, fit in enumerate(run.study.fits)} | {focus.position: focus.norm}
     main = [each for each in fitted if each.subfit.norm == norms[each.subfit.position]]
     focused = [each for each in main if each.subfit.position == focus.position]
-    said = _with_labels(run, {each.label: each.checks.remarks for each in main})
+    said = _with_labels(run, {each.label: [remark.text for remark in each.checks.remarks] for each in main})
     remarks: dict[str, list[Remedy]] = {labelled: [] for labelled in said.values()}
     sentences, unnamed, remedies = list[str](), list[PointName](), list[Remedy]()
     for each in focused:
@@ -122,14 +128,17 @@ def _still_open(remedies: Sequence[Remedy], fit: Fit) -> list[Remedy]:
     return list({each.label: each for each in remedies if each.options.get("loss") not in fit.norms}.values())
 
 
-def attributed(run: StudyRun, said: Mapping[str, Sequence[object]]) -> list[str]:
-    """Return each sentence once, after the labels of the subfits that it is said of, unless that is all of them."""
+def attributed(run: StudyRun, said: Mapping[str, Sequence[str]]) -> list[str]:
+    """Return each note once, after the labels of the subfits that it is said of, unless that is all of them."""
     return list(_with_labels(run, said).values())
 
 
-def _with_labels(run: StudyRun, said: Mapping[str, Sequence[object]]) -> dict[str, str]:
+def _with_labels(run: StudyRun, said: Mapping[str, Sequence[str]]) -> dict[str, str]:
     labels: dict[str, list[str]] = defaultdict(list)
     for label, sentences in said.items():
         for sentence in sentences:
-            labels[str(sentence)].append(label)
-    return {text: text if len(of) == len(run.subfits) else f"{'; '.join(of)}: {text}" for text, of in labels.items()}
+            labels[sentence].append(label)
+    return {
+        text: text if len(of) == len(run.subfits) else prefixed(f"{'; '.join(of)}: ", text)
+        for text, of in labels.items()
+    }

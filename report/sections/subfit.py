@@ -23,6 +23,7 @@ from leastwise.fitting.inference.uncertainty import (
     uncertainty,
 )
 from leastwise.fitting.result import Result
+from leastwise.fitting.severity import Caution
 from leastwise.lazy import lazy
 from leastwise.report.sections.components import ComponentTable
 from leastwise.report.sections.digits import needed_digits
@@ -167,7 +168,7 @@ class SubfitReport:
     def remarks(self) -> list[str]:
         """What the checks found, in words."""
         outliers = [f"Possible outliers: {self.run.points.in_words(self.outliers)}."] if self.checks.outliers else []
-        return [*map(str, self.checks.remarks), *outliers]
+        return [Caution(remark) for remark in [*self.checks.remarks, *outliers]]
 
     @property
     def warnings(self) -> list[str]:

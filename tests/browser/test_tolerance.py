@@ -31,7 +31,7 @@ def test_from_type_k_to_c_code(visit, tmp_path, device):
     choose("Model", "Within ±E (fewest terms)")
     enter("Within ±", "0.05")
     if device:
-        assert "Not met" in me.text("tolerance-status")
+        assert "is not met" in me.text("tolerance-status")
         press("button", "Split the range")
     else:
         enter("For y from", "0")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leastwise.report.numbers import show, show_equation, show_interval, show_share, show_with_error
+from leastwise.report.numbers import show, show_equation, show_interval, show_numbers, show_share, show_with_error
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,14 @@ def test_plain_numbers():
 )
 def test_each_end_of_a_lopsided_interval_can_be_read(low, high, error, text):
     assert show_interval(low, high, error) == text
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("moves a from 1.768e+09 to -5e-07.", "moves a from 1.768×10⁹ to −5×10⁻⁷."),
+        ("wells 1e5, 2E-10, B1e-05 and 2024-03-15", "wells 1e5, 2E-10, B1e-05 and 2024-03-15"),
+    ],
+)
+def test_a_sentence_has_its_exponents_typeset_and_its_names_left_alone(written, shown):
+    assert show_numbers(written) == shown

@@ -18,6 +18,7 @@ from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.quantities import Scope
 from leastwise.fitting.notes import origin_notes
 from leastwise.fitting.sample import Array, Positions
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.specification import Specification
 
 
@@ -44,7 +45,7 @@ class JointFits(Fits):
         sample, solution = self.specification.noise.read(sample), self.joint.solution(explicit, sample)
         start, end = self.joint.objective.edges[explicit[-1] :][:2]
         weighing, place = solution.weighing, solution.curve.pole()
-        poles = [] if place is None else [f"The curve goes to infinity among the data, near x = {place:.6g}."]
+        poles = [] if place is None else [Fault(f"The curve goes to infinity among the data, near x = {place:.6g}.")]
         solution = replace(
             solution,
             notes=(*solution.notes, *poles, *self.notes),
@@ -61,7 +62,7 @@ class JointFits(Fits):
         if not (lost := self.rows.labels[sorted(self.refusals)].tolist()):
             return ()
         verbs = ("has", "it") if len(lost) == 1 else ("have", "they")
-        return (f"{join_some(lost)} {verbs[0]} no part in the joint fit, since {verbs[1]} cannot be fitted.",)
+        return (Caution(f"{join_some(lost)} {verbs[0]} no part in the joint fit, since {verbs[1]} cannot be fitted."),)
 
     @np.errstate(all="ignore")
     def table(self) -> pd.DataFrame:

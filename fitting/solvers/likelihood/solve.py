@@ -21,6 +21,7 @@ from leastwise.fitting.losses.families import Family
 from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.likelihood.newton import Optimum, minimise
 from leastwise.fitting.solvers.likelihood.scoring import coefficients
 from leastwise.fitting.solvers.local.orthogonal import with_curve
@@ -34,7 +35,7 @@ SAME = 1e-3
 """Deviances that differ by less than this, in units of χ², belong to one minimum."""
 NEAR_GAPS = 24
 MOST_SCANNED = 500
-UNSETTLED = (
+UNSETTLED = Fault(
     "The fit did not converge, so this may not be the likeliest curve; give starts or bounds, or fix a parameter."
 )
 
@@ -204,14 +205,14 @@ def _described(found: _Found, family: Family, sample: Sample) -> Solution:
     solution = with_curve(solution, curve)
     if touching.any():
         edges = join([f"{edge:g}" for edge in np.unique(sample.y[touching])])
-        note = (
+        note = Caution(
             f"The curve is held at {edges} in {name_rows(sample.rows[touching])}, since with {family.subject} it "
             "cannot go beyond. That makes the standard errors rough, so go by the intervals."
         )
         solution = replace(solution, notes=(*solution.notes, note))
     elif lost := _separated(family, curve, sample):
         levels = "none or all" if family.has_trials else "0"
-        note = (
+        note = Fault(
             f"{join(lost)} cannot be determined: too few rows have a count other than {levels} (separation), so the "
             "fit keeps improving as the curve closes in on them; add rows where it changes, or fix a parameter."
         )

@@ -6,11 +6,12 @@ import numpy as np
 
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.sample import EPSILON, Array, Positions
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.linear.blocks import thin
 from leastwise.fitting.solvers.linear.squares import Squares
 from leastwise.lazy import lazy
 
-NOT_UNIQUE = "The best fit is not unique: other parameter values give exactly the same error in this norm."
+NOT_UNIQUE = Caution("The best fit is not unique: other parameter values give exactly the same error by this method.")
 
 
 @dataclass(frozen=True, eq=False)

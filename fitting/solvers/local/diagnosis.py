@@ -13,10 +13,13 @@ from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.formula.structure import SUMS, varying
 from leastwise.fitting.formula.tape import Step, compile_steps, extract, names_in, switched_off
 from leastwise.fitting.sample import Array, Mask, Predictors, Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.local.descent import Minimum
 from leastwise.fitting.solvers.local.problem import Problem
 
-UNSETTLED = "The fit did not converge, so this may not be the minimum; give starts or bounds, or fix a parameter."
+UNSETTLED = Fault(
+    "The fit did not converge, so this may not be the minimum; give starts or bounds, or fix a parameter."
+)
 
 
 class Diagnosis(NamedTuple):
@@ -54,23 +57,31 @@ def diagnose(problem: Problem, minimum: Minimum, sizes: Array, height: float, ju
     if overflowed:
         tied |= vanishing.any() & ~(bound | placed | idle)
         notes.append(
-            f"{listed(extreme)} ran to the edge of the numbers that can be held, so this is not a minimum; "
-            "count x from nearer the data, or choose another model."
+            Fault(
+                f"{listed(extreme)} ran to the edge of the numbers that can be held, so this is not a minimum; "
+                "count x from nearer the data, or choose another model."
+            )
         )
     elif escaped.any():
         notes.append(
-            f"{listed(tied)} cannot be determined: the fit keeps improving as {listed(escaped)} "
-            f"grow{'s' if escaped.sum() == 1 else ''} without limit, so a simpler model fits as well."
+            Fault(
+                f"{listed(tied)} cannot be determined: the fit keeps improving as {listed(escaped)} "
+                f"grow{'s' if escaped.sum() == 1 else ''} without limit, so a simpler model fits as well."
+            )
         )
     elif tied.any():
         notes.append(
-            f"{listed(tied)} cannot be determined separately: a change in one can be made up for by "
-            f"the other{'s' if tied.sum() > 2 else ''}; fix one, or simplify the formula."
+            Fault(
+                f"{listed(tied)} cannot be determined separately: a change in one can be made up for by "
+                f"the other{'s' if tied.sum() > 2 else ''}; fix one, or simplify the formula."
+            )
         )
     if idle.any():
         notes.append(
-            f"{listed(idle)} cannot be determined: a small change in "
-            f"{'it' if idle.sum() == 1 else 'them'} makes no difference at any point."
+            Fault(
+                f"{listed(idle)} cannot be determined: a small change in "
+                f"{'it' if idle.sum() == 1 else 'them'} makes no difference at any point."
+            )
         )
     if not (minimum.converged or overflowed or escaped.any()):
         notes.append(UNSETTLED)
@@ -84,7 +95,7 @@ def diagnose(problem: Problem, minimum: Minimum, sizes: Array, height: float, ju
 def bound_notes(problem: Problem, point: Array) -> dict[str, str]:
     """Return the coordinates that are at a bound, each with a sentence that says so."""
     return {
-        name: f"{name} stopped at its {'lower' if value <= low else 'upper'} bound, {number(value)}."
+        name: Caution(f"{name} stopped at its {'lower' if value <= low else 'upper'} bound, {number(value)}.")
         for name, value, low, high in zip(problem.compiled.free, point, problem.low, problem.high, strict=True)
         if (value <= low or value >= high) and name not in problem.options.natural
     }

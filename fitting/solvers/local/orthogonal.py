@@ -18,10 +18,11 @@ from leastwise.fitting.equation import number
 from leastwise.fitting.losses.distances import distances, effective_sigma, moved, nearest_x
 from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.severity import Caution, Fault
 
 FIRST_STEP = 100.0
 """The most that the first step moves a coordinate, in its errors. The solver takes this from the size of its start."""
-UNSETTLED = "The fit with errors on x did not settle; check x_sigma, or try a simpler model."
+UNSETTLED = Fault("The fit with errors on x did not settle; check x_sigma, or try a simpler model.")
 
 
 def fit_orthogonal(solution: Solution, sample: Sample) -> Solution:
@@ -42,7 +43,9 @@ def with_curve(solution: Solution, curve: Curve) -> Solution:
     """Return the solution with a curve that has moved on from its own, and so may have met or left a bound."""
     before, after = _at_bounds(solution.curve), _at_bounds(curve)
     notes = [note for note in solution.notes if not note.startswith(tuple(f"{n} stopped at" for n in before))]
-    notes += [f"{name} stopped at its {side} bound, {number(curve.params[name])}." for name, side in after.items()]
+    notes += [
+        Caution(f"{name} stopped at its {side} bound, {number(curve.params[name])}.") for name, side in after.items()
+    ]
     undetermined = solution.undetermined.difference(before).union(after)
     return replace(solution, curve=curve, notes=tuple(notes), undetermined=undetermined, rss=None)
 

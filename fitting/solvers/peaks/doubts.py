@@ -9,6 +9,7 @@ from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.curve import Curve
 from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.sample import Sample
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.peaks.shapes import Peak
 
 SOUGHT, HELD = 4.5, 2.5
@@ -34,7 +35,7 @@ def faint_peaks(peaks: Sequence[Peak], curve: Curve, sample: Sample) -> Iterator
     ]
     if faint:
         subject = "Peak {} hardly stands" if len(faint) == 1 else "Peaks {} hardly stand"
-        yield f"{subject.format(join(faint))} out from the noise, and may not be there at all."
+        yield Caution(f"{subject.format(join(faint))} out from the noise, and may not be there at all.")
 
 
 def crowded_peaks(peaks: Sequence[Peak], curve: Curve) -> Iterator[str]:
@@ -44,7 +45,7 @@ def crowded_peaks(peaks: Sequence[Peak], curve: Curve) -> Iterator[str]:
     # Two like Gaussians have one top while they are within 0.85 of their width.
     humps = 1 + int(np.sum(np.diff(centres) > 0.85 * (widths[1:] + widths[:-1]) / 2))
     if len(peaks) >= 2 * humps:
-        yield (
+        yield Caution(
             f"These {len(peaks)} peaks merge into {count(humps, 'hump')}, so some may only make up for the shape; "
             "if a hump is one peak, choose another shape, or give the number of peaks. Of the shapes, emg has a tail."
         )

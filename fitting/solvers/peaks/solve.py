@@ -12,6 +12,7 @@ from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import inverse_variance
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Descent
 from leastwise.fitting.solvers.local.diagnosis import diagnose
@@ -83,13 +84,17 @@ class PeakSolver:
         ends = [each.counted(rough) for each, rough in grown.items() if first.score(rough) < limit]
         best = min(ends, key=lambda each: first.score(each) - RIVAL / 2 * each.search.sign)
         found, spikes = counter(best.search.sign).without_spikes(best)
-        notes = [] if found.size else ["No peak stands out from the noise, so only the baseline was fitted."]
+        notes = [] if found.size else [Caution("No peak stands out from the noise, so only the baseline was fitted.")]
         if best.size == most:
-            notes.append(f"A fit holds up to {most} peaks, and the data may have more; fit a stretch of x at a time.")
+            notes.append(
+                Caution(f"A fit holds up to {most} peaks, and the data may have more; fit a stretch of x at a time.")
+            )
         if len(spikes):
             notes.append(
-                f"What stands out at x = {join([f'{x:.6g}' for x in spikes])} is too narrow for a peak; "
-                "leave those rows out, or choose a robust fit."
+                Caution(
+                    f"What stands out at x = {join([f'{x:.6g}' for x in spikes])} is too narrow for a peak; "
+                    "leave those rows out, or choose a robust fit."
+                )
             )
         return found, notes
 
@@ -157,10 +162,12 @@ class PeakSolver:
                 broad.append(str(peak.number))
         if flat:
             subject, them = ("Peak {} has", "it") if len(flat) == 1 else ("Peaks {} have", "them")
-            yield f"{subject.format(join(flat))} no height, as the data show none there; move or remove {them}."
+            yield Caution(
+                f"{subject.format(join(flat))} no height, as the data show none there; move or remove {them}."
+            )
         if broad:
             subject = "Peak {} is broad and runs" if len(broad) == 1 else "Peaks {} are broad and run"
-            yield (
+            yield Caution(
                 f"{subject.format(join(broad))} out of the data, so the area may belong to the baseline; "
                 "raise the baseline's degree, or fit a shorter stretch of x."
             )

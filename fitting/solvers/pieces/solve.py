@@ -14,6 +14,7 @@ from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import unweigh, weigh
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.local.descent import Minimum
 from leastwise.fitting.solvers.local.diagnosis import diagnose
 from leastwise.fitting.solvers.local.problem import pose
@@ -25,7 +26,9 @@ TRIED_RIVALS = 4
 MOST_REWEIGHTINGS = 3
 MOST_SEARCHED = 4
 """With more breaks, the search for typed formulas adds little but time."""
-BETTER_ELSEWHERE = "The breaks fit better elsewhere than near their starts; clear the starts to get the best places."
+BETTER_ELSEWHERE = Caution(
+    "The breaks fit better elsewhere than near their starts; clear the starts to get the best places."
+)
 
 
 @np.errstate(all="ignore")
@@ -139,5 +142,7 @@ def _thin_pieces(breaks: Breaks, places: Array) -> list[str]:
         return []
     subject = f"Piece {thin[0]} rests" if len(thin) == 1 else f"Pieces {join(thin)} each rest"
     if breaks.shape.joined:
-        return [f"{subject} on 2 rows at most, which may be stray ones or a jump; try fewer pieces, or levels."]
-    return [f"{subject} on one row, which may be a stray one; try fewer pieces, or a robust loss."]
+        return [
+            Caution(f"{subject} on 2 rows at most, which may be stray ones or a jump; try fewer pieces, or levels.")
+        ]
+    return [Caution(f"{subject} on one row, which may be a stray one; try fewer pieces, or a robust loss.")]

@@ -12,6 +12,7 @@ from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Minimum
 from leastwise.fitting.solvers.local.diagnosis import diagnose
@@ -103,7 +104,7 @@ class Attempt:
         ]
         notes = [self._alias_note(aliases)] if aliases else []
         if rivals:
-            notes.append(f"{count(len(rivals), 'other curve')} of this model fit{_s(rivals)} about as well.")
+            notes.append(Caution(f"{count(len(rivals), 'other curve')} of this model fit{_s(rivals)} about as well."))
         return replace(best, notes=(*best.notes, *notes), alternatives=(*twins, *rivals))
 
     def _nearest(self) -> Minimum | None:
@@ -143,7 +144,7 @@ class Attempt:
             minimum = self.minima.plainest(minimum, found.arbitrary)
         curve, notes = FormulaCurve(self.problem, minimum.point, sizes, places, self.origin, jumps), found.notes
         if (place := curve.pole()) is not None:
-            notes += (f"The curve goes to infinity among the data, near x = {place:.6g}.",)
+            notes += (Fault(f"The curve goes to infinity among the data, near x = {place:.6g}."),)
         # Least squares rests on every row, so it is spared a pass over them.
         point, loss = minimum.point, self.loss
         pinned = () if loss.quadratic else loss.pinned(self.problem.errors(point, self.rows.all), len(point))
@@ -152,7 +153,7 @@ class Attempt:
     def _alias_note(self, aliases: list[Alias]) -> str:
         name = self.problem.compiled.free[aliases[0].tuner]
         values = [f"{name} = {number(self.problem.params(a.minimum.point)[name], 4)}" for a in aliases]
-        return (
+        return Caution(
             f"{join(values)} fit{_s(aliases)} equally well: with x in steps of {self.minima.gap:.6g}, "
             "faster waves pass through the same points (aliasing), so the slowest is shown."
         )

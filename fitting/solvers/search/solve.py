@@ -13,6 +13,7 @@ from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.diagnosis import undefined
 from leastwise.fitting.solvers.local.problem import pose
@@ -58,7 +59,9 @@ def _misread(formula: Formula) -> list[str]:
     joined = [name for name in formula.parameters if re.fullmatch(r"[^\W_]_?\d*x", name) and name[-2] != "_"]
     bases = [formula.steps[step.args[0]] for step in formula.steps if step.op == "^"]
     joined += [base.value for base in bases if base.op == "parameter" and re.fullmatch(r".\d*e", base.value)]
-    return [f"{name} is read as one parameter; write {name[:-1]}*{name[-1]} to multiply." for name in joined[:1]]
+    return [
+        Caution(f"{name} is read as one parameter; write {name[:-1]}*{name[-1]} to multiply.") for name in joined[:1]
+    ]
 
 
 def _check_size(formula: Formula, options: ParameterOptions, sample: Sample) -> None:

@@ -23,6 +23,7 @@ from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.losses.robust import NORMAL_MEDIAN, Huber, Reweighting, Weighing, in_scales
 from leastwise.fitting.piecewise import IDENTITY, LOGARITHM, LOGIT, Link
 from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.smoothing.basis import distinct_places
 from leastwise.fitting.solvers.smoothing.curve import Spline
 from leastwise.fitting.solvers.smoothing.squares import KNOTS, Smooth, Wanted, smooth
@@ -38,8 +39,10 @@ CORNER = 0.02
 ROUNDS, MOST_STEPS = 3, 150
 CLOSE, NEAR = 1e-6, 1e-2
 """A step of the first many scales is the last. One of the second will do to choose the smoothness by."""
-AT_LIMIT = "The points have more detail than a spline can follow at once; fit a narrower range of x."
-UNSETTLED = "The spline did not settle, so this may not be the best curve; make it smoother, or try another loss."
+AT_LIMIT = Caution("The points have more detail than a spline can follow at once; fit a narrower range of x.")
+UNSETTLED = Fault(
+    "The spline did not settle, so this may not be the best curve; make it smoother, or try another loss."
+)
 
 
 class _Working(NamedTuple):

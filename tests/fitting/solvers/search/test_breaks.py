@@ -99,7 +99,7 @@ def test_a_refit_moves_the_jumps_that_are_not_held():
 
 @pytest.mark.parametrize("model", ["a + h*step(x - t - s)", "a + h*step(k*(x - t))"])
 def test_a_parameter_that_places_nothing_is_still_undetermined(model):
-    assert "cannot be determined" in lw.fit(X, (X >= 47) + NOISE, model).notes[-1]
+    assert "cannot be determined" in lw.fit(X, (X >= 47) + NOISE, model).notes[0]
 
 
 def test_an_onset_that_does_not_jump_has_a_standard_error():
