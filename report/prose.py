@@ -6,6 +6,7 @@
 import html
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
@@ -74,8 +75,30 @@ def _cleaned(element: Element) -> Element:
     }
     copy = Element(element.tag if element.tag in _ELEMENTS else "mrow", kept)
     copy.text = text
-    copy.extend([_cleaned(child) for child in element])
+    children = [_cleaned(child) for child in element]
+    copy.extend(children if element.tag in _ARITY else _spaced(_grouped(children)))
     return copy
+
+
+def _grouped(row: list[Element]) -> list[Element]:
+    """Put each matrix and its brackets in a row of their own, or the brackets would grow to the whole formula."""
+    for at in range(len(row) - 3, -1, -1):
+        if [each.tag for each in row[at : at + 3]] == ["mo", "mtable", "mo"]:
+            group = Element("mrow")
+            group.extend(row[at : at + 3])
+            row[at : at + 3] = [group]
+    return row
+
+
+def _spaced(row: list[Element]) -> list[Element]:
+    """Part the names of functions from the letters beside them, as TeX does, so that “a sin x” is not “asinx”."""
+    spaced = row[:1]
+    for pair in pairwise(row):
+        has_name = any(each.tag == "mi" and len(each.text or "") > 1 for each in pair)
+        if has_name and not {each.tag for each in pair} & {"mo", "mspace"}:
+            spaced.append(Element("mspace", width="0.167em"))
+        spaced.append(pair[1])
+    return spaced
 
 
 class ProseRenderer(mistune.HTMLRenderer):

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, Field
 from leastwise.components.lessons.dragging import example_columns
 from leastwise.components.lessons.drawing import bounded, caption, chart, clickable, short, span, upright
 from leastwise.components.lessons.inputs import Slider, Stops, nearest
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, picking, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, picking, plot
 from leastwise.fitting.fit import fit
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.sample import Array
@@ -221,7 +221,7 @@ LESSON = Lesson(
         Step(
             "basis",
             "Columns that look alike",
-            formulas=(Formula(r"T_k(u) = \cos(k \arccos u), \quad -1 \le u \le 1", "Tₖ(u) = cos(k·arccos u)"),),
+            formulas=(r"T_k(u) = \cos(k \arccos u), \quad {-1} \le u \le 1",),
             plots=(
                 plot("powers", "The powers of x, each scaled to a largest value of 1"),
                 plot("chebyshev", "The Chebyshev polynomials over the same x"),
@@ -232,8 +232,8 @@ LESSON = Lesson(
             "kappa",
             "Put a number on it",
             formulas=(
-                Formula(r"\kappa(A) = \frac{\sigma_{\max}}{\sigma_{\min}}", "κ(A) = σ_max / σ_min"),
-                Formula(r"\kappa(A^\mathsf{T} A) = \kappa(A)^2", "κ(AᵀA) = κ(A)²"),
+                r"\kappa(A) = \frac{\sigma_{\max}}{\sigma_{\min}}",
+                r"\kappa(A^\mathsf{T} A) = \kappa(A)^2",
             ),
             plots=(
                 plot(

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from leastwise.components.edits import Edit
 from leastwise.components.lessons.drawing import chart, short, span, truth_curve, upright
 from leastwise.components.lessons.inputs import OneOf, Slider
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, plot
 from leastwise.data.examples import falling_object
 from leastwise.fitting.fit import fit
 from leastwise.fitting.inference.estimates import Estimate
@@ -177,7 +177,7 @@ LESSON = Lesson(
         Step(
             "drop",
             "Drop it and fit it",
-            formulas=(Formula(r"y(t) = y_0 + v_0\,t - g\,\frac{t^2}{2}", "y(t) = y₀ + v₀·t − g·t²/2"),),
+            formulas=(r"y(t) = y_0 + v_0\,t - g\,\frac{t^2}{2}",),
             plots=(plot("fall", "Measured heights against time, with the fit and the true fall", className="low"),),
             inputs=(
                 Slider("y0", "Height y₀", 0, 100, 1, "m"),
@@ -191,12 +191,9 @@ LESSON = Lesson(
             "design",
             "Linear does not mean straight",
             formulas=(
-                Formula(
-                    r"\begin{bmatrix} y(t_1) \\ \vdots \\ y(t_n) \end{bmatrix} = \underbrace{\begin{bmatrix}"
-                    r"1 & t_1 & -t_1^2/2 \\ \vdots & \vdots & \vdots \\ 1 & t_n & -t_n^2/2 \end{bmatrix}}_{A}"
-                    r"\begin{bmatrix} y_0 \\ v_0 \\ g \end{bmatrix}",
-                    "y = A·(y₀, v₀, g), where a row of A is (1, t, −t²/2)",
-                ),
+                r"\begin{bmatrix} y(t_1) \\ \vdots \\ y(t_n) \end{bmatrix} = \underbrace{\begin{bmatrix}"
+                r"1 & t_1 & -t_1^2/2 \\ \vdots & \vdots & \vdots \\ 1 & t_n & -t_n^2/2 \end{bmatrix}}_{A}"
+                r"\begin{bmatrix} y_0 \\ v_0 \\ g \end{bmatrix}",
             ),
             plots=(plot("columns", "The three columns of the design matrix against time", className="low"),),
             inputs=(_SAMPLES,),
@@ -204,12 +201,7 @@ LESSON = Lesson(
         Step(
             "again",
             "Do it again, and again",
-            formulas=(
-                Formula(
-                    r"\operatorname{sd}(\hat g) = \sigma \sqrt{\big[(A^\mathsf{T} A)^{-1}\big]_{33}}",
-                    "sd(ĝ) = σ·√[(AᵀA)⁻¹]₃₃",
-                ),
-            ),
+            formulas=(r"\text{sd}(\hat g) = \sigma \, [(A^\mathsf{T} A)^{-1}]_{33}^{1/2}",),
             plots=(plot("histogram", "A histogram of the estimates of g"),),
             inputs=(_NOISE, _SAMPLES, OneOf("reach", "Axis around g", {reach: f"±{reach}" for reach in REACHES})),
         ),

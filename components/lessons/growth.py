@@ -13,7 +13,7 @@ from pydantic import Field
 from leastwise.components.lessons.dragging import example_columns
 from leastwise.components.lessons.drawing import YOURS, caption, chart, short, span
 from leastwise.components.lessons.inputs import AnyOf, OneOf, Stops
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, picking, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, picking, plot
 from leastwise.data.examples import ALL_EXAMPLES, POPULATION
 from leastwise.errors import count
 from leastwise.fitting.fit import fit
@@ -249,8 +249,8 @@ LESSON = Lesson(
             "eras",
             "One model, many answers",
             formulas=(
-                Formula(r"y = a\,e^{b t}", "y = a·exp(b·t)"),
-                Formula(r"T_{\text{double}} = \frac{\ln 2}{b}", "doubling time = ln 2 / b"),
+                r"y = a\,e^{b t}",
+                r"T_{\text{double}} = \frac{\ln 2}{b}",
             ),
             plots=(
                 plot("linear", "World population and the fits, on a linear axis"),
@@ -265,7 +265,7 @@ LESSON = Lesson(
         Step(
             "steps",
             "Straighten it with a logarithm",
-            formulas=(Formula(r"\underbrace{\ln y}_{Y} = \underbrace{\ln a}_{A} + b\,t", "ln y = ln a + b·t"),),
+            formulas=(r"\underbrace{\ln y}_{Y} = \underbrace{\ln a}_{A} + b\,t",),
             plots=(plot("straightened", "The logarithm of the population, with its line", className="low"),),
             inputs=(_START,),
         ),
@@ -273,13 +273,8 @@ LESSON = Lesson(
             "direct",
             "The logarithm changes the question",
             formulas=(
-                Formula(
-                    r"\text{linearised: } \min \sum_k \big(\ln y_k - \ln a - b\,t_k\big)^2",
-                    "linearised: min Σ (ln y − ln a − b·t)²",
-                ),
-                Formula(
-                    r"\text{direct: } \min \sum_k \big(y_k - a\,e^{b t_k}\big)^2", "direct: min Σ (y − a·exp(b·t))²"
-                ),
+                r"\text{linearised: } \min \sum_k (\ln y_k - \ln a - b\,t_k)^2",
+                r"\text{direct: } \min \sum_k (y_k - a\,e^{b t_k})^2",
             ),
             plots=(
                 plot("both_linear", "The linearised and the direct fit, on a linear axis"),

@@ -6,19 +6,20 @@ from typing import Any
 from urllib.parse import quote
 
 import numpy as np
-from dash import dcc, get_relative_path, html
+from dash import get_relative_path, html
 from dash.development.base_component import Component
 
 from leastwise.components.controls import button, dialog, plain_button
 from leastwise.components.edits import Action, Edit
 from leastwise.components.lessons.context import LessonContext
 from leastwise.components.lessons.course import LESSONS
-from leastwise.components.lessons.lesson import Formula, Lesson, Step
+from leastwise.components.lessons.lesson import Lesson, Step
 from leastwise.components.lessons.sharing import share_panel
 from leastwise.components.markup import render
 from leastwise.components.page import Page
-from leastwise.components.parts import Panel, Part, aria
+from leastwise.components.parts import Panel, Part, aria, own_component
 from leastwise.components.shell import frame
+from leastwise.report.prose import mathml
 from leastwise.report.theme import Theme
 from leastwise.study.link import encode
 
@@ -107,7 +108,9 @@ def _onward(lessons: Sequence[Lesson], direction: str) -> Component:
 
 def _step(step: Step) -> Component:
     key = step.key
-    formulas = html.Div([_formula(each) for each in step.formulas], className="formulas")
+    formulas = own_component("Panel")(
+        markup="".join(mathml(tex, block=True) for tex in step.formulas), className="formulas"
+    )
     words = html.Div([_panel(f"{key}_text"), formulas, _panel(f"{key}_more", "more")], className="words")
     inputs = [each.control(f"{key}-{each.field}") for each in step.inputs]
     stage = [
@@ -125,11 +128,6 @@ def _legend(step: Step, lesson: LessonContext) -> str:
     """List the named traces of a step's plots, so that a legend cannot disagree with them."""
     traces = [trace for plot in step.plots for trace in lesson.figures[plot.name]["data"] if trace.get("showlegend")]
     return render("lessons/legend", traces=traces) if traces else ""
-
-
-def _formula(formula: Formula) -> Component:
-    typeset = dcc.Markdown(f"$\\displaystyle {formula.tex}$", mathjax=True, className="tex")
-    return html.Div([html.Span(formula.plain, className="stand-in"), typeset], className="maths")
 
 
 def _card(number: int, lesson: Lesson) -> Component:

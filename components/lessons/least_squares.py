@@ -10,7 +10,7 @@ from leastwise.components.edits import Edit
 from leastwise.components.lessons.dragging import Draggable, Dragged, Intercept, Slope, dragging_edits
 from leastwise.components.lessons.drawing import YOURS, bounded, caption, chart, short, span
 from leastwise.components.lessons.inputs import OneOf, Slider
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, plot
 from leastwise.data.examples import EXAMPLES
 from leastwise.fitting.fit import fit
 from leastwise.fitting.sample import Array
@@ -130,7 +130,7 @@ LESSON = Lesson(
         Step(
             "area",
             "Make the squares small",
-            formulas=(Formula(r"S(a, b) = \sum_k \big(y_k - a x_k - b\big)^2", "S(a, b) = Σ (y − a·x − b)²"),),
+            formulas=(r"S(a, b) = \sum_k (y_k - a x_k - b)^2",),
             plots=(plot("squares", "The points and your line, with a square on each residual", points=True),),
             inputs=(
                 Slider("slope", "Slope a", 0, 3, 0.01, targets=lambda state: [_best(state)["slope"]]),
@@ -142,19 +142,16 @@ LESSON = Lesson(
             "normal",
             "Solve for the minimum",
             formulas=(
-                Formula(
-                    r"\underbrace{\begin{bmatrix} \sum x_k^2 & \sum x_k \\ \sum x_k & n \end{bmatrix}}_{A^\mathsf{T} A}"
-                    r"\begin{bmatrix} a \\ b \end{bmatrix} = "
-                    r"\underbrace{\begin{bmatrix} \sum x_k y_k \\ \sum y_k \end{bmatrix}}_{A^\mathsf{T} y}",
-                    "AᵀA·(a, b) = Aᵀy",
-                ),
+                r"\underbrace{\begin{bmatrix} \sum x_k^2 & \sum x_k \\ \sum x_k & n \end{bmatrix}}_{A^\mathsf{T} A}"
+                r"\begin{bmatrix} a \\ b \end{bmatrix} = "
+                r"\underbrace{\begin{bmatrix} \sum x_k y_k \\ \sum y_k \end{bmatrix}}_{A^\mathsf{T} y}",
             ),
             plots=(plot("solved", "The points and their least-squares line", "low", points=True),),
         ),
         Step(
             "routes",
             "Five routes to the same line",
-            formulas=(Formula(r"A^+ = (A^\mathsf{T} A)^{-1} A^\mathsf{T}", "A⁺ = (AᵀA)⁻¹Aᵀ"),),
+            formulas=(r"A^+ = (A^\mathsf{T} A)^{-1} A^\mathsf{T}",),
         ),
         Step(
             "grid",

@@ -22,13 +22,6 @@ Shown: TypeAlias = tuple[dict[str, Figure], dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Formula:
-    tex: str
-    plain: str
-    """Stands in until MathJax has loaded."""
-
-
-@dataclass(frozen=True)
 class Step:
     """A few paragraphs beside one stage.
 
@@ -39,7 +32,8 @@ class Step:
 
     key: str
     title: str
-    formulas: Sequence[Formula] = ()
+    formulas: Sequence[str] = ()
+    """Each is in LaTeX."""
     plots: Sequence[Plot] = ()
     inputs: Sequence[Input] = ()
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from leastwise.components.edits import Edit, Number
 from leastwise.components.lessons.drawing import YOURS, bounded, chart, short, span, upright
 from leastwise.components.lessons.inputs import Slider
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, plot
 from leastwise.data.examples import aliased_sine
 from leastwise.fitting.fit import fit
 from leastwise.fitting.sample import Array
@@ -219,7 +219,7 @@ LESSON = Lesson(
         Step(
             "descent",
             "Downhill from a guess",
-            formulas=(Formula(r"y = a \sin(b\,x) + c\,x + d", "y = a·sin(b·x) + c·x + d"),),
+            formulas=(r"y = a \sin(b\,x) + c\,x + d",),
             plots=(
                 plot("attempt", "The points, the starting curve and the curve where the solver ends"),
                 plot("valleys", "The sum of squares against b, with its minima", "wide", pick=Edit(_start_at, Number)),
@@ -234,12 +234,7 @@ LESSON = Lesson(
         Step(
             "alias",
             "A perfect fit that is wrong",
-            formulas=(
-                Formula(
-                    r"\sin\big((b + 2\pi)\,x\big) = \sin(b\,x) \quad \text{for whole } x",
-                    "sin((b + 2π)·x) = sin(b·x) for whole x",
-                ),
-            ),
+            formulas=(r"\sin((b + 2\pi)\,x) = \sin(b\,x) \quad \text{for whole } x",),
             plots=(
                 plot("aliases", "The true wave and two of its aliases, on a fine grid"),
                 plot("ties", "The sum of squares against b, with the three frequencies marked", className="wide"),

@@ -13,7 +13,7 @@ from leastwise.components.edits import Edit, Number
 from leastwise.components.lessons.dragging import Draggable, Dragged, Intercept, Slope, dragging_edits, example_columns
 from leastwise.components.lessons.drawing import YOURS, chart, short, span, sticks
 from leastwise.components.lessons.inputs import AnyOf, OneOf, Slider, Stops, Switch
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, plot
 from leastwise.data.examples import EXAMPLES
 from leastwise.fitting.fit import fit
 from leastwise.fitting.means import p_mean
@@ -270,10 +270,10 @@ LESSON = Lesson(
             "fits",
             "Choose how to count a miss",
             formulas=(
-                Formula(r"E_1 = \frac1n \sum_k |r_k|", "E₁ = mean |r|"),
-                Formula(r"E_2 = \Big(\frac1n \sum_k r_k^2\Big)^{1/2}", "E₂ = √(mean r²)"),
-                Formula(r"E_\infty = \max_k |r_k|", "E∞ = max |r|"),
-                Formula(r"E_p = \Big(\frac1n \sum_k |r_k|^p\Big)^{1/p}", "Eₚ = (mean |r|ᵖ)^(1/p)"),
+                r"E_1 = \frac1n \sum_k {|r_k|}",
+                r"E_2 = {\left(\frac1n \sum\limits_k r_k^2\right)}^{1/2}",
+                r"E_\infty = \max_k {|r_k|}",
+                r"E_p = {\left(\frac1n \sum\limits_k {|r_k|}^p\right)}^{1/p}",
             ),
             plots=(plot("lines", "Ten points, and the best line in each norm", points=True),),
             inputs=(

@@ -14,7 +14,7 @@ from scipy.special import roots_legendre
 from leastwise.components.lessons.dragging import example_columns
 from leastwise.components.lessons.drawing import bounded, chart, clickable, shade, short, span, truth_curve, upright
 from leastwise.components.lessons.inputs import Slider, Stops, nearest
-from leastwise.components.lessons.lesson import Formula, Lesson, Shown, Step, picking, plot
+from leastwise.components.lessons.lesson import Lesson, Shown, Step, picking, plot
 from leastwise.fitting.fit import fit
 from leastwise.fitting.inference.sweep import degree_sweep
 from leastwise.fitting.means import p_mean
@@ -158,8 +158,8 @@ LESSON = Lesson(
             "degrees",
             "Turn up the degree",
             formulas=(
-                Formula(r"y = \tfrac12 x^2 + x + 2 + \text{noise}", "y = x²/2 + x + 2 + noise"),
-                Formula(r"\hat y = c_0 + c_1 x + \dots + c_d\,x^d", "ŷ = c₀ + c₁x + … + c_d·xᵈ"),
+                r"y = \tfrac12 x^2 + x + 2 + \text{noise}",
+                r"\hat y = c_0 + c_1 x + \dots + c_d\,x^d",
             ),
             plots=(
                 plot("inside", "The points, the true parabola and the fitted polynomial"),

@@ -259,20 +259,10 @@ def test_a_lecturer_shares_a_state_and_a_student_changes_only_their_own(visit):
 
 
 @pytest.mark.exhaustive
-def test_under_a_prefix_and_while_mathjax_loads(visit, tmp_path):
+def test_under_a_prefix(visit, tmp_path):
     with leastwise_server(tmp_path, prefix="/class") as server:
-        me = visit(url=f"{server.url}/class/lessons")
-        held = []
-        me.page.route("**/async-mathjax*", lambda route: held.append(route))
-        me.page.goto(f"{server.url}/class/lessons/norms/", wait_until="commit")
-        me.page.wait_for_selector("body.ready #lines")
-        stand_in = me.page.get_by_text("E∞ = max |r|")
-        assert stand_in.is_visible()
-        while not held:
-            me.settle()
-        held[0].continue_()
-        stand_in.wait_for(state="hidden")
-        assert me.page.locator("mjx-container:visible").count() == 4
+        me = visit(url=f"{server.url}/class/lessons/norms/")
+        assert me.page.locator("math:visible").count() == 4
         links = me.page.locator("main a").evaluate_all("(links) => links.map((link) => link.pathname)")
         assert set(links) == {"/class/", "/class/lessons", "/class/lessons/least-squares"}
         me.page.goto("about:blank")
@@ -282,10 +272,9 @@ def test_under_a_prefix_and_while_mathjax_loads(visit, tmp_path):
 @pytest.mark.parametrize("name", LESSONS)
 def test_no_control_or_equation_is_cut_off_on_a_phone(visit, name):
     me = visit(f"/lessons/{name}", **PHONE)
-    me.page.wait_for_function("!document.querySelector('.maths:not(:has(mjx-container))')")
     for width in (320, 360, 390, 430):
         me.page.set_viewport_size({"width": width, "height": 800})
-        cut_off = me.page.locator(".maths, .mantine-SegmentedControl-root").evaluate_all(
+        cut_off = me.page.locator(".formulas, .mantine-SegmentedControl-root").evaluate_all(
             "(all) => all.filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.textContent)"
         )
         assert (width, cut_off) == (width, [])

@@ -70,3 +70,8 @@ def test_nothing_that_is_typed_becomes_markup(text):
 def test_an_image_is_a_link_and_is_not_fetched():
     [_, (tag, attributes)] = tags(prose("![rig](https://a.example/rig.png?a=1&b=2)"))
     assert (tag, attributes["href"]) == ("a", "https://a.example/rig.png?a=1&b=2")
+
+
+def test_names_of_functions_are_set_apart_and_a_matrix_keeps_its_own_brackets():
+    assert mathml(r"a \sin x + \cos(x)").count("<mspace") == 2
+    assert "<mo>=</mo><mrow><mo>[</mo><mtable>" in mathml(r"y = \begin{bmatrix} a \\ b \end{bmatrix}")
