@@ -9,7 +9,8 @@ const [past, future] = [[], []];
 const unsure = new Set(); // The parts that may not show what the server last sent them.
 const held = {}; // The value of each control, as JSON, by which a person's change is told from our own.
 const page = document.documentElement;
-export const [narrow, isTouch] = [matchMedia("(max-width: 760px)"), matchMedia("(pointer: coarse)").matches];
+export const narrow = matchMedia("(max-width: 760px), (max-width: 950px) and (max-height: 500px)"); // A phone, upright or on its side.
+export const isTouch = matchMedia("(pointer: coarse)").matches;
 
 let link = location.hash.slice(1);
 let memory = null; // The session, and the digests of what is on show.

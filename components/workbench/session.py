@@ -91,6 +91,8 @@ class Listing(FrozenRecord):
 
 class WorkbenchSession(Session):
     tab: Key | None = None
+    enlarged: bool = False
+    """Whether the answer has been given more room."""
     tool: Tool = "part"
     """The tool that was chosen. While the model has no parts to point at, that for points stands in for the first."""
     opened_part: int | None = Field(None, ge=0)

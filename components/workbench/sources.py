@@ -3,9 +3,7 @@
 import contextlib
 from typing import Any, NamedTuple
 
-from dash import html
-
-from leastwise.components.controls import dialog, options, plain_button, select, switch
+from leastwise.components.controls import dialog, options, select, switch
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
@@ -155,13 +153,10 @@ _TABLE = select(
     Action(lambda workbench, name: change_table(workbench, example_study(name))),
     data=_tables,
     maxDropdownHeight=320,
-    className="grow",
+    className="beside-label",
 )
 SOURCE_CONTROLS = [
-    html.Div(
-        [_TABLE, plain_button("Open…", "upload", "dialog", "open-dialog", size="sm", variant="filled")],
-        className="row bottom",
-    ),
+    _TABLE,
     Panel("source", _describe_source, at_rest=True),
     when(
         "outlier",

@@ -251,13 +251,13 @@ _TOOLBAR = [
         "zoomed",
         lambda workbench: (workbench.study.view.zoom_x, workbench.study.view.zoom_y) != (OPEN, OPEN),
         button("show-all", "Show all", lambda study, _: without_zoom(study), size="compact-xs"),
-        className="row",
+        className="way-back zoomed",
     ),
     when(
         "marked",
         lambda workbench: marks.is_marked(workbench.study, workbench.stored_table),
         button("reset", "Reset points", lambda study, _: marks.reset_points(study, table_of(study)), size="compact-xs"),
-        className="row",
+        className="way-back",
     ),
     Part("tool-hint", html.Span, children=_hint, className="hint"),
 ]
@@ -278,26 +278,33 @@ POINT_EDITS = {
     "toggle": Edit(lambda study, name: marks.toggle_row(study, _points(study), name), PointName),
     "move": Edit(_move, Move),
 }
-STAGE = [
-    UNREAD_FILE,
-    when("two-x", lambda workbench: len(workbench.study.x) == 2, *_SURFACE_CHOICE, className="surface-choice"),
-    when("tools", lambda workbench: not _is_surface(workbench), *_TOOLBAR, className="toolbar"),
+_PLOT = Plot(
+    "plot",
+    "The data, the fitted curves and their residuals",
+    _draw,
+    points=_gripped,
+    lasso=Edit(_lasso, Lasso),
+    stretch=Edit(_stretch, tuple[Number | str, Number | str]),
+    zoom=Edit(_zoom, Zoom),
+    turn=Edit(lambda study, eye: study.with_view(eye=eye), Eye),
+)
+_PLOTS = [
+    _PLOT,
     when(
         "beside",
         lambda workbench: _is_surface(workbench) and not workbench.request.theme.narrow,
         _BESIDE,
         className="beside",
     ),
-    Plot(
-        "plot",
-        "The data, the fitted curves and their residuals",
-        _draw,
-        points=_gripped,
-        lasso=Edit(_lasso, Lasso),
-        stretch=Edit(_stretch, tuple[Number | str, Number | str]),
-        zoom=Edit(_zoom, Zoom),
-        turn=Edit(lambda study, eye: study.with_view(eye=eye), Eye),
-    ),
+]
+_ABOVE = [
+    when("two-x", lambda workbench: len(workbench.study.x) == 2, *_SURFACE_CHOICE, className="surface-choice"),
+    when("tools", lambda workbench: not _is_surface(workbench), *_TOOLBAR, className="toolbar"),
     Panel("legend", _legend),
+]
+STAGE = [
+    UNREAD_FILE,
+    html.Div(_ABOVE, className="above-plot"),
+    html.Div(_PLOTS, className="main-plots"),
     Panel("notice", lambda workbench: render("notice", message=workbench.session.notice)),
 ]

@@ -1,4 +1,4 @@
-"""The answer against the window: its plot above the results, and the link to it under the window's controls."""
+"""The answer against the window: its tab, and the link to it under the window's controls."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ from dash import html
 
 from leastwise.components.context import Effort, NothingToShowError, NotYetError
 from leastwise.components.controls import options, select, text
-from leastwise.components.edits import Edit, Number
+from leastwise.components.edits import Action, Edit, Number
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Plot, when
 from leastwise.components.workbench.context import SMALL, Workbench, table_of, x_axis_of
@@ -23,7 +23,7 @@ from leastwise.study.view import Sweep
 from leastwise.study.windows import is_quick, swept_subfits, usual_width
 
 _VARIED = {"start": "The start", "end": "The end", "moving": "A moving window"}
-_REFITTING = {"windows", "windows-vary", "windows-width", "windows-at"}
+_REFITTING = {"tab", "windows", "windows-vary", "windows-width", "windows-at"}
 """The edits after which the old picture is of no use."""
 
 
@@ -33,6 +33,11 @@ def _asked(study: Study) -> Sweep:
 
 def _ask(study: Study, **changes: Any) -> Study:
     return study.with_view(sweep=_asked(study).replace(**changes))
+
+
+def _show(workbench: Workbench, shown: bool) -> None:
+    workbench.state = workbench.study.with_view(sweep=_asked(workbench.study) if shown else None)
+    workbench.remember(tab="windows" if shown else "setup")
 
 
 def _is_renewed(workbench: Workbench) -> bool:
@@ -129,16 +134,13 @@ _FIELDS = [
 
 SWEEP_LINK = Panel(
     "windows-link",
-    lambda workbench: render("windows-link", shown=workbench.study.view.sweep is not None),
-    edits={"windows": Edit(lambda study, shown: study.with_view(sweep=Sweep() if shown else None), bool)},
+    lambda _: render("windows-link"),
+    edits={"windows": Action(_show, bool)},
     at_rest=True,
 )
-SWEEP = when(
-    "windows",
-    lambda workbench: workbench.study.view.sweep and not workbench.refusal,
+SWEEP = [
     Panel("windows-title", lambda _: render("windows-title", title=TITLE)),
     html.Div(_FIELDS, className="fields"),
     Plot("windows", TITLE, _draw, pick=Edit(_set_window, tuple[Number, Number])),
     Panel("windows-notes", _notes),
-    className="stack windows",
-)
+]

@@ -25,7 +25,7 @@ DELAY = 120
 # The rows of peaks and breaks have tests of their own, with all three hands.
 _ANY_CONTROL = "button, select, textarea, input:not([type=hidden], [type=file]), [role=slider]"
 CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *)"
-TABS = ["Data", "Uncertainty", "Compare", "Predict", "Unknowns", "Find a model", "Export"]
+TABS = ["Data", "Uncertainty", "Compare", "Values", "Unknowns", "Find a model", "Export"]
 # What is typed into a field, by the start of its name.
 TEXTS = {
     "Formula": "a*x + b + c*x^2",
@@ -96,13 +96,11 @@ def load(me, hand, url, tab=None, *, afresh=True):
     me.page.evaluate("document.activeElement.blur()")
     me.go(url)
     me.page.locator("details").evaluate_all("(all) => all.forEach((details) => (details.open = true))")
-    for opened in me.page.locator("[role=tab][aria-selected=true]").all():
-        if opened.inner_text() == tab:
-            return
-        me.acts(opened.click)
-    if tab in (*TABS, "All series"):
-        me.acts(lambda: hand.press(me.page.get_by_role("tab", name=tab)))
-    elif tab and (opener := me.page.get_by_role("button", name=tab, pressed=False)).count():
+    if not me.page.locator("#tabs").count():
+        return
+    is_tab = tab in (*TABS, "All series", "Ranges") or (tab == "Answer" and isinstance(hand, Finger))
+    me.tab(tab if is_tab else "Set up", hand.press)
+    if not is_tab and tab and (opener := me.page.get_by_role("button", name=tab, pressed=False)).count():
         me.acts(lambda: hand.press(opener))
 
 
@@ -213,6 +211,7 @@ def scenes(dated):
     return {
         "main": [
             (dated, None),
+            (dated, "Answer"),
             (example_study("brunton-kutz-outlier").replace(fits=norms, excluded=[2]).with_view(zoom_x=(0, 12)), None),
             (example_study("aliased-sine").replace(fits=formulas), None),
         ],
@@ -230,9 +229,10 @@ def scenes(dated):
         ],
         "series": [
             (treated, None),
+            (treated, "Answer"),
             (treated.replace(replicates=five), "Response: 2 groups"),
             (reaction, "All series"),
-            (example_study().with_view(sweep={"vary": "moving"}, at_x=12), None),
+            (example_study().with_view(sweep={"vary": "moving"}, at_x=12), "Ranges"),
         ],
         "shapes": [
             (example_study(), "Leave out a stretch of x"),

@@ -25,7 +25,7 @@ def test_two_of_250_countries_in_some_years_with_a_typed_unit(visit, tmp_path):
 
     address = me.page.url
     me.type("At most", 1993)
-    assert "No row has Year from 1995 to 1993" in me.page.locator(".sidebar").inner_text()
+    assert "No row has Year from 1995 to 1993" in me.page.locator(".setup").inner_text()
     assert me.page.url == address
     me.press("Remove the filter on Entity")
     assert me.result()["c1"] == approx(251 / 2)

@@ -115,7 +115,7 @@ def test_an_outlier_is_suggested_and_left_out_only_when_asked(visit):
     me.toggle("Outlier at x = 4")
     assert "Row 4 lies far from the rest" in me.text("notes")
     assert me.results()["Least squares"]["n"] == 10
-    me.tab("Checks")
+    me.tab("Residuals")
     assert (
         me.page.evaluate("document.querySelector('#histogram .js-plotly-plot').data[0].y.reduce((a, b) => a + b)") == 10
     )

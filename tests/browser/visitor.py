@@ -1,11 +1,15 @@
 """Drives a page as a person would, and reads the numbers that it shows."""
 
+import contextlib
 from urllib.parse import urlsplit
 
+from leastwise.components.workbench.tabs import GROUPS, TABS
 from tests.browser.hands import Finger, Mouse
 from tests.client import AHEAD
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "touch": True}
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
+_PLACES = {TABS[name].title: heading for heading, names in GROUPS.items() for name in names}
 _ERRORS = ("e1", "e2", "einf", "ep", "r2")
 
 READ_RESULTS = """(table) => [...table.querySelectorAll("tbody tr")].map((row) => ({
@@ -115,40 +119,78 @@ class Visitor:
             act()
         self.settle()
 
+    @contextlib.contextmanager
+    def reaching(self, target):
+        """Open the set-up or the answer if the target is behind that tab, and afterwards go back to the one left."""
+        behind = self.page.locator(".side > [role=tabpanel]:is(.setup, .answer-panel)").filter(
+            has=target, visible=False
+        )
+        if target.filter(visible=True).count() or not behind.count():
+            yield
+            return
+        left, holder = self.open_tab(), "Set up" if "setup" in behind.first.get_attribute("class") else "Answer"
+        self.tab(holder)
+        yield
+        if self.open_tab() == holder:
+            self.tab(left)
+
+    def _labelled(self, label):
+        return self.page.get_by_label(label, exact=True).and_(self.page.locator("input, select, textarea"))
+
     def field(self, label):
-        return self.page.get_by_label(label, exact=True).and_(self.page.locator(":is(input, select, textarea):visible"))
+        """A field, whose tab is opened if need be, and left open."""
+        fields = self._labelled(label)
+        if not fields.filter(visible=True).count() and self.page.locator(".setup").filter(has=fields).count():
+            self.tab("Set up")
+        return fields.filter(visible=True)
 
     def choose(self, label, option):
-        self.field(label).click()
-        self.acts(self.page.get_by_role("option", name=option, exact=True).click)
+        with self.reaching(self._labelled(label)):
+            self.field(label).click()
+            self.acts(self.page.get_by_role("option", name=option, exact=True).click)
 
     def type(self, label, text):
-        field = self.field(label)
-        self.acts(lambda: (field.fill(str(text)), field.blur()))
+        with self.reaching(self._labelled(label)):
+            field = self.field(label)
+            self.acts(lambda: (field.fill(str(text)), field.blur()))
 
     def toggle(self, label):
         """A switch, a chip or a segment, by its text."""
-        target = self.page.locator("label").filter(has=self.page.get_by_text(label, exact=True), visible=True)
-        self.acts(target.last.click)
+        target = self.page.locator("label").filter(has=self.page.get_by_text(label, exact=True))
+        with self.reaching(target):
+            self.acts(target.filter(visible=True).last.click)
 
     def press(self, name, role="button", exact=True):
-        self.acts(self.page.get_by_role(role, name=name, exact=exact).first.click)
+        with self.reaching(self.page.get_by_role(role, name=name, exact=exact, include_hidden=True)):
+            self.acts(self.page.get_by_role(role, name=name, exact=exact).first.click)
 
     def click(self, name):
         """A button that need not reach the server."""
         self.page.get_by_role("button", name=name, exact=True).click()
         self.settle()
 
-    def tab(self, name):
-        self.press(name, role="tab")
+    def open_tab(self):
+        """The name of the open tab, which in a group is that of the button that is pressed."""
+        return self.page.locator("#tabs [aria-selected=true], .subtabs [aria-pressed=true]").last.inner_text()
+
+    def tab(self, name, press=lambda element: element.click()):
+        """Open a tab, by way of its group if it is in one."""
+        in_strip = self.page.get_by_role("tab", name=_PLACES.get(name, name), exact=True, selected=False)
+        for way in (in_strip, self.page.locator(".subtabs").get_by_role("button", name=name, pressed=False)):
+            if way.count():
+                self.acts(lambda way=way: press(way))
+        assert name in (self.open_tab(), _PLACES.get(self.open_tab()))
 
     def unfold(self, summary):
-        self.page.locator("summary", has_text=summary).click()
+        target = self.page.locator("summary", has_text=summary)
+        with self.reaching(target):
+            target.click()
 
     def step(self, slider, steps):
         """Move a slider with the arrow keys."""
-        thumb = self.page.get_by_role("slider", name=slider, exact=True)
-        self.acts(lambda: [thumb.press("ArrowRight" if steps > 0 else "ArrowLeft") for _ in range(abs(steps))])
+        thumb = self.page.get_by_role("slider", name=slider, exact=True, include_hidden=True)
+        with self.reaching(thumb):
+            self.acts(lambda: [thumb.press("ArrowRight" if steps > 0 else "ArrowLeft") for _ in range(abs(steps))])
 
     def upload(self, path):
         self.acts(lambda: self.page.locator("#file").set_input_files(path))

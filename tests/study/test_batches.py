@@ -202,7 +202,7 @@ def test_a_rate_against_temperature_becomes_a_study_with_its_errors_as_error_bar
     points = run_study(decode(onward.link, Study)).points
     assert np.column_stack([points.x, points.y, points.sigma])[points.kept] == approx(expected, rel=1e-4)
     assert (points.x_axis.label, points.y_axis.unit) == ("Temperature (°C)", "min⁻¹")
-    assert onward.controls["tab"]["value"] is None
+    assert onward.controls["tab"]["value"] == "setup"
     assert see("/", link=reply.link, session=onward.session).controls["tab"]["value"] == "batch"
 
 

@@ -4,12 +4,11 @@ from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
 
 from leastwise.components.context import Effort
 from leastwise.components.controls import Control, LabelledControl
 from leastwise.components.markup import render
-from leastwise.components.parts import Panel, Part, data, when
+from leastwise.components.parts import Panel, data
 from leastwise.components.workbench.context import Workbench, view_field
 from leastwise.components.workbench.tabs.waiting import slow_panel
 from leastwise.report.exports.csv_files import as_cells
@@ -17,15 +16,6 @@ from leastwise.report.exports.tables import list_table
 from leastwise.report.sections.lists import ListKind
 
 _MOST_SHOWN = 400
-
-
-def for_one_predictor(name: str, *children: Any) -> list[Part]:
-    """Return a section that needs a curve in one x, and what stands in its place if there are several."""
-    instead = "With several predictors no one x belongs to a y. Work out a quantity from the parameters instead."
-    return [
-        when(f"{name}-one-x", lambda workbench: len(workbench.study.x) == 1, *children),
-        when(f"{name}-more-x", lambda workbench: len(workbench.study.x) > 1, html.Span(instead, className="hint")),
-    ]
 
 
 def list_field(kind: ListKind, field: str, label: Any, **more: Any) -> Control:

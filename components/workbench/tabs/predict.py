@@ -7,7 +7,7 @@ from dash import html
 from leastwise.components.controls import Control, text
 from leastwise.components.markup import render
 from leastwise.components.workbench.context import Workbench, x_axis_of
-from leastwise.components.workbench.tabs.lists import for_one_predictor, list_field, list_panel
+from leastwise.components.workbench.tabs.lists import list_field, list_panel
 from leastwise.components.workbench.tabs.waiting import slow_panel
 from leastwise.study.axis import parse_number
 from leastwise.study.edits.choices import without_zoom
@@ -43,7 +43,7 @@ _FIELDS = [
     list_field("predictions", "x_list", "y at each of these x", placeholder="one on each line", minRows=1),
 ]
 CONTENT = [
-    *for_one_predictor("predict", html.Div(_FIELDS, className="fields")),
+    html.Div(_FIELDS, className="fields"),
     slow_panel("predictions", _predictions, "Working out the intervals…"),
     list_panel("predictions"),
 ]

@@ -3,7 +3,7 @@
 from leastwise.components.controls import switch
 from leastwise.components.parts import when
 from leastwise.components.workbench.context import view_field
-from leastwise.components.workbench.tabs.lists import for_one_predictor, list_field, list_panel
+from leastwise.components.workbench.tabs.lists import list_field, list_panel
 
 _READINGS = list_field(
     "unknowns",
@@ -25,11 +25,8 @@ _EMPTY_X = switch(
 _AVERAGED = switch("averaged", "Average each sample’s readings", *view_field("averaged"))
 
 CONTENT = [
-    *for_one_predictor(
-        "unknowns",
-        _READINGS,
-        when("has-empty-x", lambda workbench: workbench.run.points.has_empty_x, _EMPTY_X),
-        when("has-readings", lambda workbench: workbench.report.readings("unknowns").has_replicates, _AVERAGED),
-    ),
+    _READINGS,
+    when("has-empty-x", lambda workbench: workbench.run.points.has_empty_x, _EMPTY_X),
+    when("has-readings", lambda workbench: workbench.report.readings("unknowns").has_replicates, _AVERAGED),
     list_panel("unknowns"),
 ]
