@@ -59,7 +59,12 @@ def curve_pen(study: Study, position: int, norm: Norm, group: int | None) -> Pen
         return Pen(group_colour(group), norm_pen(norm).dashes)
     earlier = sum(len(fit.norms) for fit in study.fits[:position])
     rank = earlier + [each for each in _NORM_ORDER if each in study.fits[position].norms or each == norm].index(norm)
-    return Pen(group_colour(group), _dashes(_FIT_DASHES, rank))
+    return Pen(group_colour(group), nth_dashes(rank))
+
+
+def nth_dashes(rank: int) -> tuple[int, ...]:
+    """Return a pattern of dashes that differs from that of every other rank. The first is a solid line."""
+    return _dashes(_FIT_DASHES, rank)
 
 
 def _dashes(patterns: tuple[tuple[int, ...], ...], rank: int) -> tuple[int, ...]:

@@ -285,3 +285,6 @@ class Study(FrozenRecord):
 
     def with_view(self, **changes: Any) -> Self:
         return self.replace(view=self.view.replace(**changes))
+
+    def with_figure(self, **changes: Any) -> Self:
+        return self.with_view(figure=self.view.figure.replace(**changes))

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from leastwise.fitting.inference.quantities import read_definitions
 from leastwise.fitting.windows.choice import Varied
+from leastwise.study.figure import FigureSettings
 from leastwise.study.fit import MAX_FITS
 from leastwise.study.record import OPEN, FrozenRecord, Key, Name, Range
 
@@ -95,6 +96,7 @@ class View(FrozenRecord):
     title: Name = ""
     x_label: Name = ""
     y_label: Name = ""
+    figure: FigureSettings = FigureSettings()
     draw: Literal["values"] | BarKind | None = None
     """Whether replicates are drawn as values, or as means with these bars. Otherwise they are drawn as fitted."""
 

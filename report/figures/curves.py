@@ -55,13 +55,18 @@ def _smooth(
     return x, scene.y.clip(y)
 
 
-def curve_traces(run: StudyRun, scene: Scene, theme: Theme) -> Iterator[Trace]:
+def _reach(run: StudyRun, subfit: Subfit) -> tuple[float, float]:
+    """Return the first and the last x that were fitted. Those of a histogram are the outer edges of its bins."""
+    half_bin = run.points.bins.width / 2 if run.points.bins else 0
+    return subfit.extent[0] - half_bin, subfit.extent[1] + half_bin
+
+
+def curve_traces(run: StudyRun, scene: Scene, theme: Theme, beyond: bool) -> Iterator[Trace]:
     def heights(answer: Result) -> Callable[[Array], Array]:
         return lambda x: answer.predict(run.points.x_axis.values(x))
 
-    half_bin = run.points.bins.width / 2 if run.points.bins else 0
     for number, subfit in enumerate(run.fitted):
-        pen, low, high = subfit_pen(run, subfit), subfit.extent[0] - half_bin, subfit.extent[1] + half_bin
+        pen, (low, high) = subfit_pen(run, subfit), _reach(run, subfit)
         # The curve passes through each top and each corner, however narrow.
         x, y = _smooth(heights(subfit.result), -np.inf, np.inf, scene, (low, high, *part_positions(run, subfit)))
         first, last = np.searchsorted(x, low), np.searchsorted(x, high, "right")
@@ -70,11 +75,12 @@ def curve_traces(run: StudyRun, scene: Scene, theme: Theme) -> Iterator[Trace]:
             with np.errstate(all="ignore"):
                 level = scene.y.clip(heights(subfit.result)(np.zeros(2)))
             yield curve(scene.x.zero.ledge, level, pen, theme, uid=f"at-zero{number}")
-        # Both ends in one trace, each starting on the solid part, with a gap between them.
-        left, right = slice(first + 1), slice(max(last - 1, 0), None)
-        beyond = np.concatenate([x[left], [low], x[right]]), np.concatenate([y[left], [np.nan], y[right]])
-        dashed = dataclasses.replace(pen, dashes=BEYOND_DASHES)
-        yield curve(scene.x.plotted(beyond[0]), beyond[1], dashed, theme, width=1.5, uid=f"beyond{number}")
+        if beyond:
+            # Both ends in one trace, each starting on the solid part, with a gap between them.
+            left, right = slice(first + 1), slice(max(last - 1, 0), None)
+            ends = np.concatenate([x[left], [low], x[right]]), np.concatenate([y[left], [np.nan], y[right]])
+            dashed = dataclasses.replace(pen, dashes=BEYOND_DASHES)
+            yield curve(scene.x.plotted(ends[0]), ends[1], dashed, theme, width=1.5, uid=f"beyond{number}")
         if subfit is run.focus:
             others = [answer for answer in subfit.answers if answer is not subfit.result][:_MOST_OTHER_ANSWERS]
             for rank, answer in enumerate(others):
@@ -93,8 +99,10 @@ def band_edges(run: StudyRun, uncertainty: Uncertainty, x: Array) -> Iterator[tu
         yield "confidence", band.low, band.high
 
 
-def band_traces(run: StudyRun, subfit: Subfit, uncertainty: Uncertainty, scene: Scene, theme: Theme) -> Iterator[Trace]:
-    pen, x = subfit_pen(run, subfit), scene.x.grid(-np.inf, np.inf, 300)
+def band_traces(
+    run: StudyRun, subfit: Subfit, uncertainty: Uncertainty, scene: Scene, theme: Theme, beyond: bool
+) -> Iterator[Trace]:
+    pen, x = subfit_pen(run, subfit), scene.x.grid(*(-np.inf, np.inf) if beyond else _reach(run, subfit), 300)
     span = scene.y.high - scene.y.low
     limits = scene.y.unscreen([scene.y.low - span, scene.y.high + span])
     for kind, low, high in band_edges(run, uncertainty, x):

@@ -23,9 +23,18 @@ from leastwise.study.subfits import StudyRun
 
 
 def study_figure(
-    run: StudyRun, theme: Theme, *, shaded: bool = True, bands: Bands | None = None, handles: bool = False
+    run: StudyRun,
+    theme: Theme,
+    *,
+    shaded: bool = True,
+    bands: Bands | None = None,
+    handles: bool = False,
+    beyond: bool = True,
 ) -> Figure:
-    """Return the plot. The intervals in `bands` are drawn as the view asks. With `handles`, parts can be dragged."""
+    """Return the plot. The intervals in `bands` are drawn as the view asks. With `handles`, parts can be dragged.
+
+    Without `beyond`, curves and bands end where the fitted points do.
+    """
     if shows_surface(run):
         return surface_figure(run, theme)
     view, drawn = run.study.view, study_scene(run, run.drawn)
@@ -38,9 +47,9 @@ def study_figure(
         pen = subfit_pen(run, run.focus) if run.focus else Pen(theme.muted)
         traces.append(curve(ends, ends, pen, theme, "Observed = fitted", uid="diagonal"))
     else:
-        traces += curve_traces(run, scene, theme)
+        traces += curve_traces(run, scene, theme, beyond)
         for subfit, uncertainty in (bands or {}).items():
-            traces[:0] = band_traces(run, subfit, uncertainty, scene, theme)
+            traces[:0] = band_traces(run, subfit, uncertainty, scene, theme, beyond)
         scene = _with_curves_in_view(scene, traces) if view.zoom_y == OPEN else scene
         under, over = assembly_traces(run, scene, theme, handles)
         traces = [*under, *traces, *over]

@@ -1,0 +1,118 @@
+"""The figure of a study as it is printed: which of the plot's parts it has, and how far its axes reach."""
+
+import html
+from dataclasses import replace
+
+import numpy as np
+
+from leastwise.errors import InputError
+from leastwise.report.figures.batch import trend_figure
+from leastwise.report.figures.parts import Figure
+from leastwise.report.figures.scale import Scale
+from leastwise.report.figures.scene import study_scene
+from leastwise.report.figures.study import plot_notes, study_figure
+from leastwise.report.figures.surface import shows_surface
+from leastwise.report.figures.windows import windows_figure
+from leastwise.report.printing.keys import equation_of, key, study_keys
+from leastwise.report.printing.paper import on_paper as on_paper
+from leastwise.report.printing.series import Styles, role_of
+from leastwise.report.printing.unknowns import unknown_traces
+from leastwise.report.report import Report
+from leastwise.report.sections.batch import BatchReport
+from leastwise.report.sections.slopes import has_slopes
+from leastwise.report.theme import Pen, Theme, nth_dashes
+from leastwise.study.batches.batch import Batch
+from leastwise.study.record import OPEN, Range
+from leastwise.study.subfits import StudyRun
+
+_COMPONENTS = ("part", "baseline", "numbers", "breaks")
+
+
+def print_figure(report: Report, *, titled: bool = True) -> Figure:
+    """Return the figure that the study's `view.figure` describes."""
+    view, notes = report.study.view, list[str]()
+    plots = {"fit": _fit_plot, "sweep": _sweep_plot, "trend": _trend_plot}
+    printed = on_paper(plots[view.figure.plot](report, notes), view.figure, view.title if titled else "")
+    printed["layout"]["meta"]["notes"] += notes
+    return printed
+
+
+def _fit_plot(report: Report, notes: list[str]) -> Figure:
+    run, view = report.run, report.study.view
+    settings, is_flat = view.figure, len(run.points.predictors) == 1
+    if shows_surface(run):
+        notes += plot_notes(run)
+        return _with_keys(study_figure(run, Theme()), report)
+    run = _looking_at(run, slope=view.slope and not settings.residuals)
+    run = _looking_at(run, zoom_x=_zoom(study_scene(run).x, settings.x_limits, "x", notes) or view.zoom_x)
+    scene = study_scene(run, run.drawn)
+    run = _looking_at(run, zoom_y=_zoom(scene.y, settings.y_limits, "y", notes) or view.zoom_y)
+    beyond = view.extend_to is not None if settings.extrapolation is None else settings.extrapolation
+    plot = study_figure(run, Theme(), bands=report.bands if is_flat else {}, shaded=False, beyond=beyond)
+    if not settings.residuals and not has_slopes(run):
+        plot = _without_lower_panel(plot)
+    unwanted, styles = ("other", *(() if settings.components else _COMPONENTS)), Styles(run)
+    traces = [each for trace in plot["data"] if role_of(trace)[0] not in unwanted for each in styles.restyled(trace)]
+    if settings.unknowns and is_flat:
+        traces += unknown_traces(report, study_scene(run, run.drawn))
+    notes += [note.replace("; zoom in for more", "") for note in plot_notes(run)] + report.band_notes
+    if run.hides_series and run.points.series is not None:
+        notes.append(f"The figure has {len(run.shown)} of {len(run.points.series):,} series.")
+    if settings.equation and not all(equation_of(each).startswith(each.result.equation[0]) for each in run.fitted):
+        notes.append("An equation is too long for the figure, and is left out.")
+    keys = list(study_keys(traces, styles))
+    return plot | {"data": [*(trace | {"showlegend": False} for trace in traces), *keys]}
+
+
+def _looking_at(run: StudyRun, **view: object) -> StudyRun:
+    return replace(run, study=run.study.with_view(**view))
+
+
+def _zoom(scale: Scale, limits: Range, name: str, notes: list[str]) -> Range | None:
+    """Return an axis's limits with its own end for one that is open, or None if they do not change it."""
+    if scale.log and limits[0] is not None and limits[0] <= 0:
+        limits = None, limits[1]
+    if limits == OPEN:
+        return None
+    own = scale.unscreen(np.array([scale.low, scale.high])).tolist()
+    low, high = (end if limit is None else limit for end, limit in zip(own, limits, strict=True))
+    if low < high:
+        return low, high
+    notes.append(f"The limits of {name} would leave nothing to see, and are not used.")
+    return None
+
+
+def _without_lower_panel(plot: Figure) -> Figure:
+    layout = {name: value for name, value in plot["layout"].items() if name != "yaxis2"}
+    layout |= {"xaxis": layout["xaxis"] | {"anchor": "y"}, "yaxis": layout["yaxis"] | {"domain": [0, 1]}}
+    layout["shapes"] = [shape for shape in layout["shapes"] if shape["yref"] != "y2"]
+    return {"data": [trace for trace in plot["data"] if trace.get("yaxis") != "y2"], "layout": layout}
+
+
+def _with_keys(plot: Figure, report: Report) -> Figure:
+    """Return a plot whose legend has an entry that can be edited for each trace with a name."""
+    named = [trace for trace in plot["data"] if trace.get("showlegend")]
+    keys = [key(html.unescape(trace["name"]), report.study.view.figure, trace) for trace in named]
+    return plot | {"data": [*(trace | {"showlegend": False} for trace in plot["data"]), *keys]}
+
+
+def _sweep_plot(report: Report, notes: list[str]) -> Figure:
+    if not (sweep := report.windows) or sweep.problem:
+        raise InputError(sweep.problem if sweep else "The figure is to show a sweep, and the study has none.")
+    plot = windows_figure(sweep, Theme())
+    lines = [trace for trace in plot["data"] if trace["showlegend"]]
+    for rank, trace in enumerate(lines):
+        trace["line"]["dash"] = Pen("", nth_dashes(rank)).plotly_dash
+    return _with_keys(plot, report)
+
+
+def _trend_plot(report: Report, notes: list[str]) -> Figure:
+    focus, asked = report.run.focus, report.study.view.figure.trend
+    if focus is None or report.run.points.series is None:
+        raise InputError("The figure is to show a trend over the series, and the study has no fitted series.")
+    found = BatchReport.of(Batch(report.run, focus.position, focus.norm), report.fit_batch)
+    if not found.names or asked not in ("", *found.names):
+        raise InputError(f"There is no trend of “{asked[:40]}”; the series have {', '.join(found.names) or 'none'}.")
+    if found.has_problem.any():
+        notes.append("Hollow points are those of series with a problem.")
+    return trend_figure(found, asked or found.most_varied, Theme())
