@@ -60,7 +60,7 @@ def equation_of(subfit: Subfit) -> str:
     if len(equation := show_equation(subfit.result.equation)) > LONGEST_EQUATION:
         equation = ""
     share = subfit.result.metrics["r2"]
-    return "\n".join(filter(None, [equation, share is not None and f"R² = {show_share(share)}"]))
+    return "\n".join(filter(None, [equation, "" if share is None else f"R² = {show_share(share)}"]))
 
 
 def _points_label(run: StudyRun) -> str:

@@ -116,7 +116,7 @@ def _darkened(colour: Any) -> Any:
 
 def _without_colour(part: dict[str, Any]) -> dict[str, Any]:
     """Return a trace, a shape or a part of one in greys."""
-    changed = {name: _without_colour(value) for name, value in part.items() if isinstance(value, dict)}
+    changed: dict[str, Any] = {name: _without_colour(value) for name, value in part.items() if isinstance(value, dict)}
     changed |= {name: _grey(part[name]) for name in ("color", "fillcolor") if name in part}
     if "colorscale" in part:
         # Where colour tells a value, the greys run from white to black. Under points and lines they stay light.

@@ -43,16 +43,16 @@ def make_legend(axes: Axes, entries: list[Trace], width: float, *, in_columns: b
 def corner(legend: Legend, axes: Axes, place: str) -> Any:
     """Return the lower left corner of a legend at one of the places inside a panel, in pixels."""
     inset = _INSET * rcParams["font.size"] * axes.figure.dpi / 72
-    room = axes.bbox.size - legend.get_window_extent().size - 2 * inset
+    room = np.array(axes.bbox.size) - legend.get_window_extent().size - 2 * inset
     return axes.bbox.p0 + inset + room * INSIDE[place]
 
 
 def free_place(legend: Legend, axes: Axes) -> str | None:
     """Return the first place in a panel where nothing is drawn under the legend, if there is one."""
-    size = legend.get_window_extent().size
-    if (size > 0.9 * axes.bbox.size).any():
+    size = np.array(legend.get_window_extent().size)
+    if (size / 0.9 > axes.bbox.size).any():
         return None
-    width, height = axes.figure.bbox.size.astype(int)
+    width, height = map(int, axes.figure.bbox.size)
     renderer = RendererAgg(width, height, axes.figure.dpi)
     for artist in [*axes.lines, *axes.patches, *axes.collections, *axes.texts]:
         artist.draw(renderer)

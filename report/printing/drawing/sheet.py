@@ -105,7 +105,7 @@ class _Page:
         self.sheet: Sheet = layout["meta"]
         self.width, self.height, self.notes = points(layout["width"]), points(layout["height"]), list[str]()
         self.canvas = Canvas((self.width / 72, self.height / 72), _LAYOUT_DPI)
-        FigureCanvasAgg(self.canvas)
+        self.renderer = FigureCanvasAgg(self.canvas).get_renderer()
         self.paper: Axes = self.canvas.add_axes((0.15, 0.15, 0.8, 0.8), frameon=False, xticks=[], yticks=[])
         """The rectangle that the panels share, as in plotly."""
         self.above, self.beside = 0.0, 0.0
@@ -221,13 +221,13 @@ class _Page:
             after = after.clip(0.5 * rcParams["font.size"])  # A point on the edge stands out over it.
             size = (sheet - before - after - [self.beside, self.above]).clip(_SMALLEST_PLOT)
             self.paper.set_position((*before / sheet, *size / sheet))
-            if np.abs(self.paper.bbox.extents - inner.extents).max() < 1:
+            if np.allclose(self.paper.bbox.extents, inner.extents, 0, 1):
                 break
 
     def _label(self) -> None:
         width, height = self._size(self.paper.bbox)
         for name, panel in self.panels.items():
-            panel.axes.apply_aspect(panel.axes.get_axes_locator()(panel.axes, None))
+            panel.axes.apply_aspect(panel.axes.get_axes_locator()(panel.axes, self.renderer))
             length = self._size(panel.axes.bbox)[1]
             panel.x.mark(panel.axes.xaxis, width)
             panel.y.mark(panel.axes.yaxis, length, upright=True)

@@ -116,7 +116,7 @@ class Panel:
             along = np.column_stack([*ends, np.full(len(x), np.nan)]).ravel()
             at = (x.repeat(3), along) if name == "y" else (along, y.repeat(3))
             width = points(bars["thickness"])
-            caps = {"marker": cap, "markersize": 2 * points(bars["width"]), "markeredgewidth": width}
+            caps: dict[str, Any] = {"marker": cap, "markersize": 2 * points(bars["width"]), "markeredgewidth": width}
             self.axes.plot(*at, color=colour(bars["color"]), linewidth=width, **caps if bars["width"] else {})
 
     def _texts(self, trace: Trace, x: Array, y: Array) -> None:
@@ -128,7 +128,10 @@ class Panel:
         """Draw points whose colour tells a value, and beside the panel the bar that says which."""
         span = Span({"range": [marker["cmin"], marker["cmax"]]})
         colours = ScalarMappable(Normalize(0, 1), colour_map(marker["colorscale"]))
-        edge = {"edgecolors": [colour(marker["line"]["color"])], "linewidths": points(marker["line"]["width"])}
+        edge: dict[str, Any] = {
+            "edgecolors": [colour(marker["line"]["color"])],
+            "linewidths": points(marker["line"]["width"]),
+        }
         self.axes.scatter(x, y, points(marker["size"]) ** 2, colours.to_rgba(span.shares(marker["color"])), **edge)
         bar = self.axes.figure.colorbar(colours, self.axes.inset_axes((1.03, 0, 0.035, 1)))
         bar.set_label(unescaped(marker["colorbar"]["title"]["text"]))
@@ -147,7 +150,7 @@ class Panel:
         self.axes.clabel(lines, fmt=show, colors="black", fontsize=0.85 * rcParams["font.size"], inline_spacing=2)
 
     def draw_shape(self, shape: dict[str, Any], paper: Axes) -> None:
-        x, y = [shape["x0"], shape["x1"]], [shape["y0"], shape["y1"]]
+        x, y = np.array([shape["x0"], shape["x1"]]), np.array([shape["y0"], shape["y1"]])
         x = x if "domain" in shape.get("xref", "x") else self.x.shares(x)
         y = y if shape["yref"] == "paper" or "domain" in shape["yref"] else self.y.shares(y)
         is_free = shape["yref"] == "paper"
