@@ -54,6 +54,11 @@ def app_layout() -> Component:
     return dmc.MantineProvider([page_container, *messages], theme=_THEME, defaultColorScheme="auto")
 
 
+def help_link(page: str = "", label: str = "Help", **properties: Any) -> Component:
+    """Return a link to a page of the manual. It opens in a new tab, so that the study and its undo stay as they are."""
+    return html.A(label, href=get_relative_path(f"/manual/{page}"), target="_blank", **properties)
+
+
 def frame(section: str, content: Any, tools: Sequence[Any] = ()) -> list[Component]:
     """Return a page's content under the header, in which `section` is marked."""
     links = [
@@ -70,5 +75,7 @@ def frame(section: str, content: Any, tools: Sequence[Any] = ()) -> list[Compone
     brand = html.A(
         [html.Span(className="logo"), html.Span("Leastwise")], href=get_relative_path("/"), className="brand"
     )
-    header = html.Header([brand, html.Nav(links), html.Div([*tools, scheme], className="tools")], className="top")
+    header = html.Header(
+        [brand, html.Nav([*links, help_link()]), html.Div([*tools, scheme], className="tools")], className="top"
+    )
     return [header, content]

@@ -12,6 +12,7 @@ from flask import Blueprint, Request
 from flask_compress import Compress
 
 from leastwise.components.callbacks import install_callbacks
+from leastwise.components.manual import manual_routes
 from leastwise.components.pages import register_pages
 from leastwise.components.shell import SCHEME_SCRIPT, app_layout, document
 from leastwise.server.guards import install_guards, script_hash
@@ -50,7 +51,7 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
         include_pages_meta=False,
         suppress_callback_exceptions=True,
         assets_folder=str(Path(__file__).parent / "assets"),
-        assets_ignore=r"\.js$",  # They are modules, which the document loads.
+        assets_ignore=r"\.js$|^manual\.css$",  # The document loads its modules, and the manual its own styles.
         external_stylesheets=[f"{settings.base}report/report.css"],
         index_string=document(f"{settings.base}assets"),
         shared_storage=None,
@@ -64,6 +65,7 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
     install_callbacks(app, lanes)
     styles = Blueprint("report", "leastwise.report", static_folder="assets", static_url_path=f"{settings.base}report")
     app.server.register_blueprint(styles)
+    app.server.register_blueprint(manual_routes(settings.base))
     install_routes(app.server, settings, lanes)
     install_guards(app.server, settings, lambda: [script_hash(SCHEME_SCRIPT), *app.csp_hashes()])
     app.server.config.update(

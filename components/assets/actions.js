@@ -48,7 +48,7 @@ addEventListener("click", async ({ target, detail: clicks }) => {
 // A link leads on from the state that the person sees, so it waits for the answer to their last change.
 for (const type of ["click", "auxclick"]) {
   addEventListener(type, async (event) => {
-    const [link, waits] = [event.button < 2 && event.target.closest("a[href]"), isUnanswered()];
+    const [link, waits] = [event.button < 2 && event.target.closest("a[href]:not([target])"), isUnanswered()];
     if (!link) return;
     if (waits) await (event.preventDefault(), settledLink());
     // The way back from the lessons leads to the study that was left.

@@ -57,7 +57,7 @@ def clean(tmp_path):
 
 
 def serves(command, environment, cwd, also=None, owid=True):
-    """The page, its assets, an example, a lesson, an upload and a chart from Our World in Data all work."""
+    """The page, its assets, the manual, an example, a lesson, an upload and Our World in Data all work."""
     site = Site(herds=Chart("Herds", [Indicator("Sheep", {("World", year): 4 + 5 * year for year in range(3)})]))
     server = Process(command, int(environment["LEASTWISE_PORT"]), cwd=cwd)
     server.environment = {**environment, "LEASTWISE_OWID_URL": site.url, "no_proxy": "127.0.0.1"}
@@ -66,6 +66,8 @@ def serves(command, environment, cwd, also=None, owid=True):
         for path in re.findall(r'(?:src|href)="(/[^"]+)"', visitor.request("GET", "/").decode()):
             assert visitor.request("GET", path)
         assert "0.1967" in visitor.edit().panel("results")
+        for path in ("first-fit", "samples/tea.csv"):
+            assert visitor.request("GET", f"/manual/{path}")
         assert Client(server.port, page="/lessons/norms").edit().shown["lines"]["figure"]
         assert "y = 1 + 2·x" in visitor.upload(b"x,y\n1,3\n2,5\n3,7\n").panel("results")
         reply = visitor.edit(("owid", "herds"))
