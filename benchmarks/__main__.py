@@ -16,6 +16,7 @@ NAMES = (
     "moves_by_loss",
     "waits",
     "batch_waits",
+    "wifi",
     "hall",
     "crowding",
     "coverage",
