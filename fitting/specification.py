@@ -8,6 +8,7 @@ from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.options import ParameterOptions
+from leastwise.fitting.sample import Sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,13 @@ class Specification:
         if (family := self.noise.family) is None:
             return str(self.loss)
         return f"the likelihood of {family.subject}" if family.counted else f"{self.loss} with {family.subject}"
+
+    def estimator(self, sample: Sample) -> str:
+        """Return the method's name in a methods paragraph, as words that can follow "fitted by"."""
+        if self.noise.counted:
+            return "maximum likelihood"
+        name = self.model.loss_for(self.loss).estimator
+        return name if sample.x_sigma is None else f"{name} (orthogonal distance regression)"
 
     def with_noise(self, **changes: Any) -> Self:
         return replace(self, noise=replace(self.noise, **changes))

@@ -1,4 +1,5 @@
 // What buttons, links and keys do in the browser alone. A button names its action in `data-action`.
+import { toClipboard } from "../report/clipboard.js";
 import { download, uploadText } from "./files.js";
 import { edit, isUnanswered, redo, settledLink, undo } from "./gate.js";
 import { root, showProblem } from "./network.js";
@@ -22,10 +23,8 @@ const actions = {
   },
 };
 
-async function copy(text, message = "Copied with all digits") {
-  // Browsers offer no clipboard on a plain http address, such as a lecturer's laptop has.
-  if (!navigator.clipboard) return prompt("Copy this:", text);
-  await navigator.clipboard.writeText(text);
+function copy(text, message = "Copied with all digits", html = "") {
+  if (!toClipboard(text, html)) return;
   const toast = Object.assign(element("toast"), { textContent: message, popover: "manual" });
   for (const shown of [false, true]) toast.togglePopover?.(shown); // The popover that was opened last lies on top.
   toast.animate([{ opacity: 1 }, { opacity: 1, offset: 0.8 }, { opacity: 0 }], 1800);
@@ -34,10 +33,10 @@ async function copy(text, message = "Copied with all digits") {
 addEventListener("click", async ({ target, detail: clicks }) => {
   if (target.matches("dialog")) return target.close();
   const button = target.closest("button:not([aria-busy=true])");
-  const { edit: name, action, value = "null", copy: text, reveal } = button?.dataset ?? {};
+  const { edit: name, action, value = "null", copy: text, copied, html, reveal } = button?.dataset ?? {};
   // By the second click of a double click, another button may have moved under the pointer.
   if (name && clicks < 2) edit(name, JSON.parse(value));
-  if (text) copy(text);
+  if (text) copy(text, copied, html);
   if (reveal) settledLink().then(() => element(reveal).scrollIntoView({ behavior: "smooth" }));
   if (!action) return;
   button.ariaBusy = "true";

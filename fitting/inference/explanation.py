@@ -1,7 +1,10 @@
-"""The name of the method by which a fit's intervals were found, and one sentence on why."""
+"""The name of the method by which a fit's intervals were found, one sentence on why, and its words for a paper."""
+
+from collections.abc import Iterator
 
 from leastwise.errors import join
 from leastwise.fitting.inference.adapted import LEAST_DOF
+from leastwise.fitting.inference.intervals import Uncertainty
 from leastwise.fitting.inference.region import Region
 from leastwise.fitting.inference.spread import Spread
 from leastwise.fitting.result import Result
@@ -17,6 +20,33 @@ CAUSES = {
     "kink": ("places a corner", "place corners"),
     "runaway": ("has no limit on one side", "have no limit on one side"),
 }
+_BASES = {
+    "profile": "the profile likelihood",
+    "bootstrap": "a bootstrap",
+    "large-sample sandwich": "the large-sample sandwich covariance",
+    "normal": "the normal distribution",
+}
+"""What intervals come from, by the first of these parts that their label has. Any others come from Student's t."""
+_ALLOWANCES = {
+    "robust": "on the points that kept weight",
+    "serial": "allowing for autocorrelated errors",
+    "heteroscedastic": "allowing for unequal scatter",
+    "widened": "allowing for overdispersion",
+}
+
+
+def how_found(found: Uncertainty) -> Iterator[str]:
+    """Yield the sentences of a methods paragraph on a fit's standard errors and intervals."""
+    result, parts = found.result, found.method.split(", ")
+    if any(each.stderr for each in found.params.values()) or any(result.stderr.values()):
+        is_classical = result.loss.quadratic and not (found.spread and found.spread.allowance)
+        given = "counting alone" if result.noise.counted else "the error bars, without rescaling"
+        size = given if result.sigma_is_known else "the scatter of the residuals"
+        yield "Values after ± are standard errors" + f", estimated from {size}" * is_classical + "."
+    if not found.reason:
+        basis = next((words for part, words in _BASES.items() if part in parts), "Student’s t distribution")
+        clauses = [f"The {found.level * 100:g}% confidence intervals are from {basis}"]
+        yield ", ".join(clauses + [words for part, words in _ALLOWANCES.items() if part in parts]) + "."
 
 
 def explain(result: Result, method: str, spread: Spread, region: Region | None, profiled: bool) -> tuple[str, str]:

@@ -77,6 +77,11 @@ class Loss(ABC):
     def __str__(self) -> str:
         return f"the {self.title.format(self.tuning)} loss"
 
+    @property
+    def estimator(self) -> str:
+        """Its name in a methods paragraph, as words that can follow "fitted by"."""
+        return f"minimising {self}"
+
     @abstractmethod
     def penalty(self, errors: Array) -> Array:
         """Return ρ at each error, which is in units of the `scale`."""

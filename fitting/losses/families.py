@@ -35,6 +35,8 @@ class Family(ABC):
     """Its name in a legend, where for measurements it follows that of the loss."""
     subject: ClassVar[str]
     """What it is for, as part of a sentence."""
+    assumption: ClassVar[str]
+    """What it takes y to be, as a sentence of a methods paragraph."""
     answer: ClassVar[str]
     explanation: ClassVar[str]
     """Its entry under the page's question "What is y?", and the line beneath that."""
@@ -193,6 +195,7 @@ class Poisson(_Proportional):
     """Counts of independent events."""
 
     key, title, subject, counted = "poisson", "Poisson", "counts", True
+    assumption = "The counts were taken to follow a Poisson distribution about the curve."
     answer, explanation = "Counts", "Whole numbers of events (Poisson)"
 
     def log_likelihood(self, sample: Sample, deviance: float) -> float:
@@ -225,6 +228,7 @@ class Binomial(Family):
     """k successes in n trials. The curve is the chance of one."""
 
     key, title, subject, counted, has_trials, top = "binomial", "Binomial", "k of n", True, True, 1.0
+    assumption = "The successes were taken to be binomial, with the curve as the chance of one."
     answer, explanation = "k of n", "The curve is the chance of a success (binomial)"
     variance_code = "mu * (1 - mu) / trials"
     deviance_code = "2 * trials * (scipy.special.kl_div(y, mu) + scipy.special.kl_div(1 - y, 1 - mu))"
@@ -280,6 +284,7 @@ class Relative(Family):
     """A standard deviation in proportion to the curve. The likelihood is that of the gamma distribution."""
 
     key, title, subject, power = "relative", "relative scatter", "relative scatter", 2
+    assumption = "The points were weighted for a standard deviation in proportion to the fitted curve."
     answer, explanation = "Measurements, relative scatter", "The scatter is a share of the curve’s height"
     has_density = True
     variance_code = "mu**2"
@@ -312,6 +317,7 @@ class Root(_Proportional):
     """A standard deviation in proportion to the root of the curve, as of counts in an unknown unit."""
 
     key, title, subject = "sqrt", "scatter as √curve", "scatter that grows as the root of the curve"
+    assumption = "The points were weighted for a variance in proportion to the fitted curve."
     answer, explanation = "Measurements, scatter as √y", "The scatter grows as the root of the curve"
 
     def log_likelihood(self, sample: Sample, deviance: float) -> float:

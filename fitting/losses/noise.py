@@ -51,6 +51,20 @@ class Noise:
         """Return whether error bars or counting, and not the scatter, set the size of the noise."""
         return self.counted or (self.absolute and sample.sigma is not None)
 
+    def described(self, sample: Sample) -> str:
+        """Return how the points are weighted, as a sentence of a methods paragraph."""
+        if self.family:
+            return self.family.assumption
+        if sample.x_sigma is not None:
+            return "Each point’s distance from the curve was measured in units of its error bars on x and y."
+        if sample.sigma is None:
+            return (
+                f"{'The residuals were those of ln y, and all' if self.logarithmic else 'All'} points had equal weight."
+            )
+        if self.logarithmic:
+            return "The residuals were those of ln y, each divided by its relative error bar."
+        return "Each residual was divided by its error bar."
+
     def on_scale(self, sample: Sample) -> Sample:
         """Return the rows with y and its error bars on the minimised scale."""
         if not self.logarithmic:

@@ -49,6 +49,10 @@ class Norm(Loss):
         return norm if self.setting else f"{self.title.lower()} ({norm})"
 
     @property
+    def estimator(self) -> str:
+        return f"minimising the sum of the absolute residuals to the power {self.growth:g}"
+
+    @property
     def growth(self) -> float:
         return self.tuning
 
@@ -112,6 +116,7 @@ class LeastSquares(Norm):
 
     key, title, symbol, place, setting = "2", "Least squares", "Least squares", 2, None
     growth, quadratic = 2.0, True
+    estimator = "least squares"
 
     def slope(self, errors: Array) -> Array:
         return errors
@@ -128,6 +133,7 @@ class LeastAbsolute(Norm):
     key, title, symbol, place = "1", "Least absolute", "Least absolute", 1
     setting: ClassVar[Setting | None] = None
     growth = 1.0
+    estimator = "least absolute deviations"
 
     def slope(self, errors: Array) -> Array:
         return np.asarray(self.share - (errors < 0), dtype=float)
@@ -148,6 +154,7 @@ class LeastMaximum(Norm):
 
     key, title, symbol, place, setting = "inf", "Minimax", "Minimax", 3, None
     growth = math.inf
+    estimator = "minimising the largest residual (minimax)"
 
     def deviance(self, mean: float) -> float:
         return 2 * math.log(2 * mean)

@@ -34,6 +34,10 @@ class Quantile(LeastAbsolute):
         return f"quantile {self.share:g}"
 
     @property
+    def estimator(self) -> str:  # type: ignore[override]
+        return f"quantile regression at τ = {self.share:g}"
+
+    @property
     def share(self) -> float:
         return self.tuning
 

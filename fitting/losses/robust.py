@@ -128,6 +128,7 @@ class Huber(Reweighting):
 
     key, title, symbol, place = "huber", "Huber", "Huber", 7
     corner, growth = 1.345, 1.0
+    estimator = f"Huber’s M-estimation (k = {corner}, with the scale from the median absolute residual)"
     weights_code = f"{corner} / np.maximum(np.abs(u), {corner})"
     scale_code = f"return np.median(np.abs(r)) / {NORMAL_MEDIAN}"
 
@@ -206,6 +207,7 @@ class Robust(Bisquare):
 
     key, title, symbol, place = "robust", "Robust", "Robust", 6
     corner, resistant_start = 4.685061, NARROW
+    estimator = "robust MM-estimation (Tukey’s bisquare, 50% breakdown point, 95% efficiency)"
     weights_code = f"np.maximum(1 - (u / {corner}) ** 2, 0) ** 2"
 
     NORMAL_PENALTY: ClassVar[float] = 0.43685

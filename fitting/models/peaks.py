@@ -139,6 +139,18 @@ class Peaks(Assembled):
             names.update(zip(_names(self.peaks[old - 1]), _names(model.peaks[new - 1]), strict=True))
         return model, names
 
+    def described(self, predictors: Sequence[str]) -> str:
+        shapes = f" ({join([SHAPES[shape].title for shape in self.shapes])})" * (len(self.shapes) > 1)
+        widths = ["of one width"] * self.one_width
+        widths += [f"with one width for peaks {join([*map(str, group)])}" for group in self.same_width]
+        kinds = {None: "with no baseline", 0: "on a constant baseline", 1: "on a straight baseline"}
+        baseline = kinds.get(self.baseline, f"on a polynomial baseline of degree {self.baseline}")
+        return " ".join([f"a model of {self.title}{shapes}", *widths, baseline])
+
+    @property
+    def choice(self) -> str:
+        return "The number of peaks was chosen from the data, by a penalised test of each." * self.chooses
+
     def as_fitted(self, params: Mapping[str, float]) -> "Peaks":
         if self.count is not None:
             return self

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import ClassVar, Self
 
-from leastwise.errors import InputError
+from leastwise.errors import InputError, count
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family
@@ -35,6 +35,8 @@ class Pieces(Assembled):
     """Its name in the page's list."""
     own: ClassVar[str]
     """The parameter that each piece has, less the piece's number."""
+    noun: ClassVar[str]
+    """What one piece is, in a methods paragraph."""
     joined: ClassVar[bool]
     """Whether the pieces meet."""
 
@@ -102,6 +104,13 @@ class Pieces(Assembled):
     def as_fitted(self, params: Mapping[str, float]) -> Self:
         return self.of(sum(name.startswith(self.own) for name in params))
 
+    def described(self, predictors: Sequence[str]) -> str:
+        return f"a model of {f'{self.noun}s' if self.pieces is None else count(self.pieces, self.noun)}"
+
+    @property
+    def choice(self) -> str:
+        return "The number of pieces was the fewest that no larger number beat in an F test." * self.chooses
+
     def expression(self, predictors: Sequence[str]) -> str:
         return self._formula(self.pieces) if self.pieces and 0 < self.pieces <= MOST_PIECES else self.name
 
@@ -156,6 +165,7 @@ class Segments(Pieces):
     """Straight lines that meet at the breaks."""
 
     word, label, own, joined = "segments", "Joined lines", "slope", True
+    noun = "joined straight line"
 
     @classmethod
     def _other_meanings(cls, pieces: int | None) -> dict[str, str]:
@@ -174,6 +184,7 @@ class Levels(Pieces):
     """Constants, with a step at each break. A row at a break belongs to the piece on its right."""
 
     word, label, own, joined = "levels", "Steps", "level", False
+    noun = "constant level"
 
     def _formula(self, pieces: int) -> str:
         if pieces == 1:

@@ -76,6 +76,11 @@ class PolynomialModel(_Linear):
     def tuned(self, value: float) -> Model:
         return self.of(int(value))
 
+    def described(self, predictors: Sequence[str]) -> str:
+        if len(predictors) > 1:
+            return "a linear model" if self.tuning == 1 else f"a polynomial surface of degree {self.tuning}"
+        return {0: "a constant", 1: "a straight line"}.get(self.tuning, f"a polynomial of degree {self.tuning}")
+
     def expression(self, predictors: Sequence[str]) -> str:
         if len(predictors) == 2 and 0 <= self.tuning <= MAX_SURFACE_DEGREE:
             return surface_formula(list(predictors), self.tuning)
@@ -135,6 +140,9 @@ class DesignModel(_Linear):
     @classmethod
     def read(cls, text: str) -> Model | None:
         return cls("design", "design") if letters(text) == "design" else None
+
+    def described(self, predictors: Sequence[str]) -> str:
+        return "a linear model with no constant"
 
     def expression(self, predictors: Sequence[str]) -> str:
         return regression_formula(list(predictors), intercept=False)

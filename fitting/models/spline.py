@@ -56,6 +56,14 @@ class SplineModel(Model):
     def expression(self, predictors: Sequence[str]) -> str:
         return self.name
 
+    def described(self, predictors: Sequence[str]) -> str:
+        size = "" if self.size is None else f" with {number(self.size)} effective parameters"
+        return f"a penalised cubic smoothing spline{size}"
+
+    @property
+    def choice(self) -> str:
+        return "Its smoothness was chosen from the data." if self.size is None else ""
+
     def parsed(self, predictors: Sequence[str]) -> "Formula":
         raise InputError("A spline has no formula, so series cannot share a part of it; fit each by itself.")
 

@@ -38,6 +38,9 @@ class TypedFormula(Model):
     def expression(self, predictors: Sequence[str]) -> str:
         return self.name
 
+    def described(self, predictors: Sequence[str]) -> str:
+        return ""
+
     def variables(self, predictors: Sequence[str]) -> tuple[str, ...]:
         return tuple(predictors)
 

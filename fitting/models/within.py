@@ -72,6 +72,13 @@ class Within(Model):
     def tolerance(self) -> Tolerance:
         return self.asked
 
+    def described(self, predictors: Sequence[str]) -> str:
+        return "a piecewise polynomial" if self.asked.split else "a polynomial"
+
+    @property
+    def choice(self) -> str:
+        return f"The fewest terms were sought that keep every residual within ±{number(self.asked.error)}."
+
     def expression(self, predictors: Sequence[str]) -> str:
         return self.name
 
@@ -86,6 +93,9 @@ class SplitModel(Model):
     layout: "Layout"
 
     direct = True
+
+    def described(self, predictors: Sequence[str]) -> str:
+        return f"a polynomial in {len(self.layout.names)} pieces"
 
     def expression(self, predictors: Sequence[str]) -> str:
         return self.layout.formula

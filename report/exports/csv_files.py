@@ -2,13 +2,13 @@
 
 import codecs
 import io
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from leastwise.errors import InputError
+from leastwise.report.copying.office import inert
 from leastwise.report.exports.components import components_table, curves_table
 from leastwise.report.exports.facts import listed, sentences, study_facts
 from leastwise.report.exports.series_table import series_table
@@ -17,8 +17,6 @@ from leastwise.report.exports.tables import data_table, list_problems, list_tabl
 from leastwise.report.exports.windows import windows_table
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import ListKind
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def parameters_csv(report: Report) -> tuple[str, bytes]:
@@ -87,8 +85,8 @@ def as_cells(sheet: pd.DataFrame) -> str:
 def _inert_table(sheet: pd.DataFrame) -> pd.DataFrame:
     safe = sheet.copy(deep=False)
     for name, texts in sheet.select_dtypes(exclude=["number", "bool", "datetime"]).items():
-        safe[name] = texts.map(_inert)
-    return safe.rename(columns=_inert)
+        safe[name] = texts.map(inert)
+    return safe.rename(columns=inert)
 
 
 def _to_csv(sheet: pd.DataFrame) -> bytes:
@@ -101,7 +99,3 @@ def _to_csv(sheet: pd.DataFrame) -> bytes:
     content.write(codecs.BOM_UTF8)
     pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), content)
     return content.getvalue()
-
-
-def _inert(text: Any) -> Any:
-    return f"'{text}" if isinstance(text, str) and text.lstrip(" ").startswith(_FORMULA_STARTS) else text

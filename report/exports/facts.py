@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.fitting.equation import number
 from leastwise.fitting.inference.estimates import Estimate
 from leastwise.fitting.inference.unknowns import OUTSIDE
-from leastwise.fitting.result import Result
 from leastwise.fitting.severity import ranked
 from leastwise.report.report import Report
 from leastwise.report.sections.errors import METRIC_LABELS
 from leastwise.report.sections.predictions import MOST_CROSSINGS, Lookup
+from leastwise.report.sections.setup import counting_of_x
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.labels import norm_label
 
@@ -37,7 +36,7 @@ def subfit_facts(report: Report, each: SubfitReport) -> Facts:
         "Group": subfit.group,
         "Model and window": report.setup.models[subfit.position],
         "Minimised": norm_label(subfit.fit, subfit.norm, report.study.family),
-        "x in the model": _counting(result),
+        "x in the model": counting_of_x(result),
         "Rows fitted": result.n,
         "Equation": result.exact_equation,
         **{METRIC_LABELS[name]: value for name, value in result.metrics.items()},
@@ -107,13 +106,3 @@ def listed(facts: Mapping[str, Any], between: str = ": ") -> list[str]:
 
 def _given(facts: Mapping[str, Any]) -> Facts:
     return {name: fact for name, fact in facts.items() if fact is not None and fact != ""}
-
-
-def _counting(result: Result) -> str:
-    """Say what the parameters take x to be, where that is not the number in the table."""
-    first, *others = result.sample.predictors
-    calendars, origin = result.conversion.calendars, result.curve.origin
-    counted = {name: calendar.describe(origin if name == first else 0.0) for name, calendar in calendars.items()}
-    if origin and first not in calendars:
-        counted[first] = f"counted from {number(origin)}"
-    return "; ".join(f"{name}: {how}" if others else how for name, how in counted.items())

@@ -13,20 +13,26 @@ from leastwise.study.view import MAX_SHOWN, SPREADS
 
 def preparation_facts(run: StudyRun) -> dict[str, str]:
     """Return how the columns were made and what was done with replicates, by a label for each fact that applies."""
-    study, sheet = run.study, run.prepared.sheet
-    inputs = {term.source for name in study.defined_columns for term in sheet.terms(name)} | {*study.defined_columns}
-    errors = {name: given for name, given in study.input_errors.items() if name in inputs}
+    study = run.study
     repeated = study.means or run.points.repeats_side_by_side or run.points.has_replicates
     facts = {
         **_side_by_side(study.replicates),
         "Each has its own x": study.replicates and join_some(study.replicates.x_columns, MAX_SHOWN),
         "Computed columns": "; ".join(map(definition_text, study.computed)),
-        "Errors carried": "; ".join(f"{of} ± {by if isinstance(by, str) else number(by)}" for of, by in errors.items()),
+        "Errors carried": carried_errors(run),
         "Histogram": run.points.bins and str(run.points.bins),
         "Stretches of x left out": stretches_in_words(run),
         "Fitted": repeated and (f"means ± {SPREADS[study.means]}" if study.means else "every value"),
     }
     return {label: fact for label, fact in facts.items() if fact}
+
+
+def carried_errors(run: StudyRun) -> str:
+    """Return the errors of the columns that computed ones are made of."""
+    study, sheet = run.study, run.prepared.sheet
+    inputs = {term.source for name in study.defined_columns for term in sheet.terms(name)} | {*study.defined_columns}
+    errors = {name: given for name, given in study.input_errors.items() if name in inputs}
+    return "; ".join(f"{of} ± {by if isinstance(by, str) else number(by)}" for of, by in errors.items())
 
 
 def _side_by_side(together: Replicates | None) -> dict[str, str]:

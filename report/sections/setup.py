@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from leastwise.errors import count
 from leastwise.fitting.equation import number
+from leastwise.fitting.result import Result
 from leastwise.report.sections.preparation import preparation_facts
 from leastwise.study.axis import Axis
 from leastwise.study.fit import Fit
@@ -64,6 +65,16 @@ def _model(run: StudyRun, fit: Fit) -> str:
         *([] if fit.search else ["from the given start only"]),
     ]
     return "; ".join(parts)
+
+
+def counting_of_x(result: Result) -> str:
+    """Say what the parameters take x to be, where that is not the number in the table."""
+    first, *others = result.sample.predictors
+    calendars, origin = result.conversion.calendars, result.curve.origin
+    counted = {name: calendar.describe(origin if name == first else 0.0) for name, calendar in calendars.items()}
+    if origin and first not in calendars:
+        counted[first] = f"counted from {number(origin)}"
+    return "; ".join(f"{name}: {how}" if others else how for name, how in counted.items())
 
 
 def changed_cells(run: StudyRun) -> list[ChangedCell]:

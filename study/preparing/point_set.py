@@ -57,6 +57,8 @@ class Points:
     """If the points are means, the values that they are the means of."""
     unknowns: tuple[int, ...] = ()
     """The positions, in the table of values, of the rows whose x is to be read off the curve."""
+    incomplete: int = 0
+    """How many rows, or values of replicates, pass the filter and are dropped for a missing number."""
     has_empty_x: bool = False
     """Whether there are rows that are unknowns, or could be."""
     bins: Bins | None = None
