@@ -14,6 +14,7 @@ from dash.development.base_component import Component
 from leastwise.components.context import Context, Effort, NothingToShowError, NotYetError
 from leastwise.components.edits import Edit
 from leastwise.report.figures.parts import Figure, message_figure
+from leastwise.report.figures.summary import figure_summary
 from leastwise.report.theme import Theme
 
 Properties: TypeAlias = dict[str, Any]
@@ -122,10 +123,19 @@ class Graph(Part):
 
 
 _CONFIG = {"displayModeBar": False, "showTips": False, "showAxisDragHandles": False}
+_KEYS: dict[object, str] = {
+    "pick": "← and → go from point to point, and Enter chooses one.",
+    "click": "← and → go from point to point, and Enter leaves one out or brings it back.",
+    "drag": "← and → go from point to point. Enter leaves one out or brings it back, and ↑ and ↓ move it.",
+    "parts": "← and → go from point to point, and Enter adds a peak or a break there.",
+}
 
 
 class Plot(Part):
-    """A `dcc.Graph`, in a frame that describes it and that is dimmed while the figure is out of date."""
+    """A `dcc.Graph`, in a frame that sums it up in words and that is dimmed while the figure is out of date.
+
+    If the pointer can do something on it, so can the keyboard; see assets/keys.js.
+    """
 
     def __init__(
         self,
@@ -147,14 +157,19 @@ class Plot(Part):
             animation_options={"transition": {"duration": 0}, "frame": {"duration": 0, "redraw": False}},
             responsive=True,
         )
+        self.description, self.points, self.gestures = description, points, gestures
+        # The words change only at rest. As a part with a name of their own, they cost a move nothing.
+        self.words = Part(f"{name}-words", html.Div)
+        self.words.id = name
+        roles = {"role": "application", "tabIndex": 0, **aria(roledescription="plot")}
         super().__init__(
             name,
             html.Div,
             edits={f"{name}-{gesture}": edit for gesture, edit in gestures.items()},
             children=self.graph,
             className=self.classes,
-            role="img",
             disable_n_clicks=True,
+            **(roles if points or gestures else {"role": "img"}),
             **aria(label=description),
             **data(points=points, gestures=" ".join(gestures)),
         )
@@ -165,5 +180,17 @@ class Plot(Part):
         except (NotYetError, NothingToShowError):
             yield self, {"className": f"{self.classes} stale"}
         else:
-            yield self, {"className": self.classes, **self.properties(context)}
+            properties = self.properties(context)
+            yield self, {"className": self.classes, **properties}
             yield self.graph, {"figure": figure}
+            if context.request.effort > Effort.MOVE:
+                keys = self._keys(figure, properties.get("data-points", self.points))
+                yield self.words, aria(label=f"{self.description}. {figure_summary(figure)}", description=keys)
+
+    def _keys(self, figure: Figure, points: object) -> str:
+        """Say what the keys do on this plot."""
+        if "scene" in figure["layout"]:
+            return "The arrow keys turn it."
+        if not (points or "pick" in self.gestures):
+            return ""
+        return _KEYS.get(points, _KEYS["pick"]) + " + and − zoom, and 0 shows all." * ("zoom" in self.gestures)

@@ -7,25 +7,35 @@ const DOUBLE_CLICK_MS = 300; // A double click zooms out, and must add nothing.
 let [down, point, strayed, adding] = [null, null, false, null];
 export const hasPointerStrayed = () => strayed;
 
+/** Where a point of a trace is: in pixels within the axes and on the screen, and as the numbers that an edit takes. */
+export function placeOf(plot, x, y, { left, top }) {
+  const { xaxis, yaxis } = plot._fullLayout;
+  const at = [xaxis.d2p(x), yaxis.d2p(y)];
+  const [share, height] = [at[0] / xaxis._length, at[1] / yaxis._length];
+  const isInView = Math.max(Math.abs(share - 0.5), Math.abs(height - 0.5)) < 0.501;
+  const onScreen = [left + xaxis._offset + at[0], top + yaxis._offset + at[1]];
+  return { xaxis, yaxis, at, onScreen, share, isInView, x: xaxis.d2c(x) === plot.layout.meta?.zero ? 0 : xaxis.d2c(x), y };
+}
+
 function nearestPoint({ target, clientX, clientY, pointerType }) {
   const plot = target.closest?.("[data-points] .nsewdrag[data-subplot=xy]")?.closest(".js-plotly-plot");
   if (!plot) return null;
-  const [{ xaxis, yaxis }, { left, top }] = [plot._fullLayout, plot.getBoundingClientRect()];
+  const [{ xaxis }, box] = [plot._fullLayout, plot.getBoundingClientRect()];
   const isPart = plot.matches("[data-points=parts] *");
   const near = plot.data.filter(({ uid }) => (isPart ? ["handles"] : ["points", "left-out"]).includes(uid)).flatMap(({ customdata, x, y, meta }) =>
     customdata.flatMap((row, index) => {
-      const at = [xaxis.d2p(x[index]), yaxis.d2p(y[index])];
-      const distance = Math.hypot(left + xaxis._offset + at[0] - clientX, meta === "line" ? 0 : top + yaxis._offset + at[1] - clientY);
-      return distance < (pointerType === "touch" ? 22 : 11) ? { row, at, distance, x: xaxis.d2c(x[index]) === plot.layout.meta?.zero ? 0 : xaxis.d2c(x[index]) } : [];
+      const place = placeOf(plot, x[index], y[index], box);
+      const distance = Math.hypot(place.onScreen[0] - clientX, meta === "line" ? 0 : place.onScreen[1] - clientY);
+      return distance < (pointerType === "touch" ? 22 : 11) ? { ...place, row, distance } : [];
     }));
   // In a crowd every press is on some point, and a drag there is meant to zoom or scroll.
   const draggable = isPart || (near.length <= 8 && plot.matches("[data-points=drag] *"));
-  if (near.length) return { ...near.sort((a, b) => a.distance - b.distance)[0], isPart, draggable, plot, xaxis, yaxis };
-  return isPart ? { isVacant: true, x: valueAt(xaxis, clientX - left - xaxis._offset) } : null;
+  if (near.length) return { ...near.sort((a, b) => a.distance - b.distance)[0], isPart, draggable };
+  return isPart ? { isVacant: true, x: valueAt(xaxis, clientX - box.left - xaxis._offset) } : null;
 }
 
 /** The value at a pixel, with no more digits than a pixel holds. */
-function valueAt(axis, pixel) {
+export function valueAt(axis, pixel) {
   const step = 10 ** Math.floor(Math.log10(Math.abs(axis.p2c(pixel + 1) - axis.p2c(pixel))));
   return Number((Math.round(axis.p2c(pixel) / step) * step).toPrecision(15));
 }
@@ -33,8 +43,7 @@ function valueAt(axis, pixel) {
 // The plot follows a round trip later, so this ring stands for the held point meanwhile.
 const ring = Object.assign(document.createElement("div"), { className: "held-point" });
 function showHeld(dx, dy) {
-  const { left, top } = point.plot.getBoundingClientRect();
-  ring.style.translate = `${left + point.xaxis._offset + point.at[0] + dx}px ${top + point.yaxis._offset + point.at[1] + dy}px`;
+  ring.style.translate = `${point.onScreen[0] + dx}px ${point.onScreen[1] + dy}px`;
   if (!ring.isConnected) document.body.append(ring);
 }
 

@@ -104,7 +104,7 @@ def test_only_what_changed_is_sent_again():
     assert (same.figures, same.controls, same.others) == ({}, [], [])
     moved = browser.edit(("search-slope", 0.3))
     assert set(moved.figures) == {"hand", "contours"}
-    assert {name for name, _ in moved.others} == {"search_results", "search-slope-readout"}
+    assert {name for name, _ in moved.others} == {"search_results", "search-slope-readout", "hand"}
     assert len(inserted(moved.figures["contours"])) == 1
     assert [control["name"] for control, _ in browser.edit(resend=["search-slope"]).controls] == ["search-slope"]
 
