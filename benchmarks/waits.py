@@ -7,17 +7,20 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measure import best_times, duration, print_table
 from benchmarks.tables import as_csv, series
 from leastwise.components.pages import LIVE_PAGES
+from tests.browser.visitor import PHONE
 from tests.client import Client
-from tests.server import Process, launch_chromium, leastwise_server
+from tests.server import Process, chromium_options, leastwise_server
 
 SIZES = (100, 10**4, 10**6)
 _EXPORTS = ("report", "workbook", "parameters", "data", "script", "code", "study", "figure")
 """Those that a plain line has."""
+HALL = "hall.test"
+_DRAWN = "() => document.querySelector('body.ready .plot .scatterlayer .trace') && performance.now() / 1000"
 _SENT = "() => performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
 _WORK = {
     "Move the degree to 10": [("degree", 10)],
@@ -56,24 +59,40 @@ def commands(folder: Path) -> Iterator[list[str]]:
 
 
 def _load(page: Page, url: str) -> list[str]:
-    def visit() -> None:
-        page.goto(url)
-        page.wait_for_selector("body.ready .plot .scatterlayer .trace", state="attached")
-
     page.goto("about:blank")
-    took = timed(visit)
+    page.goto(url, wait_until="commit")
+    took = page.wait_for_function(_DRAWN, timeout=120_000).json_value()
     page.wait_for_load_state("networkidle")
-    return [took, f"{page.evaluate(_SENT) / 1e3:,.0f} kB"]
+    return [duration(took), f"{page.evaluate(_SENT) / 1e3:,.0f} kB"]
 
 
-def pages(server: Process) -> Iterator[list[str]]:
+def _cheap_phone(browser: Browser) -> Page:
+    """A phone in a lecture hall. It has 100 ms of latency, 5 Mbit/s, and a quarter of this processor's speed."""
+    page = browser.new_page(viewport=PHONE["viewport"], is_mobile=True, has_touch=True)
+    tools, speed = page.context.new_cdp_session(page), 5e6 / 8
+    network = {"offline": False, "latency": 100, "downloadThroughput": speed, "uploadThroughput": speed}
+    tools.send("Network.enable")
+    tools.send("Network.emulateNetworkConditions", network)
+    tools.send("Emulation.setCPUThrottlingRate", {"rate": 4})
+    return page
+
+
+def pages(server: Process) -> None:
     with sync_playwright() as playwright:
-        browser = launch_chromium(playwright)
-        _load(browser.new_page(), server.url)  # The first visitor of all has the scripts compressed.
-        for name in LIVE_PAGES:
-            page, url = browser.new_page(), server.url + name
-            yield [name, *_load(page, url), *_load(page, url)]
-            page.close()
+        # Under a name, and not on loopback or https, a browser offers only gzip, as it does to a lecturer's laptop.
+        browser = playwright.chromium.launch(**chromium_options(f"--host-resolver-rules=MAP {HALL} 127.0.0.1"))
+        plain = server.url.replace("127.0.0.1", HALL)
+        for site in (server.url, plain):
+            _load(browser.new_page(), site)  # The first visitor of all has the scripts compressed.
+        for title, site, device in [
+            ("Pages, until drawn", server.url, Browser.new_page),
+            ("Pages on a cheap phone, over plain http", plain, _cheap_phone),
+        ]:
+            rows = []
+            for name in LIVE_PAGES:
+                with device(browser) as page:
+                    rows.append([name, *_load(page, site + name), *_load(page, site + name)])
+            print_table(title, ["Page", "First visit", "Sent", "Next visit", "Sent"], rows)
 
 
 def work(server: Process, size: int) -> dict[str, str]:
@@ -87,11 +106,11 @@ def work(server: Process, size: int) -> dict[str, str]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = list(commands(Path(folder)))
-        server = leastwise_server(Path(folder, "store"))
+        server = leastwise_server(Path(folder, "store"), allowed_hosts=HALL)
         try:
             rows.append(["`leastwise`, until it answers", timed(server.start)])
             print_table("Starting", ["What", "Time"], rows)
-            print_table("Pages, until drawn", ["Page", "First visit", "Sent", "Next visit", "Sent"], pages(server))
+            pages(server)
             columns = [work(server, size) for size in SIZES]
         finally:
             server.kill()
