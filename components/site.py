@@ -20,6 +20,7 @@ from leastwise.server.lanes import Lanes
 from leastwise.server.routes import install_routes
 from leastwise.settings import Settings
 
+_VIEWPORT = "width=device-width, initial-scale=1, interactive-widget=resizes-content"
 # On Windows Python takes these from the registry, where `.js` is often text/plain. Browsers then refuse the file.
 _MEDIA_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
@@ -49,6 +50,8 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
         use_pages=True,
         pages_folder="",
         include_pages_meta=False,
+        # The on-screen keyboard makes the page shorter, so that the plot stays in sight above the field in use.
+        meta_tags=[{"name": "viewport", "content": _VIEWPORT}],
         suppress_callback_exceptions=True,
         assets_folder=str(Path(__file__).parent / "assets"),
         assets_ignore=r"\.js$|^manual\.css$",  # The document loads its modules, and the manual its own styles.

@@ -1,9 +1,7 @@
 """The controls that choose columns: x and y, error bars, groups and further predictors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
-
-from dash import html
 
 from leastwise.components.controls import multi_select, options, select, switch, text
 from leastwise.components.edits import Action
@@ -11,6 +9,7 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.components.workbench.filters import ADD_FILTER, FILTERS
+from leastwise.components.workbench.fold import fold
 from leastwise.components.workbench.histogram import COUNTS, HISTOGRAM, choose_y_or_counts
 from leastwise.components.workbench.new_columns import NEW_COLUMN, NEW_COLUMNS, NEW_ENTRIES, open_editor
 from leastwise.components.workbench.series import SERIES
@@ -73,6 +72,7 @@ def _axis(name: str, chosen: Callable[[Study], str], choose: Callable[[Study, st
             "This column holds text." if _holds(workbench, chosen(workbench.study), "text") else None
         ),
         searchable=True,
+        className="beside-label",
     )
 
 
@@ -133,6 +133,7 @@ _SECOND_X = select(
     lambda study, choice: choose_x(study, table_of(study), [study.x[0], *filter(None, [column_of(choice)])]),
     data=lambda workbench: column_choices([*workbench.study.x[1:], *_other_predictors(workbench)], none="None"),
     searchable=True,
+    className="beside-label",
 )
 
 MAIN_COLUMNS = [
@@ -143,7 +144,7 @@ MAIN_COLUMNS = [
             "x", lambda study: study.x[0], lambda study, name: choose_x(study, table_of(study), [name, *study.x[1:]])
         ),
         _axis("y", lambda study: COUNTS if study.bins else study.y, choose_y_or_counts),
-        className="pair",
+        className="axes",
     ),
     when("second-x", _takes_second_x, _SECOND_X),
     *NEW_COLUMNS,
@@ -187,6 +188,18 @@ _FOLDED = [
     ),
 ]
 
+
+def _in_force(study: Study) -> Iterator[str]:
+    """Units stand on the axes, and filters, groups and a second x have controls outside the fold."""
+    for axis, sigma in (("y", study.sigma), ("x", study.x_sigma)):
+        if sigma:
+            yield f"error bars on {axis}: {sigma if isinstance(sigma, str) else format(sigma, 'g')}"
+    if (study.sigma or study.means) and not study.absolute_sigma:
+        yield "relative weights only"
+    if len(study.x) > 2:
+        yield f"more predictors: {', '.join(study.x[1:])}"
+
+
 MORE_COLUMNS = [
     when(
         "dates",
@@ -197,7 +210,8 @@ MORE_COLUMNS = [
             lambda workbench: workbench.study.time_unit,
             lambda study, unit: keeping_dates(study, table_of(study), time_unit=unit),
             data=list(TIME_UNITS),
+            className="beside-label",
         ),
     ),
-    html.Details([html.Summary("Units, error bars, filters and groups"), html.Div(_FOLDED, className="stack")]),
+    fold("columns", "Units, error bars, filters and groups", _in_force, *_FOLDED),
 ]

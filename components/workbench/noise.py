@@ -89,6 +89,7 @@ NOISE_CONTROLS = when(
         data=_kinds,
         description=lambda workbench: _KINDS[_kind(workbench)][1],
         error=_refusal,
+        className="beside-label",
         inputWrapperOrder=["label", "input", "description", "error"],
     ),
     when("trials", lambda workbench: workbench.study.family and workbench.study.family.has_trials, *_TRIALS),

@@ -2,11 +2,11 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
-from dash import html
 
 from leastwise.components.context import Effort
 from leastwise.components.controls import switch
@@ -14,6 +14,7 @@ from leastwise.components.edits import Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench
+from leastwise.components.workbench.fold import fold
 from leastwise.errors import InputError
 from leastwise.fitting.formula.mathml import reading
 from leastwise.fitting.formula.parse import parse
@@ -126,6 +127,15 @@ def _has_settings(workbench: Workbench) -> bool:
     return not study.fit.resolved.direct or bool(study.fit.fixed and study.group is None)
 
 
+def _in_force(study: Study) -> Iterator[str]:
+    fit = study.fit
+    yield from (
+        f"{', '.join(names)} {word}" for word, names in (("fixed", fit.fixed), ("bounded", fit.bounds)) if names
+    )
+    if not fit.search:
+        yield "from my start only"
+
+
 FORMULA_AS_READ = Panel("names", _formula_as_read, at_rest=True)
 _SETTINGS = [
     switch(
@@ -143,5 +153,5 @@ _SETTINGS = [
 PARAMETERS = when(
     "parameters",
     _has_settings,
-    html.Details([html.Summary("Start, fix or bound parameters"), html.Div(_SETTINGS, className="stack")]),
+    fold("parameters", "Start, fix or bound parameters", _in_force, *_SETTINGS),
 )

@@ -17,10 +17,15 @@ class TypedEnd(NamedTuple):
 
 
 def _list(workbench: Workbench) -> str:
-    session, axis = workbench.session, workbench.x_axis
+    labelled = [(ends, window_label(workbench.x_axis, ends)) for ends in workbench.study.stretches]
+    return render("stretches", stretches=labelled).strip()
+
+
+def _editor(workbench: Workbench) -> str:
+    session = workbench.session
     return render(
-        "stretches",
-        stretches=[(ends, window_label(axis, ends)) for ends in workbench.study.stretches],
+        "new-stretch",
+        is_first=not workbench.study.stretches,
         typed=session.stretch if session.tool == "stretch" else None,
         refusal=session.refusals.get("add-stretch"),
     )
@@ -42,14 +47,14 @@ def _add_typed(workbench: Workbench, _: None) -> None:
     workbench.remember(stretch=("", ""))
 
 
-STRETCHES = Panel(
-    "stretches",
-    _list,
+STRETCHES = Panel("stretches", _list, edits={"remove-stretch": Edit(bring_back_stretch, Range)}, at_rest=True)
+NEW_STRETCH = Panel(
+    "new-stretch",
+    _editor,
     edits={
         "stretching": Action(_begin, bool),
         "stretch-end": Action(_type_end, TypedEnd),
         "add-stretch": Action(_add_typed, shows_refusal=True),
-        "remove-stretch": Edit(bring_back_stretch, Range),
     },
     at_rest=True,
 )

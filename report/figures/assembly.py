@@ -47,10 +47,21 @@ def assembly_traces(run: StudyRun, scene: Scene, theme: Theme, handles: bool) ->
         tops = _clear_of_the_sum(run, subfit, places, scene)
     margin = (0.04 if handles else 0.02) * (scene.y.high - scene.y.low)
     tops = np.clip(tops, *scene.y.unscreen([scene.y.low + margin, scene.y.high - margin]))
+    if not model.summands:
+        tops = scene.y.unscreen(scene.y.screen(tops) - _steps_down(places, scene, theme))
     numbers = _numbers(scene.x.plotted(places), tops, [part_colour(run, subfit, k) for k in range(len(tops))], theme)
     if handles:
         return under, [_handles(numbers, subfit, model, theme)]
     return under, [numbers] if model.summands else []
+
+
+def _steps_down(places: Array, scene: Scene, theme: Theme) -> Array:
+    """Return how far below the top each break's handle stands, so that it covers none of those to its left."""
+    wide, high = (0.08, 0.11) if theme.narrow else (0.035, 0.05)  # A handle's share of the plot, at the most.
+    across, levels = scene.x.screen(places) / (scene.x.high - scene.x.low), np.full(len(places), -1)
+    for at in np.argsort(across):
+        levels[at] = min(set(range(len(places))) - set(levels[np.abs(across - across[at]) < wide]))
+    return levels % 8 * high * (scene.y.high - scene.y.low)
 
 
 def _far_ends(scene: Scene) -> Array:

@@ -60,12 +60,12 @@ def study_figure(
     lower, scale = (
         slope_traces(run, scene, theme, bands or {}) if has_slopes(run) else residual_traces(run, scene, theme)
     )
-    edge = 0.36 if has_slopes(run) else 0.21
+    edge, gap = 0.36 if has_slopes(run) else 0.15, 0.05 if theme.narrow else 0.03
     ticks = 3 if theme.narrow and not has_slopes(run) else 5
     across = dataclasses.replace(scene.x, falls=view.reverse_x)
     axes: dict[str, Any] = {
         "xaxis": across.layout(theme, view.x_label, anchor="y2"),
-        "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + 0.06, 1]),
+        "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + gap, 1]),
         "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=ticks, showexponent="last"),
     }
     if across.zero:  # By this assets/points.js knows that a point which is dragged straight up stays at 0.

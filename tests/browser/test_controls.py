@@ -47,6 +47,7 @@ TEXTS = {
 }
 # These need an earlier step, a file chooser or another server, and have tests of their own.
 ELSEWHERE = {"Undo", "Redo", "Dismiss", "Close", "Start again", "Point", "See all 10 series in one table"}
+NOT_ON_A_PHONE = {"Enlarge the answer", "Switch between light and dark"}
 DOWNLOADS = re.compile(r"^Save$|^Download |script$|\((HTML|PNG|SVG|xlsx|CSV)\)$")
 # What is typed into these is no part of the study, so the address stays as it is.
 UNSTORED = ("Search the", "Leave out")
@@ -57,7 +58,7 @@ _DESCRIBE = """(controls) => controls.map((control) => {
     const name = control.ariaLabel || (label ?? control).textContent || control.title;
     const kind = ticked ? "box" : control.matches("[type=range]") ? "slider" : control.role ?? control.localName;
     const inert = control.matches(":disabled, :checked[type=radio], [aria-pressed=true]:not(.series *), dialog *")
-        || control.ariaHidden === "true";
+        || control.ariaHidden === "true" || control.ariaSelected === "true";
     const family = ["copy", "candidates", "answers", "series-list", "sort", "opens", "differ"]
         .find((each) => control.closest(`.${each}`))
         ?? (control.matches(".parameter-table :is(input, select), [data-edit=unit]")
@@ -283,7 +284,7 @@ def test_the_scenes_show_every_control(visit, server, tmp_path, hand):
         load(me, hand, f"{server.url}/#{encode(study)}", tab, afresh=False)
         controls, hidden = survey(me)
         wanted, shown = wanted | hidden, shown | {control.name for control in controls}
-    assert wanted - shown == set()
+    assert wanted - shown == (NOT_ON_A_PHONE if isinstance(hand, Finger) else set())
 
 
 @pytest.mark.exhaustive

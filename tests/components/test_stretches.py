@@ -35,7 +35,7 @@ def test_stretches_are_dragged_or_typed_listed_and_brought_back():
     assert "by hand" not in seen.panels["notes"]
     assert "as a whole" in see("/", ("toggle", 6), link=seen.link).problem
     assert see("/", ("remove-stretch", [17, None]), ("remove-stretch", [3.75, 6.2]), link=seen.link).link == LINK
-    assert "is not a number" in see("/", typed[0], ("stretch-end", [1, "abc"]), typed[2]).panels["stretches"]
+    assert "is not a number" in see("/", typed[0], ("stretch-end", [1, "abc"]), typed[2]).panels["new-stretch"]
 
 
 def test_any_stretches_leave_out_the_points_that_lie_in_one():

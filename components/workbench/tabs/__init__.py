@@ -117,6 +117,7 @@ _FOCUS = select(
     lambda workbench: workbench.focus.subfit.name,
     view_field("focus")[1],
     data=lambda workbench: options({subfit.name: subfit.label for subfit in workbench.run.fitted}),
+    className="beside-label",
 )
 _BAND = select("band", "Bands on the plot", *view_field("band"), data=options(_BANDS))
 _LEVEL = text("level", "Level (%)", lambda workbench: f"{workbench.study.view.level * 100:g}", _type_level)
@@ -141,7 +142,7 @@ _RESULT_TABS = [
     when(
         "shared-fields",
         lambda workbench: _has_several_curves(workbench) or _has_intervals(workbench),
-        when("several-curves", _has_several_curves, _FOCUS),
+        when("several-curves", _has_several_curves, _FOCUS, className="whole-row"),
         when("intervals", _has_intervals, _BAND, _LEVEL, className="contents"),
         className="fields",
     ),

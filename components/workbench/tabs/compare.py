@@ -1,6 +1,6 @@
 """Choosing between fits: information criteria, error against degree, and a backtest."""
 
-from dash import html
+import re
 
 from leastwise.components.context import Effort
 from leastwise.components.edits import Edit
@@ -15,6 +15,18 @@ from leastwise.fitting.models.polynomial import PolynomialModel
 from leastwise.report.figures.choosing import backtest_figure, sweep_figure
 from leastwise.report.figures.parts import Figure
 from leastwise.study.edits.choices import choose_model
+
+_TIME_NAME = re.compile(
+    r"\b([tx]|time|date|(year|quarter|month|week|day|hour|minute|second|period|step|cycle)s?|index)\b", re.IGNORECASE
+)
+_TIME_UNIT = re.compile(r"[fpnµμum]?s|sec|min|h|hr|d|wk|yr?|(second|minute|hour|day|week|month|year)s?")
+
+
+def _runs_in_time(workbench: Workbench) -> bool:
+    """Return whether x is, or may be, a time. Forecasting later rows from earlier ones means nothing for doses."""
+    axis, name = workbench.x_axis, workbench.study.x[0].replace("_", " ")
+    is_time = axis.dates or (_TIME_UNIT.fullmatch(axis.unit) if axis.unit else _TIME_NAME.search(name))
+    return bool(is_time) and not workbench.focus.subfit.shared
 
 
 def _scores(workbench: Workbench) -> str:
@@ -74,7 +86,7 @@ CONTENT = [
             *_SWEEP,
             className="stack",
         ),
-        html.Div(_BACKTEST, className="stack"),
+        when("forecasting", _runs_in_time, *_BACKTEST),
         className="plots",
     ),
 ]

@@ -10,7 +10,7 @@ from leastwise.components.workbench.columns import MAIN_COLUMNS, MORE_COLUMNS
 from leastwise.components.workbench.fits import ADD_FIT, FIT_CONTROLS
 from leastwise.components.workbench.noise import NOISE_CONTROLS
 from leastwise.components.workbench.sources import SOURCE_CONTROLS
-from leastwise.components.workbench.stretches import STRETCHES
+from leastwise.components.workbench.stretches import NEW_STRETCH, STRETCHES
 from leastwise.components.workbench.sweep import SWEEP_LINK
 from leastwise.components.workbench.window import WINDOW_CONTROLS
 
@@ -22,5 +22,5 @@ def _group(name: str, *children: Any) -> Component:
 CONTENT = [
     _group("Table and columns", *SOURCE_CONTROLS, *MAIN_COLUMNS, NOISE_CONTROLS, *MORE_COLUMNS),
     _group("Model and method", *FIT_CONTROLS),
-    _group("Rows to fit", *WINDOW_CONTROLS, STRETCHES, SWEEP_LINK, ADD_FIT),
+    _group("Rows to fit", *WINDOW_CONTROLS, STRETCHES, NEW_STRETCH, SWEEP_LINK, ADD_FIT),
 ]

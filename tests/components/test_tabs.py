@@ -1,0 +1,60 @@
+"""Which tabs and tools the workbench offers, and what its folds say while they are closed."""
+
+import pytest
+
+from leastwise.components.context import Effort
+from leastwise.study.link import encode
+from leastwise.study.presets import example_study, typed_study
+from tests.pages import see
+
+PHONE = {"theme": {"narrow": True}}
+
+
+def open_tab(seen):
+    return seen.controls["tab"]["className"].rpartition("shows-")[2]
+
+
+def test_only_a_phone_has_the_answer_as_a_tab():
+    assert (open_tab(see("/")), open_tab(see("/", **PHONE))) == ("setup", "answer")
+    assert open_tab(see("/", ("tab", "answer"))) == "setup"
+
+
+def test_a_tab_in_a_group_keeps_its_own_name():
+    seen = see("/", session={"tab": "checks"})
+    assert seen.controls["tab"]["value"] == seen.controls["open-panel"]["value"] == "uncertainty"
+    assert "qq" in seen.figures
+    assert "intervals" not in seen.panels
+
+
+def test_a_surface_is_offered_nothing_that_needs_one_x():
+    link = encode(example_study("yield"))
+    for tab in ("predict", "unknowns", "find"):
+        assert open_tab(see("/", link=link, session={"tab": tab})) == "setup"
+    seen = see("/", ("tab", "compare"), link=link)
+    assert "Compare" in seen.panels["subtabs"]
+    assert "Find a model" not in seen.panels["subtabs"]
+    assert seen.controls["when-predict-offered"]["hidden"]
+
+
+def test_the_tab_of_ranges_comes_and_goes_with_the_sweep():
+    opened = see("/", ("windows", True))
+    assert open_tab(opened) == open_tab(see("/", link=opened.link)) == "windows"
+    assert open_tab(see("/", ("windows", False), link=opened.link, session=opened.session, **PHONE)) == "setup"
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "offered"),
+    [("Dose", "", False), ("T", "K", False), ("x", "mm", False), ("Age", "days", True), ("fiscal_year", "", True)],
+)
+def test_only_a_time_gets_a_backtest(name, unit, offered):
+    study = typed_study({name: list(range(8)), "y": [1, 3, 2, 5, 4, 7, 9, 8]})
+    seen = see("/", ("unit", [name, unit]), ("tab", "compare"), link=encode(study), effort=Effort.FULL)
+    assert ("backtest-text" in seen.panels) == offered
+
+
+def test_a_closed_fold_names_the_settings_that_are_in_force():
+    assert see("/").controls["columns-in-force"]["children"] == ""
+    study = example_study().replace(sigma=0.5).with_fit(model="a*x^b + c", fixed={"c": 0}, bounds={"b": (0, 2)})
+    said = see("/", link=encode(study)).controls
+    assert said["columns-in-force"]["children"] == "error bars on y: 0.5"
+    assert said["parameters-in-force"]["children"] == "c fixed; b bounded"
