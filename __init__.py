@@ -1,5 +1,6 @@
 """Leastwise: curve fitting that is exact in any norm and needs no start values."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -77,12 +78,26 @@ def __dir__() -> list[str]:
     return __all__
 
 
+def _method(base: type, kind: Callable[[Any], Any] = lambda function: function) -> Callable[[Any], None]:
+    """Add a function to one of the bases of results, under its name without the first underscore."""
+
+    def add(function: Any) -> None:
+        function.__name__ = function.__qualname__ = function.__name__[1:]
+        setattr(base, function.__name__, kind(function))
+
+    return add
+
+
 def _describe(result: "Result") -> str:
     from leastwise.fitting.inference.description import describe
 
     return describe(result)
 
 
+ResultExtensions.__str__ = _describe  # type: ignore[assignment, method-assign]
+
+
+@_method(ResultExtensions, property)
 def _table(result: "Result") -> Any:
     """A DataFrame with a row for each parameter and each named quantity: `value`, `stderr`, `kind` and `meaning`."""
     from leastwise.fitting.inference.summary import result_table
@@ -90,6 +105,7 @@ def _table(result: "Result") -> Any:
     return result_table(result)
 
 
+@_method(ResultExtensions, property)
 def _components(result: "Result") -> Any:
     """A DataFrame with a row for each peak or piece, from left to right. Each quantity has its `NAME_stderr`.
 
@@ -100,6 +116,7 @@ def _components(result: "Result") -> Any:
     return components_table(result)
 
 
+@_method(ResultExtensions)
 def _component_curves(result: "Result", x: Any) -> Any:
     """Return a DataFrame of the curves that add up to the fitted one, such as each peak and the baseline, at x."""
     import pandas as pd
@@ -107,9 +124,3 @@ def _component_curves(result: "Result", x: Any) -> Any:
     from leastwise.fitting.inference.components import component_curves
 
     return pd.DataFrame(component_curves(result, x))
-
-
-ResultExtensions.components = property(_components)  # type: ignore[attr-defined]
-ResultExtensions.component_curves = _component_curves  # type: ignore[attr-defined]
-ResultExtensions.table = property(_table)  # type: ignore[attr-defined]
-ResultExtensions.__str__ = _describe  # type: ignore[assignment, method-assign]

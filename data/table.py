@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from leastwise.data.units import split_name, unit_in_name
 from leastwise.errors import InputError, count, join
 from leastwise.lazy import lazy
+from leastwise.unit_names import split_name, unit_in_name
 
 Kind = Literal["number", "date", "text"]
 Role = Literal["skipped", "header", "units", "data"]

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from leastwise.errors import InputError, count, join, name_rows
 from leastwise.fitting.columns import Column, is_frozen, read_column, split_predictors, time_zone
 from leastwise.fitting.dates import SECONDS, Calendar, in_units
+from leastwise.fitting.headings import Headings, unit_of
 from leastwise.fitting.losses.base import Loss, loss_kind, loss_kinds
 from leastwise.fitting.losses.families import COUNTS, FAMILIES, SCATTERS, Family
 from leastwise.fitting.losses.noise import Noise
@@ -29,6 +31,16 @@ LARGEST = 1e150
 """The limit on any value, and on 1 / sigma. Beyond it squares overflow."""
 
 
+class Ranges(NamedTuple):
+    """The ranges that rows were taken from, each as (low, high), and the complete rows both inside and outside."""
+
+    sample: Sample
+    x: tuple[float, float]
+    y: tuple[float, float]
+    stretches: tuple[tuple[float, float], ...]
+    """The stretches of x that were left out."""
+
+
 @dataclass(frozen=True, eq=False)
 class Conversion:
     """The record of how the columns that were given became a sample: which rows went, and how dates are counted."""
@@ -39,6 +51,8 @@ class Conversion:
     """For each predictor that holds dates, how they are counted."""
     time_unit: str
     notes: tuple[str, ...]
+    headings: Headings
+    ranges: Ranges | None = None
 
     def predictors(self, x: Any, names: list[str]) -> Predictors:
         """Return new values of the predictors `names`, as the numbers that a curve takes."""
@@ -147,6 +161,20 @@ def specify(
         x_units=tuple(unit.strip() for unit in x_units),
         y_unit=y_unit.strip(),
     )
+
+
+def with_units_of(specification: Specification, x: Any, y: Any) -> Specification:
+    """Return the specification with the units that the columns come with, wherever it was given none."""
+    time_unit = specification.time_unit
+    if not specification.y_unit and (y_unit := unit_of(y, "y", time_unit)):
+        specification = replace(specification, y_unit=y_unit)
+    if specification.x_units or not (isinstance(x, Mapping) or hasattr(x, "to_numpy")):
+        return specification
+    x_units = tuple(unit_of(column, name, time_unit) for name, column in split_predictors(x).items())
+    # pandas keeps a name through arithmetic, so “T (°C)” may hold kelvins, and is no ground for a refusal.
+    with suppress(InputError):
+        return replace(specification, x_units=x_units) if any(x_units) else specification
+    return specification
 
 
 def dated_places(specification: Specification, conversion: Conversion) -> tuple[str, ...]:
@@ -261,7 +289,7 @@ def read_sample(
     for label, column in sigmas.items():
         if in_range and label != "trials":
             _check_positive(column, label, sample)
-    return sample, Conversion(kept, calendars, time_unit, notes)
+    return sample, Conversion(kept, calendars, time_unit, notes, Headings.of(given, y))
 
 
 def _read_origin(origin: Any) -> np.datetime64:

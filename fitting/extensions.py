@@ -1,5 +1,12 @@
-"""The place for those methods of a result that need the layers above it."""
+"""The place for those methods of a result that need the layers above it.
+
+The package's root adds them to these bases, which stand apart so that this loads no numpy.
+"""
 
 
-class ResultExtensions:
-    """A base of `Result`, to which the package's root adds methods. It stands apart so that this loads no numpy."""
+class FitExtensions:
+    """A base of both `Result` and `GroupedResult`."""
+
+
+class ResultExtensions(FitExtensions):
+    """A base of `Result`."""

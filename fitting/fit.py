@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.arguments import Conversion, read_sample, specify, with_dates_counted
+from leastwise.fitting.arguments import Conversion, read_sample, specify, with_dates_counted, with_units_of
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.ranges import OF_THE_ROWS, rows_in_ranges
 from leastwise.fitting.result import Result
@@ -103,6 +103,7 @@ def fit(
         x_unit=x_unit,
         y_unit=y_unit,
     )
+    specification = with_units_of(specification, x, y)
     columns = {"x": x, "y": y, "sigma": sigma, "x_sigma": x_sigma, "trials": trials, "rows": rows}
     result = fit_specified(specification, **columns, x_range=x_range, y_range=y_range, leave_out_x=leave_out_x)
     if not quantities:
@@ -134,7 +135,7 @@ def find_model(
     from leastwise.fitting.inference.selection import rank_models
 
     columns = {name: options.pop(name, None) for name in OF_THE_ROWS}
-    specification = specify("auto", **options)
+    specification = with_units_of(specify("auto", **options), x, y)
     return rank_models(specification, *read_columns(specification, x=x, y=y, **columns), progress)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.arguments import Conversion, Ranges
 from leastwise.fitting.sample import Array, Mask, Sample
 
 OF_THE_ROWS = "sigma", "x_sigma", "trials", "rows", "x_range", "y_range", "leave_out_x"
@@ -24,17 +24,20 @@ def rows_in_ranges(
     if x_range is None and y_range is None and leave_out_x is None:
         return sample, conversion
     first = next(iter(sample.predictors))
-    inside = _inside(sample.x, x_range, "x_range", conversion, first)
-    inside &= _inside(sample.y, y_range, "y_range", replace(conversion, calendars={}), "y")
+    x = _read_ends(x_range, "x_range", conversion, first)
+    y = _read_ends(y_range, "y_range", replace(conversion, calendars={}), "y")
+    inside = _inside(sample.x, x) & _inside(sample.y, y)
     if not inside.any():
         raise InputError("No row lies in that range; check its ends, and put the lower first.")
-    for stretch in _stretches(leave_out_x):
-        inside &= ~_inside(sample.x, stretch, "Each stretch of leave_out_x", conversion, first, either_way=True)
+    given = (_read_ends(each, "Each stretch of leave_out_x", conversion, first) for each in _stretches(leave_out_x))
+    stretches = tuple((min(ends), max(ends)) for ends in given)
+    for stretch in stretches:
+        inside &= ~_inside(sample.x, stretch)
     if not inside.any():
         raise InputError("leave_out_x leaves no row to fit; check the ends of its stretches.")
     kept = np.ones(len(inside), bool) if conversion.kept is None else conversion.kept.copy()
     kept[kept.copy()] = inside
-    return sample.take(inside), replace(conversion, kept=kept)
+    return sample.take(inside), replace(conversion, kept=kept, ranges=Ranges(sample, x, y, stretches))
 
 
 def _stretches(given: Any) -> list[Any]:
@@ -44,7 +47,7 @@ def _stretches(given: Any) -> list[Any]:
     return list(given) if all(isinstance(each, _SEQUENCE) for each in given) else [given]
 
 
-def _inside(values: Array, ends: Any, option: str, conversion: Conversion, name: str, either_way: bool = False) -> Mask:
+def _read_ends(ends: Any, option: str, conversion: Conversion, name: str) -> tuple[float, float]:
     ends = (None, None) if ends is None else ends
     if not isinstance(ends, _SEQUENCE) or len(ends) != 2:
         raise InputError(f"{option} must be a pair (low, high), not {ends!r:.40}.")
@@ -52,5 +55,8 @@ def _inside(values: Array, ends: Any, option: str, conversion: Conversion, name:
         limit if end is None or (isinstance(end, float) and end == limit) else conversion.predictors(end, [name])[name]
         for end, limit in zip(ends, (-np.inf, np.inf), strict=True)
     )
-    low, high = (high, low) if either_way and low > high else (low, high)
-    return (values >= low) & (values <= high)
+    return np.asarray(low).item(), np.asarray(high).item()
+
+
+def _inside(values: Array, ends: tuple[float, float]) -> Mask:
+    return (values >= ends[0]) & (values <= ends[1])

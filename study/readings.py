@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from leastwise.data.table import Table
-from leastwise.data.units import split_name
 from leastwise.errors import InputError
 from leastwise.fitting.sample import Array
 from leastwise.study.lists import Roles, dilution_column, find_roles, name_column, read_dilutions, read_list, texts_of
@@ -20,6 +19,7 @@ from leastwise.study.preparing.means import transformation
 from leastwise.study.preparing.points import kept_rows, numbers
 from leastwise.study.preparing.table import table_of_values
 from leastwise.study.subfits import StudyRun
+from leastwise.unit_names import split_name
 
 _NO_NAME = re.compile(r"|\?|unk(nown)?s?|sample|test", re.IGNORECASE)
 """What says that a row is an unknown, but not which one."""

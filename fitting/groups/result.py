@@ -11,6 +11,7 @@ import pandas as pd
 
 from leastwise.errors import InputError, join, join_some
 from leastwise.fitting.equation import finite
+from leastwise.fitting.extensions import FitExtensions
 from leastwise.fitting.groups.differ import Fitted, differ
 from leastwise.fitting.groups.difference import Difference
 from leastwise.fitting.groups.fits import ERRORS, Fits, Progress
@@ -34,7 +35,7 @@ class UnknownGroupError(InputError, KeyError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupedResult(Mapping[Hashable, Result]):
+class GroupedResult(FitExtensions, Mapping[Hashable, Result]):
     """What `fit_groups` returns: each series' result by its label, in order of appearance."""
 
     specification: Specification

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, count, name_rows
-from leastwise.fitting.arguments import LARGEST, Conversion, read_sample
+from leastwise.fitting.arguments import LARGEST, Conversion, Ranges, read_sample
+from leastwise.fitting.headings import heading
 from leastwise.fitting.ranges import rows_in_ranges
 from leastwise.fitting.sample import Mask, Positions, Sample
 from leastwise.fitting.specification import Specification
@@ -32,6 +33,8 @@ class GroupedRows:
     """It is for all rows in the order given. All series count dates from one origin."""
     complete: Mask
     """For each row given, whether it has all its values. It may still lie outside the ranges that are fitted."""
+    ranges: Ranges | None = None
+    """They are kept here and not in the conversion, which each series and each worker gets a copy of."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -111,7 +114,9 @@ def read_groups(
         conversion = replace(conversion, kept=kept & (codes >= 0), notes=(*conversion.notes, note))
     order = np.argsort(present, kind="stable")[len(lost) :]
     edges = np.searchsorted(present[order], np.arange(len(labels) + 1))
-    return GroupedRows(labels, sample.take(order), edges, codes, numbers, conversion, complete)
+    ranges, headings = conversion.ranges, conversion.headings._replace(series=heading(groups, "series"))
+    conversion = replace(conversion, ranges=None, headings=headings)
+    return GroupedRows(labels, sample.take(order), edges, codes, numbers, conversion, complete, ranges)
 
 
 def _read_labels(groups: Any, size: int) -> tuple[Positions, pd.Index]:

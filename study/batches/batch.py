@@ -96,7 +96,7 @@ class Batch:
             return _as_table(pd.DataFrame(columns=[*MEASURES.values()]).reindex(wanted), {})
         if self.specification.shared:
             fitted = Together(self.specification, self.run.points, self.fit.window, self._definitions).fits
-            return _rows_of(fitted, self.series[start:stop])
+            return rows_of(fitted, self.series[start:stop])
         fitted = fit_groups_specified(
             self.specification,
             codes[chosen],
@@ -104,7 +104,7 @@ class Batch:
             **workers(),
             **self.run.points.columns(index[chosen]),
         )
-        return _rows_of(fitted, wanted)
+        return rows_of(fitted, wanted)
 
     def alone(self, row: Mapping[str, float]) -> Specification:
         """Return the specification that gives one series its curve again, from the values in its row."""
@@ -137,7 +137,8 @@ def joined(pieces: Sequence[Table]) -> Table:
     return _as_table(pd.concat(frames), {name: unit for piece in pieces for name, unit in piece.units.items()})
 
 
-def _rows_of(fitted: "GroupedResult", labels: Any) -> Table:
+def rows_of(fitted: "GroupedResult", labels: Any) -> Table:
+    """Return the rows of the series with these labels, in the form that `Batch.fit_series` gives."""
     rows = fitted.table
     renamed = dict(zip(measure_names(fitted.units), MEASURES.values(), strict=True))
     return _as_table(rows.rename(columns=renamed).reindex(labels), fitted.units)

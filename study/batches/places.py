@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from leastwise.data.units import UNIT
 from leastwise.fitting.sample import Array
 from leastwise.study.axis import Axis
 from leastwise.study.batches.batch import Batch
 from leastwise.study.cache import remember
 from leastwise.study.tables import column_axis
+from leastwise.unit_names import UNIT
 
 _NUMBER = r"[-+−]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?"
 _LABEL = rf"^(?P<before>.*[\s\xa0=:_]|[^\s\d.,+−-]+-?|)(?P<number>{_NUMBER})(?P<after>.*)$"

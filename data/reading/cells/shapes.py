@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from leastwise.data.units import UNIT
+from leastwise.unit_names import UNIT
 
 # What a cell is. The last three are values. MISSING is a mark that stands for a number, such as NA or <0.01.
 EMPTY, MISSING, TEXT, NUMBER, DATE, TIME = range(6)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import dropwhile, pairwise, zip_longest
 
 from leastwise.data.reading.cells.grid import Grid
-from leastwise.data.units import UNIT
+from leastwise.unit_names import UNIT
 
 COMMENT = r"(?:[#%*!]|//)"
 _BRACKETED = re.compile(r"\((.*)\)|\[(.*)\]", re.DOTALL)

@@ -4,7 +4,6 @@ import difflib
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from leastwise.data.units import split_name
 from leastwise.errors import join
 from leastwise.fitting.formula.dialects import read_expression
 from leastwise.fitting.formula.grammar import Parser
@@ -14,6 +13,7 @@ from leastwise.fitting.formula.tape import Step, Tape, extract
 from leastwise.fitting.formula.tokens import NAME, FormulaError, Token, quote, tokenize
 from leastwise.study.model import Computed
 from leastwise.study.preparing.columns.functions import ACROSS, SPELLINGS
+from leastwise.unit_names import split_name
 
 Steps = tuple[Step, ...]
 """An expression. Each of its variables is a column's name or a `Call`."""

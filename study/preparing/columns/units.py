@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from leastwise.data.units import unit_in_name
 from leastwise.fitting.formula.dimensions import unit_of
 from leastwise.study.preparing.columns.formulas import Call, Steps
 from leastwise.study.preparing.columns.sheet import Sheet
+from leastwise.unit_names import unit_in_name
 
 
 def column_units(sheet: Sheet, typed: Mapping[str, str], unnamed: Collection[str]) -> dict[str, str]:
