@@ -7,13 +7,13 @@ from typing import Any, NoReturn
 
 import dash_ag_grid  # noqa: F401 (Dash serves the scripts of the libraries that have been imported.)
 from dash import Dash
-from dash.fingerprint import check_fingerprint
-from flask import Blueprint, Request
+from flask import Blueprint, request
 from flask_compress import Compress
 
+from leastwise.components.bundles import PLOTLY, install_bundles
 from leastwise.components.callbacks import install_callbacks
 from leastwise.components.manual import manual_routes
-from leastwise.components.pages import register_pages
+from leastwise.components.pages import LIVE_PAGES, register_pages
 from leastwise.components.shell import SCHEME_SCRIPT, app_layout, document
 from leastwise.server.guards import install_guards, script_hash
 from leastwise.server.lanes import Lanes
@@ -27,10 +27,13 @@ _MEDIA_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "te
 
 class _App(Dash):
     def interpolate_index(self, **parts: Any) -> str:  # type: ignore[override]
-        """Dash would load the grid's 1.3 MB in every page. Its tag is made inert, and assets/grid.js loads it."""
-        parts["scripts"] = re.sub(
-            r'(?=src="[^"]*/dash_ag_grid/)', 'id="grid-script" type="text/plain" ', parts["scripts"]
-        )
+        """Dash would load every library in every page, and plotly.js only once all else has arrived and been run."""
+        scripts = re.sub(r'<script src="[^"]*/dash_table/[^>]*></script>', "", parts["scripts"])
+        # The grid's tag is made inert, and assets/grid.js loads its 1.3 MB on demand.
+        parts["scripts"] = re.sub(r'(?=src="[^"]*/dash_ag_grid/)', 'id="grid-script" type="text/plain" ', scripts)
+        if f"/{self.strip_relative_path(request.path)}" in LIVE_PAGES:
+            plotly = self.get_relative_path(f"/_dash-component-suites/{PLOTLY}")
+            parts["scripts"] += f'<link rel="preload" as="script" fetchpriority="low" href="{plotly}">'
         return super().interpolate_index(**parts)
 
 
@@ -71,23 +74,7 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
     app.server.register_blueprint(manual_routes(settings.base))
     install_routes(app.server, settings, lanes)
     install_guards(app.server, settings, lambda: [script_hash(SCHEME_SCRIPT), *app.csp_hashes()])
-    app.server.config.update(
-        COMPRESS_ALGORITHM=["zstd", "gzip"],
-        COMPRESS_LEVEL=2,
-        COMPRESS_CACHE_BACKEND=_Bundles,
-        COMPRESS_CACHE_KEY=_bundle_name,
-    )
+    install_bundles(app)
+    app.server.config.update(COMPRESS_ALGORITHM=["zstd", "gzip"], COMPRESS_LEVEL=2)
     Compress(app.server)
     return app
-
-
-def _bundle_name(request: Request) -> str:
-    return check_fingerprint(request.path)[0] if "_dash-component-suites/" in str(request.url_rule) else ""
-
-
-class _Bundles(dict[str, bytes]):
-    """Keeps the libraries' scripts, compressed. Replies have no name, and belong to one visitor."""
-
-    def set(self, key: str, content: bytes) -> None:
-        if key.partition(";")[2]:
-            self[key] = content

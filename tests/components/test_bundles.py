@@ -1,0 +1,52 @@
+import gzip
+import re
+from importlib.resources import files
+from pathlib import Path
+
+import brotli
+import pytest
+
+from leastwise import components, report
+from leastwise.app import create_app
+from leastwise.components.bundles import PLOTLY, TRACES, shortened_plotly
+
+WHOLE = (files("plotly") / "package_data/plotly.min.js").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def client():
+    return create_app().server.test_client()
+
+
+def test_a_script_is_the_same_in_each_encoding_and_is_sent_once(client):
+    (address,) = re.findall(r'src="([^"]*/react-dom@[^"]*)"', client.get("/").text)
+    plain, gzipped, best = (client.get(address, headers={"Accept-Encoding": each}) for each in ("", "gzip", "gzip, br"))
+    assert plain.data == gzip.decompress(gzipped.data) == brotli.decompress(best.data)
+    assert (best.cache_control.max_age, best.vary.as_set()) == (31_536_000, {"accept-encoding"})
+    assert client.get(address, headers={"If-None-Match": best.headers["ETag"]}).status_code == 304
+
+
+def test_the_font_for_mathematics_has_what_makes_brackets_grow(client):
+    assert b"MATH" in client.get("/maths-font").data[:400]
+
+
+def test_only_registered_scripts_are_served(client):
+    assert client.get("/_dash-component-suites/plotly/package_data/widgetbundle.js").status_code >= 400
+
+
+def test_only_pages_with_plots_fetch_plotly_early(client):
+    assert [PLOTLY in client.get(path).text for path in ("/", "/lessons/norms/", "/lessons")] == [True, True, False]
+
+
+def test_plotly_is_shortened_only_in_a_version_that_has_been_tested():
+    """After an upgrade, add the version to `_SHORTENED_VERSIONS` and run the browser tests."""
+    assert len(shortened_plotly(WHOLE)) < 0.6 * len(WHOLE)
+    other = WHOLE.replace("plotly.js v", "plotly.js v1", 1)
+    assert shortened_plotly(other) == other
+
+
+def test_every_kind_of_trace_in_the_source_is_kept():
+    kinds = set(re.findall(r'moduleType:"trace",name:"(\w+)"', WHOLE))
+    sources = [path for package in (components, report) for path in Path(package.__file__).parent.rglob("*.py")]
+    used = {kind for path in sources for kind in re.findall(r'"type": "(\w+)"', path.read_text("utf-8"))}
+    assert {"bar", "surface"} <= used & kinds <= {"scatter", *TRACES}
