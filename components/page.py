@@ -76,6 +76,12 @@ class Page:
         controls = {part.name for part in self.parts if isinstance(part, LabelledControl)}
         return controls | {name for name, edit in self.all_edits.items() if edit.shows_refusal}
 
+    def state_of(self, link: str) -> FrozenRecord:
+        return decode(link, type(self.opening))
+
+    def link_of(self, state: Any) -> str:
+        return encode(state)
+
     def lane(self, request: Request, session: Any) -> Lane:
         """Return the queue in which a request is to wait: the heaviest that its edits or its state need."""
         needed = {self._edit(name).lane for name, _ in request.edits}
@@ -103,7 +109,7 @@ class Page:
                 else:
                     context.problem = str(error)
             context = context.without_results()
-        link = encode(context.state)
+        link = self.link_of(context.state)
         if damage and context.state == opened:
             # A link that cannot be opened here stays in the address until the person moves on.
             link, context.problem = request.link, damage
@@ -114,7 +120,7 @@ class Page:
     def _open(self, request: Request, session: Any) -> Context[Any, Any]:
         context = self.context(request, self.opening, self.context.session_type.check(session))
         try:
-            context.state = decode(request.link, type(self.opening)) if request.link else self.opening
+            context.state = self.state_of(request.link) if request.link else self.opening
         except InputError as error:
             context.problem = str(error)
         return context

@@ -9,6 +9,7 @@ deleted, so a cached table is handed out only while its file is still there.
 | KEY.unread | nothing; it marks an upload that has given no table yet, so that no link depends on it |
 | KEY.refused | nothing; it marks an unread upload that could not be read |
 | KEY.table | a table (archive.py), or its difference from another reading of the same upload (difference.py) |
+| KEY.exercise | the link of a study that was presented; its key follows from its content |
 | KEY.work | results that are kept only to save time, as a table; they go after an hour, or when room is needed |
 """
 
@@ -35,7 +36,7 @@ from leastwise.errors import InputError
 from leastwise.settings import Settings
 
 _KEY = r"[0-9a-f]{32}"
-_OURS = re.compile(rf"{_KEY}\.(upload|unread|refused|table|work)(\.part)?")
+_OURS = re.compile(rf"{_KEY}\.(upload|unread|refused|table|exercise|work)(\.part)?")
 _MARKS = (".unread", ".refused")
 # An upload that has given no table for this long, or a write that has not gone on, is taken to be abandoned.
 _ABANDONED_SECONDS = 3600
@@ -73,6 +74,8 @@ class TableStore:
         )
         self._loading = threading.Condition()
         self._load = cachetools.cached(self._cache, key=str, condition=self._loading)(self._restore)
+        lately: cachetools.TTLCache[object, bytes] = cachetools.TTLCache(16, self.deletion_seconds)
+        self._read_lately = cachetools.cached(lately, lock=threading.Lock())(self._read)
 
     def save_file(self, stream: IO[bytes], name: str, size: int | None = None) -> str:
         """Keep an upload as it is, and return its key. Its name is stored inside, and is never a path.
@@ -129,6 +132,21 @@ class TableStore:
                 raise MissingTable
             cached.seen = now
         return cached.table
+
+    def save_exercise(self, link: str) -> str:
+        """Keep a study's link and return its key. Keeping it again takes no more room, and puts off its expiry."""
+        content = link.encode()
+        key = hashlib.blake2b(content, digest_size=16).hexdigest()
+        self._write(f"{key}.exercise", [content], len(content))
+        return key
+
+    def load_exercise(self, key: str) -> str:
+        try:
+            return self._read_lately(key, "exercise").decode()
+        except MissingTable:
+            raise InputError(
+                "This exercise is no longer on this server. Whoever set it can open its study and present it again."
+            ) from None
 
     def save_work(self, key: str, results: Table) -> None:
         """Keep results for other processes to find. They may be removed at any time."""

@@ -26,10 +26,11 @@ from leastwise.study.tables import column_axis, label_texts, labels_of
 MAX_SERIES = 100_000
 _OF_THE_FITS = {"fits", "view", "absolute_sigma", "time_unit", "notes", "exercise"}
 """The fields of a study that the points do not depend on. Any other, and so any new one, is part of their key."""
+_OF_THE_POINTS = set(Study.model_fields) - _OF_THE_FITS
 
 
 def select_points(study: Study, table: Table) -> Points:
-    key = digest(study.model_dump_json(exclude=_OF_THE_FITS), table.identity)
+    key = digest(study.model_dump_json(include=_OF_THE_POINTS), table.identity)
     nbytes = len(table.frame) * 8 * (len(study.x) + 4 + (study.group is not None))
 
     def select() -> Points:
