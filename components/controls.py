@@ -51,18 +51,20 @@ class LabelledControl(Control):
 
 
 def slider(
-    name: str, label: str, value: Getter, change: Change, readout: Getter, *, ends: bool = False, **more: Any
+    name: str, label: str | Getter, value: Getter, change: Change, readout: Getter, *, ends: bool = False, **more: Any
 ) -> Component:
     """Return a slider with its caption. With `ends` it has two thumbs."""
     number = int if isinstance(more.setdefault("step", 1), int) else Number
-    make: Callable[..., Any] = partial(dmc.Slider, thumbLabel=label)
+    make: Callable[..., Any] = dmc.Slider
     if ends:
         labels = {"thumbFromLabel": f"{label} start", "thumbToLabel": f"{label} end"}
         make = partial(dmc.RangeSlider, value=[0, 1], minRange=0, **labels)
+    else:
+        more["thumbLabel"] = label
     value_type = tuple[int, int] if ends else number
     track = Control("slider", name, make, value_type, change, value=value, updatemode="drag", **more)
     caption = [
-        html.Span(label),
+        Part(f"{name}-label", html.Span, children=label) if callable(label) else html.Span(label),
         Part(f"{name}-readout", html.Output, children=lambda context: show_numbers(readout(context))),
     ]
     return html.Div([html.Div(caption, className="slider-caption"), track], className="slider", **data(slider=name))

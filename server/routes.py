@@ -1,4 +1,4 @@
-"""The plain routes, for uploads and exports, and the form of every refusal. Nothing about a visitor is kept."""
+"""The plain routes, for uploads, exports and exercises, and the form of every refusal. Nothing about a visitor is kept."""
 
 import shutil
 from collections.abc import Callable
@@ -18,7 +18,9 @@ from leastwise.server.gateway import MAX_REQUEST_BYTES, file_too_large
 from leastwise.server.lanes import Lanes
 from leastwise.server.scratch import scratch_folder
 from leastwise.settings import Settings
-from leastwise.study.link import MAX_LINK_LENGTH, encode
+from leastwise.study.attempt import present
+from leastwise.study.link import MAX_LINK_LENGTH, decode, encode
+from leastwise.study.model import Study
 from leastwise.study.record import FrozenRecord
 from leastwise.study.saved import read_study_file
 from leastwise.study.tables import adopt, table_store
@@ -26,6 +28,10 @@ from leastwise.study.tables import adopt, table_store
 
 def open_study_file(path: Path) -> str:
     return encode(adopt(*read_study_file(path)))
+
+
+def present_link(link: str) -> str:
+    return present(decode(link, Study))
 
 
 def install_routes(server: Flask, settings: Settings, lanes: Lanes) -> None:
@@ -57,6 +63,10 @@ def install_routes(server: Flask, settings: Settings, lanes: Lanes) -> None:
             abort(404, "There is no such export.")
         name, content = lanes.run("background", export_link, _read_link(), kind)
         return Response(content, mimetype="application/octet-stream", headers={"X-File-Name": quote(name)})
+
+    @api.post("/exercise")
+    def present_exercise() -> Response:
+        return _json(to_json({"link": lanes.run("background", present_link, _read_link())}))
 
     def health() -> Response:
         return Response("ok\n", mimetype="text/plain")

@@ -44,6 +44,6 @@ dash_clientside.leastwise = { onControl, onGesture, onReply, onAhead, onOpen: op
 
 const redraw = () => document.body.matches(".ready") && (forgetFrames(), request());
 const page = document.documentElement;
-page.classList.toggle("projector", Boolean(sessionStorage.projector) && location.pathname.includes("/lessons"));
+page.classList.toggle("projector", Boolean(sessionStorage.projector) && /\/(lessons|exercise)/.test(location.pathname));
 new MutationObserver(redraw).observe(page, { attributeFilter: ["class", "data-mantine-color-scheme"] });
 narrow.addEventListener("change", redraw);

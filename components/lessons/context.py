@@ -2,24 +2,19 @@
 
 from typing import Any, ClassVar
 
-from leastwise.components.context import Context, Session
+from leastwise.components.context import Context
 from leastwise.components.lessons.lesson import Lesson, Shown
-from leastwise.components.lessons.sharing import Address
+from leastwise.components.lessons.sharing import SharingSession
 from leastwise.components.markup import render_parts
 from leastwise.lazy import lazy
 from leastwise.report.figures.parts import Figure
 from leastwise.server.lanes import Lane
 
 
-class LessonSession(Session):
-    address: Address | None = None
-    """Where the visitor is, while the dialog with the QR code is open."""
-
-
-class LessonContext(Context[Any, LessonSession]):
+class LessonContext(Context[Any, SharingSession]):
     """Each lesson has a subclass that names it."""
 
-    session_type = LessonSession
+    session_type = SharingSession
     lesson: ClassVar[Lesson[Any]]
 
     @property

@@ -9,12 +9,17 @@ import numpy as np
 from dash import get_relative_path, html
 from dash.development.base_component import Component
 
-from leastwise.components.controls import button, dialog, plain_button
-from leastwise.components.edits import Action, Edit
+from leastwise.components.edits import Edit
 from leastwise.components.lessons.context import LessonContext
 from leastwise.components.lessons.course import LESSONS
 from leastwise.components.lessons.lesson import Lesson, Step
-from leastwise.components.lessons.sharing import share_panel
+from leastwise.components.lessons.sharing import (
+    SHARE_EDITS,
+    class_tools,
+    projector_button,
+    restart_button,
+    share_dialog,
+)
 from leastwise.components.markup import render
 from leastwise.components.page import Page
 from leastwise.components.parts import Panel, Part, aria, own_component
@@ -37,7 +42,7 @@ def index_layout() -> list[Component]:
     ]
     cards = [html.Li(_card(number, lesson)) for number, lesson in enumerate(LESSONS.values(), 1)]
     main = html.Main([html.Header(top), html.Ol(cards, className="course")], className="lesson")
-    return frame("Lessons", main, [_projector()])
+    return frame("Lessons", main, [projector_button()])
 
 
 def _lesson_page(lesson: Lesson[Any]) -> Page:
@@ -46,7 +51,7 @@ def _lesson_page(lesson: Lesson[Any]) -> Page:
 
     ThisLesson.lesson = lesson
     body = [*map(_step, lesson.steps), _panel("credit", "hint")]
-    restart = button("reset", "Start again", lambda state, _: lesson.opening, icon="undo", className="compact")
+    restart = restart_button("reset", lambda _: lesson.opening)
     workbench = Part(
         "workbench",
         html.A,
@@ -65,7 +70,7 @@ def _lesson_page(lesson: Lesson[Any]) -> Page:
         actions: list[Any] = [html.Nav(arrows, className="pager", **aria(label="Lessons")), workbench]
         top = html.Header([html.Div(title), html.Div(actions, className="row")])
         ends = html.Nav([_onward(before, "Previous"), _onward(after, "Next")], className="onward")
-        tools = [restart, _projector(), plain_button("Share", "code", "share", className="compact")]
+        tools = class_tools(restart)
         return frame("Lessons", html.Div([html.Main([top, *body, ends], className="lesson"), _SHARE]), tools)
 
     path, title, content = f"/lessons/{lesson.name}", f"{lesson.title} · Leastwise", [body, restart, workbench, _SHARE]
@@ -76,19 +81,10 @@ def _panel(name: str, className: str = "") -> Panel:
     return Panel(name, lambda lesson: lesson.panels.get(name, ""), className)
 
 
-def _share_code(lesson: LessonContext) -> str:
-    return share_panel(lesson.session.address, encode(lesson.state)) if lesson.session.address else ""
-
-
-_SHARE = dialog("share", "Share this lesson as it is now", Panel("share_code", _share_code))
-_SHARED_EDITS = {
-    "set": Edit(lambda state, fields: state.check({**dict(state), **fields}), dict[str, Any]),
-    "share": Action(lambda lesson, address: lesson.remember(address=address), str | None, "slow"),
+_SHARE = share_dialog("Share this lesson as it is now", lambda lesson: encode(lesson.state))
+_SHARED_EDITS = SHARE_EDITS | {
+    "set": Edit(lambda state, fields: state.check({**dict(state), **fields}), dict[str, Any])
 }
-
-
-def _projector() -> Component:
-    return plain_button("Projector", "screen", "projector", className="compact projector-switch")
 
 
 def _address(lessons: Sequence[Lesson]) -> str:

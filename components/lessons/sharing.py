@@ -1,11 +1,17 @@
-"""The link and QR code that take a room to the lecturer's present state."""
+"""What a lesson or an exercise has for a room: the projector view, "Start again", and a link with its QR code."""
 
-from typing import Annotated, TypeAlias
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
 from urllib.parse import urlsplit
 
+from dash.development.base_component import Component
 from pydantic import AfterValidator, Field
 
+from leastwise.components.context import Session
+from leastwise.components.controls import Control, button, dialog, plain_button
+from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
+from leastwise.components.parts import Panel
 from leastwise.server.guards import is_loopback
 
 
@@ -19,7 +25,38 @@ Address: TypeAlias = Annotated[str, Field(max_length=500, pattern=r'^https?://[!
 """A page's address with no fragment. The browser has to send it: behind a proxy, the server cannot know it."""
 
 
-def share_panel(address: str, link: str) -> str:
+class SharingSession(Session):
+    address: Address | None = None
+    """Where the visitor is, while the dialog with the QR code is open."""
+
+
+SHARE_EDITS: dict[str, Edit] = {
+    "share": Action(lambda context, address: context.remember(address=address), str | None, "slow")
+}
+
+
+def share_dialog(title: str, link: Callable[[Any], str]) -> Component:
+    """Return the dialog with the QR code. `link` gives the fragment of its address from the page's context."""
+
+    def code(context: Any) -> str:
+        return _share_panel(context.session.address, link(context)) if context.session.address else ""
+
+    return dialog("share", title, Panel("share_code", code))
+
+
+def restart_button(name: str, opening: Callable[[Any], Any]) -> Control:
+    return button(name, "Start again", lambda state, _: opening(state), icon="undo", className="compact")
+
+
+def projector_button() -> Component:
+    return plain_button("Projector", "screen", "projector", className="compact projector-switch")
+
+
+def class_tools(restart: Control) -> list[Component]:
+    return [restart, projector_button(), plain_button("Share", "code", "share", className="compact")]
+
+
+def _share_panel(address: str, link: str) -> str:
     import segno
 
     url, host = f"{address}#{link}", urlsplit(address).hostname or ""

@@ -131,7 +131,7 @@ def _member(chosen: Model, family: Model) -> Model:
     return chosen if chosen.setting == family.setting else family
 
 
-def _is_typed(workbench: Workbench) -> bool:
+def is_typed(workbench: Workbench) -> bool:
     """Return whether the model is edited as a formula, and not by controls of its own."""
     model = workbench.study.fit.resolved
     return model.has_formula and model.setting is None and not workbench.assembly
@@ -148,7 +148,7 @@ def _too_few_rows(workbench: Workbench) -> str:
 _CHIPS = {key: kind.symbol for key, kind in loss_kinds().items()}
 _OFFERED = {model.entry[0]: model for model in offered_models()}
 _FAMILIES = {model.setting.name: (model, model.setting) for model in _OFFERED.values() if model.setting}
-_MODEL = select(
+MODEL = select(
     "model", "Model", _chosen_model, Action(_choose_model), data=_models(), maxDropdownHeight=380, className="grow"
 )
 _FIND = button(
@@ -159,29 +159,16 @@ _FIND = button(
     size="sm",
     **data(reveal="tabs"),
 )
-
-FIT_CONTROLS = [
-    Panel("fits", _list_fits, edits={"active": Edit(_activate_fit, int), "remove-fit": Edit(_remove_fit, int)}),
-    html.Div([_MODEL, _FIND], className="row bottom"),
-    *(_family_slider(*family) for family in _FAMILIES.values()),
-    TOLERANCE_CONTROLS,
-    when(
-        "formula",
-        _is_typed,
-        text(
-            "formula",
-            "Formula",
-            lambda workbench: workbench.study.fit.formula(workbench.study.x),
-            type_formula,
-            placeholder="A*exp(-x/tau) + c",
-            className="formula",
-        ),
-        FORMULA_AS_READ,
-    ),
-    ASSEMBLY,
-    *SMOOTHING,
-    SHARING,
-    PARAMETERS,
+FAMILY_SLIDERS = [_family_slider(*family) for family in _FAMILIES.values()]
+FORMULA_FIELD = text(
+    "formula",
+    "Formula",
+    lambda workbench: workbench.study.fit.formula(workbench.study.x),
+    type_formula,
+    placeholder="A*exp(-x/tau) + c",
+    className="formula",
+)
+METHODS = [
     when(
         "norms",
         lambda workbench: not (workbench.study.is_counted or workbench.study.fit.resolved.tolerance),
@@ -189,5 +176,18 @@ FIT_CONTROLS = [
         Panel("norms-refusal", _too_few_rows),
     ),
     *(_loss_slider(key, kind.setting) for key, kind in loss_kinds().items() if kind.setting),
+]
+
+FIT_CONTROLS = [
+    Panel("fits", _list_fits, edits={"active": Edit(_activate_fit, int), "remove-fit": Edit(_remove_fit, int)}),
+    html.Div([MODEL, _FIND], className="row bottom"),
+    *FAMILY_SLIDERS,
+    TOLERANCE_CONTROLS,
+    when("formula", is_typed, FORMULA_FIELD, FORMULA_AS_READ),
+    ASSEMBLY,
+    *SMOOTHING,
+    SHARING,
+    PARAMETERS,
+    *METHODS,
 ]
 ADD_FIT = button("add-fit", "Keep this fit and add another", _add_fit, icon="plus")

@@ -51,17 +51,18 @@ def _end_field(name: str, label: str, end: int) -> Any:
     )
 
 
+RANGE_SLIDER = slider(
+    "window",
+    "Window",
+    lambda workbench: _thumbs(workbench.study, workbench.run.points),
+    _slide,
+    lambda workbench: window_label(workbench.run.points.x_axis, workbench.study.fit.window),
+    ends=True,
+    min=0,
+    max=lambda workbench: max(len(workbench.run.points.stops) - 1, 1),
+    disabled=lambda workbench: len(workbench.run.points.stops) < 2,
+)
 WINDOW_CONTROLS = [
-    slider(
-        "window",
-        "Window",
-        lambda workbench: _thumbs(workbench.study, workbench.run.points),
-        _slide,
-        lambda workbench: window_label(workbench.run.points.x_axis, workbench.study.fit.window),
-        ends=True,
-        min=0,
-        max=lambda workbench: max(len(workbench.run.points.stops) - 1, 1),
-        disabled=lambda workbench: len(workbench.run.points.stops) < 2,
-    ),
+    RANGE_SLIDER,
     html.Div([_end_field("from", "From", 0), _end_field("to", "To", -1)], className="pair"),
 ]

@@ -1,0 +1,1 @@
+"""The page at which students work a study that a lecturer has presented."""
