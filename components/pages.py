@@ -5,12 +5,13 @@ from typing import Any
 
 from dash import dcc, get_relative_path, html, register_page
 
+from leastwise.components.exercise.layout import EXERCISE
 from leastwise.components.lessons.layout import LESSON_PAGES, index_layout
 from leastwise.components.page import Page
 from leastwise.components.shell import frame
 from leastwise.components.workbench.layout import WORKBENCH
 
-LIVE_PAGES = {page.path: page for page in (WORKBENCH, *LESSON_PAGES.values())}
+LIVE_PAGES = {page.path: page for page in (WORKBENCH, EXERCISE, *LESSON_PAGES.values())}
 
 
 def register_pages() -> None:

@@ -1,4 +1,4 @@
-"""The plain routes, for uploads, exports and exercises, and the form of every refusal. Nothing about a visitor is kept."""
+"""The routes for uploads, exports and exercises, and the form of every refusal. Nothing about a visitor is kept."""
 
 import shutil
 from collections.abc import Callable

@@ -18,7 +18,7 @@ from leastwise.components.parts import Panel, Part, Plot, when
 from leastwise.components.shell import frame
 from leastwise.components.workbench.context import view_field
 from leastwise.components.workbench.fits import FAMILY_SLIDERS, FORMULA_FIELD, METHODS, MODEL, is_typed
-from leastwise.components.workbench.stage import LOG_SWITCHES, POINT_EDITS, RESET_POINTS, can_drag, drawn_bands
+from leastwise.components.workbench.stage import LOG_SWITCHES, POINT_EDITS, can_drag, drawn_bands
 from leastwise.components.workbench.window import RANGE_SLIDER
 from leastwise.data.store import MissingTable
 from leastwise.report.figures.by_hand import YOURS, exercise_figure, your_pen
@@ -139,13 +139,12 @@ _INPUTS = [
 _BUTTONS = [
     when("hides", lambda exercise: exercise.state.exercise.hide_fit, _REVEAL, className="contents"),
     _offered("log-axes", *LOG_SWITCHES),
-    when("changed", lambda exercise: exercise.offers("leave-out") or exercise.offers("drag"), RESET_POINTS),
 ]
 _PLOT = Plot(
     "plot",
     "The data, with the curves that may be seen and their residuals",
     _draw,
-    points=lambda exercise: "drag" if _drags(exercise) else "click" if exercise.offers("leave-out") else "none",
+    points=lambda exercise: "drag" if _drags(exercise) else "click" if exercise.offers("leave-out") else None,
 )
 _BOARD = [
     html.Div(_PLOT, className="figures"),

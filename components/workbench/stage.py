@@ -13,6 +13,7 @@ from leastwise.components.edits import Action, Edit, Number
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Part, Plot, aria, when
 from leastwise.components.workbench.context import Workbench, table_of, view_field, x_axis_of
+from leastwise.components.workbench.notes import NOTES
 from leastwise.components.workbench.parameters import start_trace
 from leastwise.components.workbench.results import refusal_message
 from leastwise.components.workbench.session import Tool
@@ -138,7 +139,7 @@ def _surface_hint(workbench: Workbench) -> str:
     return f"{workbench.focus.label} is drawn. {hint}" if len(workbench.run.fitted) > 1 else hint
 
 
-def _can_drag(workbench: Workbench) -> bool:
+def can_drag(workbench: Workbench) -> bool:
     return workbench.refusal is not None or not why_fixed(workbench.study, workbench.run.drawn)
 
 
@@ -152,17 +153,17 @@ def _gripped(workbench: Workbench) -> str:
     tool = workbench.tool
     if _is_surface(workbench):
         return "click"
-    return "parts" if tool == "part" else "drag" if tool == "point" and _can_drag(workbench) else "click"
+    return "parts" if tool == "part" else "drag" if tool == "point" and can_drag(workbench) else "click"
 
 
 def _hint(workbench: Workbench) -> str:
     tool = workbench.tool
     if tool == "part":
         return _part_hint(workbench)
-    return _TOOLS[tool] if tool != "point" or _can_drag(workbench) else "Click a point to leave it out"
+    return _TOOLS[tool] if tool != "point" or can_drag(workbench) else "Click a point to leave it out"
 
 
-def _bands(workbench: Workbench) -> Bands:
+def drawn_bands(workbench: Workbench) -> Bands:
     with contextlib.suppress(NotYetError):
         workbench.wait_for_band()
         return workbench.report.bands
@@ -177,7 +178,7 @@ def _draw(workbench: Workbench) -> Figure:
         workbench.remember(drawn_source="")
         return message_figure(refusal_message(workbench), theme)
     workbench.remember(drawn_source=source.key)
-    figure = study_figure(workbench.run, theme, bands=_bands(workbench), handles=tool == "part")
+    figure = study_figure(workbench.run, theme, bands=drawn_bands(workbench), handles=tool == "part")
     if shows_surface(workbench.run):
         return figure
     figure["data"] += start_trace(workbench.run, theme)
@@ -195,7 +196,7 @@ def _draw(workbench: Workbench) -> Figure:
 
 
 def _legend(workbench: Workbench) -> str:
-    bands = band_legend(workbench.run, _bands(workbench))
+    bands = band_legend(workbench.run, drawn_bands(workbench))
     theme, subfit = workbench.request.theme, edited_subfit(workbench.run)
     has_baseline = subfit and BASELINE in subfit.result.specification.model.summands
     return render(
@@ -237,10 +238,10 @@ _TOOL_BUTTONS = [
     when("part-tool", lambda workbench: workbench.assembly, _tool_button("part"), className="contents part-tool"),
     *(_tool_button(tool) for tool in ("point", "lasso", "zoom")),
 ]
+LOG_SWITCHES = [switch(f"log-{side}", f"Log {side}", *view_field(f"log_{side}"), size="xs") for side in "xy"]
 _TOOLBAR = [
     html.Div(_TOOL_BUTTONS, className="toggle-group", role="group"),
-    switch("log-x", "Log x", *view_field("log_x"), size="xs"),
-    switch("log-y", "Log y", *view_field("log_y"), size="xs"),
+    *LOG_SWITCHES,
     when(
         "reversible",
         _is_reversible,
@@ -304,6 +305,7 @@ _ABOVE = [
 ]
 STAGE = [
     UNREAD_FILE,
+    NOTES,
     html.Div(_ABOVE, className="above-plot"),
     html.Div(_PLOTS, className="main-plots"),
     Panel("notice", lambda workbench: render("notice", message=workbench.session.notice)),

@@ -6,6 +6,7 @@ from leastwise.components.controls import plain_button, text
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, view_field
+from leastwise.components.workbench.notes import EXERCISE_EDITOR
 from leastwise.components.workbench.tabs.code import CODE
 from leastwise.errors import InputError
 from leastwise.report.exports.equations import LANGUAGES, equation_as
@@ -47,6 +48,7 @@ _BUTTONS = [
 CONTENT = [
     html.Div(_LABELS, className="fields"),
     html.Div(_BUTTONS, className="row"),
+    EXERCISE_EDITOR,
     *CODE,
     Panel("equations", _equations),
 ]
