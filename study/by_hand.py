@@ -93,12 +93,17 @@ class Family:
         draws = [{name: chance.choice(each) for name, each in choices.items()} for _ in range(_DRAWS)]
         return max(draws, key=self._share_in_view)
 
+    @np.errstate(all="ignore")
     def _share_in_view(self, tracks: Mapping[str, Track]) -> float:
-        """Return how much of the starting curve is among the points' heights; less than 0 if its error is undefined."""
+        """Return how much of the starting curve is among the points' heights.
+
+        It counts for less if it is nearly flat, when some sliders may do nothing, or if its error is undefined.
+        """
         start, y = self.best | {name: track.start for name, track in tracks.items()}, self.result.sample.y
         heights = self._heights(start)
         share = min(float(np.mean((heights >= y.min()) & (heights <= y.max()))), 0.7)
-        return share - (not math.isfinite(minimised_error(self.result_at(start))))
+        is_flat = not np.ptp(heights) >= np.ptp(self._heights(self.best)) / 4
+        return share - is_flat / 2 - (not math.isfinite(minimised_error(self.result_at(start))))
 
     @lazy
     def _places(self) -> Predictors:

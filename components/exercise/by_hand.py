@@ -1,7 +1,6 @@
 """The sliders with which a student moves the parameters, their formula, and how near the student has come."""
 
 import math
-import re
 from typing import Any
 
 from leastwise.components.context import NothingToShowError
@@ -10,8 +9,7 @@ from leastwise.components.edits import Action
 from leastwise.components.exercise.context import SLIDER, ExerciseContext
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.fitting.equation import number
-from leastwise.fitting.formula.mathml import reading
+from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.result import Result
 from leastwise.report.numbers import show
 from leastwise.report.sections.errors import METRIC_NAMES
@@ -23,7 +21,7 @@ _MEASURES = {1: "e1", 2: "e2", math.inf: "einf"}
 def _stated(value: float, track: Track, more_digits: int = 0) -> str:
     """Return a value to the last digit that a step of its slider changes, or to some more."""
     rounded = round(value, track.decimals + more_digits)
-    return show(rounded, 13)
+    return show(rounded, max(math.floor(math.log10(abs(rounded) or 1)) + 1 + track.decimals + more_digits, 1))
 
 
 def _slider(place: int) -> Any:
@@ -49,18 +47,16 @@ def _slider(place: int) -> Any:
 
 
 def _formula(exercise: ExerciseContext) -> str:
-    hand = exercise.by_hand
-    result, origin = hand.family.result, hand.family.origin
-    model = result.specification.model
-    text = model.expression(["x"]) if model.direct else result.curve.formula
-    if origin:
-        text = re.sub(r"\bx\b", f"(x {'-' if origin > 0 else '+'} {number(abs(origin))})", text)
+    family = exercise.by_hand.family
+    result, model = family.result, family.result.specification.model
+    calendar = next(iter(result.conversion.calendars.values()), None)
     return render(
         "exercise/formula",
-        mathml=reading(text, [*result.sample.predictors]).mathml if len(hand.values) > model.direct else "",
-        meanings={name: meaning for name, meaning in model.meanings.items() if name in hand.tracks},
+        mathml=translate(model.parsed(list(result.sample.predictors)), "mathml"),
+        counted=calendar.describe() if calendar else family.origin and exercise.state.x[0],
+        origin=family.origin,
+        meanings={name: meaning for name, meaning in model.meanings.items() if name in exercise.by_hand.tracks},
         fixed=result.specification.options.fixed,
-        calendars=list(result.conversion.calendars.values()),
     )
 
 
@@ -73,23 +69,27 @@ def _measure(result: Result) -> tuple[str, str]:
     return (name, result.specification.y_unit) if result.tangent().sigma is None else (f"{name}, weighted", "")
 
 
+def _errors(exercise: ExerciseContext) -> dict[str, Any]:
+    """Return the student's error and, once the fit may be seen, the least. That of an exact fit is 0."""
+    best, error = exercise.by_hand.family.result, minimised_error(exercise.by_hand.result)
+    least = least if (least := minimised_error(best)) > 1e4 * best.tangent().rounding else 0.0
+    return {"error": error if math.isfinite(error) else None, "least": None if exercise.state.is_hidden else least}
+
+
+def _score(exercise: ExerciseContext) -> str:
+    return render("exercise/score", measure=_measure(exercise.by_hand.family.result), **_errors(exercise))
+
+
 def comparison(exercise: ExerciseContext) -> str:
-    """Give the student's error and, once the fit may be seen, their parameters beside the best ones."""
+    """Once the fit may be seen, give the student's parameters beside the best ones."""
     hand = exercise.by_hand
-    best, shown = hand.family.result, not exercise.state.is_hidden
     rows = [
-        (name, best.units[name], _stated(hand.values[name], track), _stated(hand.family.best[name], track, 1))
-        for name, track in hand.tracks.items()
+        (name, hand.family.result.units[name], _stated(hand.values[name], on), _stated(hand.family.best[name], on, 1))
+        for name, on in hand.tracks.items()
     ]
-    error, least = minimised_error(hand.result), minimised_error(best)
-    return render(
-        "exercise/comparison",
-        error=error if math.isfinite(error) else None,
-        measure=_measure(best),
-        best={"error": least, "rows": rows} if shown else None,
-        is_exact=least <= 1e4 * best.tangent().rounding,
-    )
+    return render("exercise/comparison", rows=rows, **_errors(exercise))
 
 
+SCORE = Panel("score", _score, "score")
 FORMULA = Panel("by-hand-formula", _formula, "by-hand-formula", at_rest=True)
 SLIDERS = [_slider(place) for place in range(MAX_SLIDERS)]

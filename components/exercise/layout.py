@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from leastwise.components.controls import Control, options, select
 from leastwise.components.edits import Edit
-from leastwise.components.exercise.by_hand import FORMULA, SLIDERS, comparison
+from leastwise.components.exercise.by_hand import FORMULA, SCORE, SLIDERS, comparison
 from leastwise.components.exercise.context import ExerciseContext
 from leastwise.components.lessons.sharing import SHARE_EDITS, class_tools, restart_button, share_dialog
 from leastwise.components.markup import render
@@ -24,7 +24,6 @@ from leastwise.data.store import MissingTable
 from leastwise.report.figures.by_hand import YOURS, exercise_figure, your_pen
 from leastwise.report.figures.parts import Figure, message_figure
 from leastwise.report.prose import prose
-from leastwise.report.sections.errors import METRIC_NAMES
 from leastwise.report.theme import group_colour
 from leastwise.study.attempt import Attempt, AttemptLink, attempt_link, read_attempt
 from leastwise.study.by_hand import why_not_by_hand
@@ -68,6 +67,7 @@ def _words(exercise: ExerciseContext) -> str:
     return render(
         "exercise/words",
         notes=prose(exercise.state.notes),
+        is_brief=len(exercise.state.notes) < 200 and "\n" not in exercise.state.notes.strip(),
         sliders=exercise.has_sliders,
         hidden=exercise.state.is_hidden,
         clicks=exercise.offers("leave-out"),
@@ -109,8 +109,7 @@ def _findings(exercise: ExerciseContext) -> str:
     if exercise.has_sliders:
         return comparison(exercise)
     reason = why_not_by_hand(exercise.focus.subfit) if exercise.offers("parameters") else ""
-    names = {key: METRIC_NAMES[key] for key in ("e1", "e2", "einf")}
-    return render("exercise/fits", report=exercise.report, hidden=exercise.state.is_hidden, reason=reason, names=names)
+    return render("exercise/fits", report=exercise.report, hidden=exercise.state.is_hidden, reason=reason)
 
 
 def _curves(exercise: ExerciseContext) -> list[dict[str, str]]:
@@ -141,24 +140,21 @@ _BUTTONS = [
     _offered("log-axes", *LOG_SWITCHES),
 ]
 _PLOT = Plot(
-    "plot",
+    "exercise-plot",
     "The data, with the curves that may be seen and their residuals",
     _draw,
     points=lambda exercise: "drag" if _drags(exercise) else "click" if exercise.offers("leave-out") else None,
 )
+_DESK = [
+    html.Div(_INPUTS, className="inputs"),
+    FORMULA,
+    html.Div(SLIDERS, className="inputs by-hand"),
+    html.Div(_BUTTONS, className="buttons"),
+    Panel("findings", _findings, "findings"),
+]
 _BOARD = [
-    html.Div(_PLOT, className="figures"),
-    Panel("legend", _legend, "key"),
-    html.Div(
-        [
-            html.Div(_INPUTS, className="inputs"),
-            FORMULA,
-            html.Div(SLIDERS, className="inputs by-hand"),
-            Panel("findings", _findings, "findings"),
-            html.Div(_BUTTONS, className="buttons"),
-        ],
-        className="desk",
-    ),
+    html.Div([SCORE, _PLOT, Panel("exercise-legend", _legend)], className="watch"),
+    html.Div(_DESK, className="desk"),
 ]
 _WORKBENCH = Part(
     "workbench",

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from leastwise.fitting.result import Result
 from leastwise.report.figures.curves import Bands, trace_function
 from leastwise.report.figures.parts import Figure, curve
@@ -11,6 +9,7 @@ from leastwise.report.figures.residuals import residual_traces
 from leastwise.report.figures.scene import study_scene
 from leastwise.report.figures.study import study_figure
 from leastwise.report.theme import Pen, Theme
+from leastwise.study.preparing.stretches import limits
 from leastwise.study.subfits import StudyRun
 
 YOURS = "Your curve"
@@ -28,7 +27,7 @@ def exercise_figure(run: StudyRun, theme: Theme, *, hidden: bool, yours: Result 
     if yours is None or run.focus is None:
         return figure
     scene, pen = study_scene(shown), your_pen(theme)
-    drawn = trace_function(lambda x: yours.predict(run.points.x_axis.values(x)), -np.inf, np.inf, scene)
+    drawn = trace_function(lambda x: yours.predict(run.points.x_axis.values(x)), *limits(run.focus.fit.window), scene)
     own = replace(run, subfits=(replace(run.focus, answers=(yours,)),))
     (residuals, *_), scale = residual_traces(own, scene, theme)
     marker = residuals["marker"] | {"color": pen.colour, "symbol": "diamond"}

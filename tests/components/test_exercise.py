@@ -48,7 +48,7 @@ def numbers(markup):
 
 
 def traces(seen):
-    return {trace["uid"]: trace for trace in seen.figures["plot"]["data"]}
+    return {trace["uid"]: trace for trace in seen.figures["exercise-plot"]["data"]}
 
 
 def test_a_student_sees_their_own_curve_residuals_and_error_and_then_the_best():
@@ -57,10 +57,12 @@ def test_a_student_sees_their_own_curve_residuals_and_error_and_then_the_best():
     misses = Y - c0 - c1 * X
     assert traces(moved)["yours"]["y"] == approx(c0 + c1 * traces(moved)["yours"]["x"])
     assert traces(moved)["misses"]["y"] == approx(misses, abs=1e-6)
-    assert numbers(moved.panels["findings"]) == approx([np.sqrt(np.mean(misses**2))], rel=1e-3)
+    assert numbers(moved.panels["score"]) == approx([np.sqrt(np.mean(misses**2))], rel=1e-3)
     revealed, line = work(moved.link, ("reveal", 1)), np.polyfit(X, Y, 1)
     least = np.std(Y - np.polyval(line, X))
-    assert numbers(revealed.panels["findings"])[1:] == approx([least, c0, line[1], c1, line[0]], rel=1e-3)
+    assert numbers(revealed.panels["score"] + revealed.panels["findings"])[1:] == approx(
+        [least, c0, line[1], c1, line[0]], rel=1e-3
+    )
     assert {"fit0", "yours"} <= set(traces(revealed))
 
 
@@ -128,7 +130,9 @@ def test_what_is_gone_from_the_store_is_said_to_be():
     link = presented(Study(source=source, x=["x"], y="y"))
     assert read_attempt(link).source.upload == ""
     table_store()._storage.remove([f"{source.key}.table"])
-    assert "no longer on this server" in work(link).figures["plot"]["layout"]["annotations"][0]["text"].replace("<br>", " ")
+    assert "no longer on this server" in work(link).figures["exercise-plot"]["layout"]["annotations"][0][
+        "text"
+    ].replace("<br>", " ")
     assert table_store().clear()
     gone = work(link)
     assert (gone.link, gone.figures) == (link, {})
