@@ -144,7 +144,7 @@ class Plot(Part):
         draw: Callable[[Any], Figure],
         className: str = "",
         *,
-        points: str | Callable[[Any], str] | None = None,
+        points: str | Callable[[Any], str | None] | None = None,
         **gestures: Edit,
     ) -> None:
         """`gestures` are any of `pick`, `lasso` and `zoom`. `points` is "drag" or "click" if points can be edited."""

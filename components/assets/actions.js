@@ -2,7 +2,7 @@
 import { toClipboard } from "../report/clipboard.js";
 import { download, uploadText } from "./files.js";
 import { edit, isUnanswered, redo, settledLink, undo } from "./gate.js";
-import { root, showProblem } from "./network.js";
+import { keepFetching, root, showProblem } from "./network.js";
 
 const element = (id) => document.getElementById(id);
 const actions = {
@@ -13,7 +13,18 @@ const actions = {
   chooseFile: () => element("file").click(),
   usePasted: () => uploadText(element("pasted").value),
   fetchChart: () => (edit("owid", element("chart").value), actions.closeDialog()),
-  copyLink: () => settledLink().then(() => copy(location.href, "Link copied")),
+  async copyLink(url) {
+    await settledLink();
+    const isLoopback = /^((.+\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/.test(location.hostname);
+    const warning = `. It opens only on this computer, since ${location.hostname} is a loopback address. For other devices, start Leastwise with --host 0.0.0.0 and open it by its address on the network.`;
+    await copy(url ?? location.href, `Link copied${isLoopback ? warning : ""}`);
+  },
+  async present() {
+    const body = JSON.stringify({ link: await settledLink() });
+    const { link } = await (await keepFetching(new URL("api/exercise", root), { method: "POST", body })).json();
+    sessionStorage.projector = true;
+    location.assign(new URL(`exercise#${link}`, root));
+  },
   dialog: (id) => element(id).showModal(),
   closeDialog: () => document.querySelector("dialog[open]").close(),
   projector: () => (sessionStorage.projector = document.documentElement.classList.toggle("projector") || ""),
@@ -27,7 +38,7 @@ function copy(text, message = "Copied with all digits", html = "") {
   if (!toClipboard(text, html)) return;
   const toast = Object.assign(element("toast"), { textContent: message, popover: "manual" });
   for (const shown of [false, true]) toast.togglePopover?.(shown); // The popover that was opened last lies on top.
-  toast.animate([{ opacity: 1 }, { opacity: 1, offset: 0.8 }, { opacity: 0 }], 1800);
+  toast.animate([{ opacity: 1 }, { opacity: 1, offset: 0.8 }, { opacity: 0 }], Math.max(1800, 50 * message.length));
 }
 
 addEventListener("click", async ({ target, detail: clicks }) => {

@@ -21,6 +21,7 @@ from leastwise.components.workbench.fits import FAMILY_SLIDERS, FORMULA_FIELD, M
 from leastwise.components.workbench.stage import LOG_SWITCHES, POINT_EDITS, can_drag, drawn_bands
 from leastwise.components.workbench.window import RANGE_SLIDER
 from leastwise.data.store import MissingTable
+from leastwise.fitting.severity import Severity, of_severity
 from leastwise.report.figures.by_hand import YOURS, exercise_figure, your_pen
 from leastwise.report.figures.parts import Figure, message_figure
 from leastwise.report.prose import prose
@@ -104,12 +105,17 @@ def _legend(exercise: ExerciseContext) -> str:
 
 
 def _findings(exercise: ExerciseContext) -> str:
+    """Of the notes on a fit, only those that make its numbers unusable are shown. The rest is for students to find."""
     if problem := _problem(exercise):
         return "" if exercise.refusal else render("refusal", message=problem)
+    focus, hidden = exercise.focus, exercise.state.is_hidden
+    faults = [] if hidden else of_severity(focus.result.notes, Severity.FAULT)
     if exercise.has_sliders:
-        return comparison(exercise)
-    reason = why_not_by_hand(exercise.focus.subfit) if exercise.offers("parameters") else ""
-    return render("exercise/fits", report=exercise.report, hidden=exercise.state.is_hidden, reason=reason)
+        found = comparison(exercise)
+    else:
+        reason = why_not_by_hand(focus.subfit) if exercise.offers("parameters") else ""
+        found = render("exercise/fits", report=exercise.report, hidden=hidden, reason=reason)
+    return found + "".join(render("refusal", message=fault) for fault in faults)
 
 
 def _curves(exercise: ExerciseContext) -> list[dict[str, str]]:
