@@ -144,7 +144,7 @@ def test_a_study_that_cannot_be_an_exercise_is_refused():
         presented("yield")
     with pytest.raises(InputError, match="No points to fit"):
         presented(example_study("brunton-kutz").with_fit(window=(50, 60)))
-    assert "Fit" in work(presented("yield", controls=["degree"], hide_fit=False)).panels["findings"]
+    assert "Least squares" in work(presented("yield", controls=["degree"], hide_fit=False)).panels["findings"]
 
 
 def test_the_workbench_edits_and_shows_the_title_and_the_notes():
