@@ -17,7 +17,8 @@ ENV PATH=/opt/leastwise/bin:$PATH \
     LEASTWISE_HOST=0.0.0.0 \
     LEASTWISE_ALLOWED_HOSTS=localhost \
     LEASTWISE_PORT=8050 \
-    LEASTWISE_STORE=/data
+    LEASTWISE_STORE=/data \
+    MPLCONFIGDIR=/tmp/matplotlib
 VOLUME /data
 EXPOSE 8050
 HEALTHCHECK --interval=30s --timeout=5s --start-period=20s \

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from leastwise.fitting.extensions import ResultExtensions
+from leastwise.fitting.extensions import FitExtensions, ResultExtensions
 
 if TYPE_CHECKING:
     from leastwise.data.reading.read import read_table as read_table
@@ -124,3 +125,14 @@ def _component_curves(result: "Result", x: Any) -> Any:
     from leastwise.fitting.inference.components import component_curves
 
     return pd.DataFrame(component_curves(result, x))
+
+
+@_method(FitExtensions)
+def _save_figure(fitted: "Result | GroupedResult", path: str | PathLike[str], **settings: Any) -> None:
+    """Save a figure for print as .pdf, .svg, .png or .html, by the path's ending.
+
+    It is one column wide unless told otherwise, as in `width=120, band="confidence", black_and_white=True`.
+    """
+    from leastwise.report.printing.results import save_result_figure
+
+    save_result_figure(fitted, path, settings)

@@ -17,7 +17,7 @@ from tests.client import Client
 from tests.server import Process, chromium_options, leastwise_server
 
 SIZES = (100, 10**4, 10**6)
-_EXPORTS = ("report", "workbook", "parameters", "data", "script", "code", "study", "figure")
+_EXPORTS = ("report", "workbook", "parameters", "data", "script", "code", "study", "figure-pdf", "figure-png")
 """Those that a plain line has."""
 HALL = "hall.test"
 _DRAWN = "() => document.querySelector('body.ready .plot .scatterlayer .trace') && performance.now() / 1000"

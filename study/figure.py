@@ -20,7 +20,7 @@ class FigureSettings(FrozenRecord):
         "fit", description="the points and curves, the answer against the range of x, or a parameter against the series"
     )
     trend: Name = Field("", description="the parameter or quantity of the trend, if not the one that varies most")
-    width: float = Field(WIDTHS["column"], ge=40, le=400, description="in mm")
+    width: float = Field(WIDTHS["column"], ge=40, le=400, description=f"in mm, or one of {', '.join(WIDTHS)}")
     height: float | None = Field(None, ge=30, le=400, description="in mm, if not as tall as the content needs")
     dpi: int = Field(600, ge=72, le=1200, description="dots per inch of a PNG file")
     font_size: float = Field(8.0, ge=4, le=36, description="in points")
@@ -47,6 +47,11 @@ class FigureSettings(FrozenRecord):
     equation: bool = Field(False, description="each curve's equation and R² in the legend")
     grid: bool = Field(False, description="grid lines")
     black_and_white: bool = Field(False, description="no colours")
+
+    @field_validator("width", mode="before")
+    @classmethod
+    def _named_width(cls, width: object) -> object:
+        return WIDTHS.get(width, width) if isinstance(width, str) else width
 
     @field_validator("x_limits", "y_limits")
     @classmethod

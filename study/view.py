@@ -20,6 +20,7 @@ SPREADS: dict[BarKind, str] = {"se": "standard error", "sd": "standard deviation
 SurfacePlot: TypeAlias = Literal["fitted", "contour", "3d"]
 """With two predictors: y against its fitted value, a contour map with the residuals, or the surface in 3D."""
 METHODS: tuple[Method, ...] = get_args(Method)
+BANDS = {"none": "None", "confidence": "Confidence", "prediction": "Prediction too"}
 CODE_LANGUAGES = {"c": "C", "javascript": "JavaScript", "matlab": "MATLAB", "r": "R"}
 
 
@@ -109,6 +110,11 @@ class View(FrozenRecord):
     @property
     def definitions(self) -> list[str]:
         return self.derived.splitlines()
+
+    @property
+    def prints_extrapolation(self) -> bool:
+        """Whether the printed curves go beyond the fitted x. Unless told, they do if they were extended."""
+        return self.extend_to is not None if self.figure.extrapolation is None else self.figure.extrapolation
 
     @property
     def has_questions(self) -> bool:

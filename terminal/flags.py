@@ -11,7 +11,7 @@ from leastwise.data.table import Reading, Table
 from leastwise.errors import InputError
 from leastwise.report.exports.registry import EXPORTS
 from leastwise.settings import load_settings
-from leastwise.study.axis import Axis, parse_number
+from leastwise.study.axis import parse_number
 from leastwise.study.edits.choices import choose_unit, choose_x, choose_y, with_series_of_y
 from leastwise.study.edits.defining import split_series
 from leastwise.study.edits.filtering import read_where
@@ -20,16 +20,16 @@ from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.model import TIME_UNITS, Between, Sigma, Study
 from leastwise.study.preparing.table import prepare_table
 from leastwise.study.presets import is_drawn_falling
-from leastwise.study.record import Range
 from leastwise.study.saved import SUFFIX, read_study_file
 from leastwise.study.tables import column_axis, describe
+from leastwise.terminal.figure import add_figure_flags, choose_figure
 from leastwise.terminal.fits import add_fit_flags, choose_fits, choose_what_y_is
 from leastwise.terminal.histogram import add_histogram_flags, asks_for_bins, choose_bins
 from leastwise.terminal.preparing import add_preparing_flags, choose_summaries, define_columns
 from leastwise.terminal.questions import add_question_flags, ask_questions
 from leastwise.terminal.series import add_series_flags, choose_shown, share_and_compare
 from leastwise.terminal.tolerance import add_tolerance_flags, choose_tolerance
-from leastwise.terminal.values import is_saved, only_given, read_pairs
+from leastwise.terminal.values import is_saved, only_given, read_pairs, read_range
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -66,6 +66,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_fit_flags(parser)
     add_tolerance_flags(parser)
     add_question_flags(parser)
+    add_figure_flags(parser)
 
     flag = parser.add_argument_group("files to write").add_argument
     for kind, export in EXPORTS.items():
@@ -110,18 +111,11 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     study = choose_shown(choose_summaries(study, table, flags, notes), table, flags)
     axis = column_axis(prepared, prepared.column(study.x[0]))
     for text in flags.leave_out_x or ():
-        study = leave_out_stretch(study, _stretch(text, axis))
+        study = leave_out_stretch(study, read_range("--leave-out-x", text, axis))
     falls = study.view.reverse_x if is_saved(flags) else is_drawn_falling(prepared, prepared.column(study.x[0]))
     study = study.with_view(reverse_x=falls if flags.reverse_x is None else flags.reverse_x)
-    study = choose_tolerance(choose_fits(study, table, flags, axis), flags)
+    study = choose_figure(choose_tolerance(choose_fits(study, table, flags, axis), flags), flags, axis)
     return ask_questions(share_and_compare(study, flags), flags, axis), table, notes
-
-
-def _stretch(text: str, axis: Axis) -> Range:
-    low, dots, high = text.partition("..")
-    if not dots:
-        raise InputError(f"--leave-out-x takes LOW..HIGH, of which one end may be empty, not “{text[:60]}”.")
-    return axis.parse(low), axis.parse(high)
 
 
 def _read(flags: Namespace) -> Table:

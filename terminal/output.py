@@ -1,10 +1,12 @@
 """What `leastwise fit` prints and saves."""
 
 import json
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from leastwise.data.storage.saving import save_file
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.report.exports.records import Extras, as_json
@@ -16,7 +18,6 @@ from leastwise.report.sections.lists import LIST_TITLES
 from leastwise.study.model import Study
 from leastwise.study.saved import SUFFIX
 from leastwise.terminal.batches import fit_once, watched_work
-from leastwise.terminal.files import save_file
 from leastwise.terminal.tolerance import wants_code
 from leastwise.terminal.windows import check_windows
 
@@ -59,15 +60,16 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
     printed = json.dumps(as_json(report, extras), allow_nan=False) if flags.json else as_text(report, extras)
     for kind in EXPORTS:
         if path := getattr(flags, f"save_{kind}", None):
-            _save(report, kind, path, list(map(Path, flags.files)))
+            _save(report, kind, path, flags)
+    _save_figures(report, flags)
     return printed
 
 
-def _save(report: Report, kind: str, path: Path, sources: list[Path]) -> None:
+def _save(report: Report, kind: str, path: Path, flags: Namespace) -> None:
     if kind == "study" and not path.name.lower().endswith(SUFFIX):
         raise InputError(f"A study is opened by its ending; end the name with {SUFFIX}.")
-    if kind != "study" and path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{path} is the file that was read; save under another name.")
+    if kind != "study":
+        _keep_the_sources(path, flags)
     try:
         name, content = export(report, kind)
     except OSError as error:
@@ -77,3 +79,21 @@ def _save(report: Report, kind: str, path: Path, sources: list[Path]) -> None:
             raise InputError("MATLAB needs a file for each curve; give --code matlab, and end the name with .zip.")
         raise InputError("This script needs files beside it, in a zip; end the name with .zip.")
     save_file(path, content)
+
+
+def _save_figures(report: Report, flags: Namespace) -> None:
+    if not flags.save_figure:
+        return
+    from leastwise.report.printing.files import save_figure
+
+    notes: dict[str, None] = {}
+    for path in flags.save_figure:
+        _keep_the_sources(path, flags)
+        notes |= dict.fromkeys(save_figure(report, path))
+    for note in notes:
+        print(f"leastwise: {note}", file=sys.stderr)
+
+
+def _keep_the_sources(path: Path, flags: Namespace) -> None:
+    if path.exists() and any(source.exists() and path.samefile(source) for source in map(Path, flags.files)):
+        raise InputError(f"{path} is the file that was read; save under another name.")

@@ -3,14 +3,10 @@ import { edit, openLink, settledLink } from "./gate.js";
 import { keepFetching, root, showProblem } from "./network.js";
 
 export async function download(kind) {
-  const isImage = ["png", "svg"].includes(kind);
   const body = JSON.stringify({ link: await settledLink() });
-  const response = await keepFetching(new URL(`api/export/${isImage ? "figure" : kind}`, root), { method: "POST", body });
+  const response = await keepFetching(new URL(`api/export/${kind}`, root), { method: "POST", body });
   const name = decodeURIComponent(response.headers.get("X-File-Name"));
-  if (!isImage) return Object.assign(document.createElement("a"), { href: URL.createObjectURL(await response.blob()), download: name }).click();
-  const figure = { ...(await response.json()), config: { typesetMath: false } };
-  const size = { width: 960, height: figure.layout.height, scale: kind === "png" ? 2.5 : 1 };
-  await Plotly.downloadImage(figure, { format: kind, filename: name.replace(/\.json$/, ""), ...size });
+  Object.assign(document.createElement("a"), { href: URL.createObjectURL(await response.blob()), download: name }).click();
 }
 
 /** A streamed POST, so that a large file costs the browser and the server no memory. */

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from leastwise.components.controls import Control, plain_button
 from leastwise.components.edits import Action
 from leastwise.components.page import Page
-from leastwise.components.parts import aria, data
+from leastwise.components.parts import aria, data, when
 from leastwise.components.shell import frame
 from leastwise.components.workbench.assembly import PART_EDITS
 from leastwise.components.workbench.context import Workbench
@@ -16,7 +16,8 @@ from leastwise.components.workbench.results import RESULTS
 from leastwise.components.workbench.sharing import JOINT_PROGRESS
 from leastwise.components.workbench.sources import OPEN_DIALOG, SOURCE_EDITS
 from leastwise.components.workbench.stage import POINT_EDITS, STAGE
-from leastwise.components.workbench.tabs import side_column
+from leastwise.components.workbench.tabs import open_tab, side_column
+from leastwise.components.workbench.tabs.figure import PREVIEW
 from leastwise.settings import load_settings
 from leastwise.study.presets import example_study
 
@@ -35,6 +36,12 @@ _ANSWER = html.Section(
     RESULTS, id="answer", className="results", tabIndex=0, disable_n_clicks=True, **aria(label="Answer")
 )
 _SIDE = side_column([_ENLARGE, _ANSWER])
+_PREVIEW = when(
+    "preview",
+    lambda workbench: workbench.session.shows_figure and open_tab(workbench) == "export",
+    PREVIEW,
+    className="desk",
+)
 
 
 def _layout() -> list[Component]:
@@ -47,7 +54,11 @@ def _layout() -> list[Component]:
     ]
     progress = html.Progress(id="upload-progress", hidden=True, **data(limit=f"{load_settings().max_file_mb:g}"))
     stage = html.Section(
-        [progress, *STAGE, JOINT_PROGRESS], id="stage", className="stage", disable_n_clicks=True, **aria(label="Plot")
+        [progress, *STAGE, _PREVIEW, JOINT_PROGRESS],
+        id="stage",
+        className="stage",
+        disable_n_clicks=True,
+        **aria(label="Plot"),
     )
     return frame("Workbench", html.Div([html.Main([_SIDE, stage], className="workbench"), OPEN_DIALOG]), tools)
 
@@ -56,7 +67,7 @@ WORKBENCH = Page(
     path="/",
     title="Leastwise",
     layout=_layout,
-    content=[STAGE, JOINT_PROGRESS, _SIDE, OPEN_DIALOG],
+    content=[STAGE, _PREVIEW, JOINT_PROGRESS, _SIDE, OPEN_DIALOG],
     context=Workbench,
     opening=example_study(),
     edits=SOURCE_EDITS | POINT_EDITS | PART_EDITS,

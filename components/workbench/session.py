@@ -117,6 +117,8 @@ class WorkbenchSession(Session):
     """The ends and step of each start value's slider."""
     defining: bool = False
     """Whether the fields for named quantities are open, though there may be none yet."""
+    shows_figure: bool = False
+    """Whether the Export tab has the figure's settings open, and its preview in place of the plot."""
     unread: Unread | None = None
     ranking: Ranking = Ranking()
     listing: Listing = Listing()

@@ -5,7 +5,7 @@ import math
 import textwrap
 from statistics import fmean
 
-from leastwise.report.figures.parts import Figure, plain, to_json
+from leastwise.report.figures.parts import Figure, plain
 from leastwise.report.figures.study import study_figure
 from leastwise.report.report import Report
 from leastwise.report.theme import Theme
@@ -14,10 +14,6 @@ from leastwise.study.labels import model_label
 # The room for labels in a figure that is 960 pixels wide.
 _TITLE_SIZE, _TITLE_EMS = 18, 49
 _AXIS_EMS = {"xaxis": 46, "yaxis": 24}
-
-
-def figure_json(report: Report) -> tuple[str, bytes]:
-    return "-figure.json", to_json(printed_figure(report))
 
 
 def printed_figure(report: Report, titled: bool = True) -> Figure:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from leastwise.errors import InputError
+from leastwise.report.printing.formats import FORMATS, Format
 from leastwise.report.report import Report
 from leastwise.study.batches.pieces import all_rows
 from leastwise.study.link import decode
@@ -32,6 +34,12 @@ class Export(NamedTuple):
 def _imported_on_use(name: str) -> Writer:
     """Return the writer `module:function` of this folder. It is imported when called, so that start-up is quick."""
     return lambda report: resolve_name(f"{__package__}.{name}")(report)
+
+
+def _figure(format: Format, report: Report) -> tuple[str, bytes]:
+    from leastwise.report.printing.files import study_figure_file
+
+    return f"-figure.{format}", study_figure_file(report, format).content
 
 
 EXPORTS = {
@@ -70,8 +78,7 @@ EXPORTS = {
         help=f"the study with its data, for the workbench; end the name with {SUFFIX}",
         needs_fit=False,
     ),
-    # The browser makes PNG and SVG files from this.
-    "figure": Export(_imported_on_use("figure:figure_json"), needs_fit=False),
+    **{f"figure-{format}": Export(partial(_figure, format), needs_fit=False) for format in FORMATS},
 }
 
 

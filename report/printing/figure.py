@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -42,13 +43,8 @@ def _fit_plot(report: Report, notes: list[str]) -> Figure:
     settings, is_flat = view.figure, len(run.points.predictors) == 1
     if shows_surface(run):
         notes += plot_notes(run)
-        return _with_keys(study_figure(run, Theme()), report)
-    run = _looking_at(run, slope=view.slope and not settings.residuals)
-    run = _looking_at(run, zoom_x=_zoom(study_scene(run).x, settings.x_limits, "x", notes) or view.zoom_x)
-    scene = study_scene(run, run.drawn)
-    run = _looking_at(run, zoom_y=_zoom(scene.y, settings.y_limits, "y", notes) or view.zoom_y)
-    beyond = view.extend_to is not None if settings.extrapolation is None else settings.extrapolation
-    plot = study_figure(run, Theme(), bands=report.bands if is_flat else {}, shaded=False, beyond=beyond)
+        return _with_keys(_surface_plot(run), report)
+    run, plot = _within_limits(report, notes)
     if not settings.residuals and not has_slopes(run):
         plot = _without_lower_panel(plot)
     unwanted, styles = ("other", *(() if settings.components else _COMPONENTS)), Styles(run)
@@ -62,6 +58,33 @@ def _fit_plot(report: Report, notes: list[str]) -> Figure:
         notes.append("An equation is too long for the figure, and is left out.")
     keys = list(study_keys(traces, styles))
     return plot | {"data": [*(trace | {"showlegend": False} for trace in traces), *keys]}
+
+
+def _within_limits(report: Report, notes: list[str]) -> tuple[StudyRun, Figure]:
+    """Return the screen's plot, zoomed to the figure's limits, and the run whose view has that zoom."""
+    view = report.study.view
+    bands, settings = report.bands if len(report.study.x) == 1 else {}, view.figure
+    draw = partial(study_figure, theme=Theme(), bands=bands, shaded=False, beyond=view.prints_extrapolation)
+    run = _looking_at(report.run, slope=view.slope and not settings.residuals)
+    if zoom := _zoom(study_scene(run).x, settings.x_limits, "x", notes):
+        run = _looking_at(run, zoom_x=zoom)
+    plot, y = draw(run), study_scene(run, run.drawn).y
+    low, high = settings.y_limits
+    low = 0 if low is None and run.points.bins and view.zoom_y == OPEN else low  # Bars stand on the axis.
+    bottom, top = y.axis.positions(plot["layout"]["yaxis"]["range"])
+    if zoom := _zoom(replace(y, low=bottom, high=top), (low, high), "y", notes):
+        run = _looking_at(run, zoom_y=zoom)
+        plot = draw(run)
+    return run, plot
+
+
+def _surface_plot(run: StudyRun) -> Figure:
+    plot, styles = study_figure(run, Theme()), Styles(run)
+    for trace in plot["data"]:
+        if marker := trace.get("marker"):
+            # Plotly draws a marker in 3D about twice as large as it says.
+            marker["size"] = styles.size(trace, 2 if trace["type"] == "scatter3d" else 0.8)
+    return plot
 
 
 def _looking_at(run: StudyRun, **view: object) -> StudyRun:

@@ -4,17 +4,16 @@ import base64
 import html
 from dataclasses import replace
 from importlib.resources import files
-from pathlib import PurePath
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from pathlib import Path
+from typing import NamedTuple
 
-from leastwise.errors import InputError
+from leastwise.data.storage.saving import save_file
 from leastwise.report.figures.parts import Figure, to_json
 from leastwise.report.markup import render
 from leastwise.report.printing.figure import print_figure
+from leastwise.report.printing.formats import Format, format_of
 from leastwise.report.report import Report
 
-Format: TypeAlias = Literal["pdf", "svg", "png", "html"]
-FORMATS: tuple[Format, ...] = get_args(Format)
 _ON_A_SCREEN = {"font_size": 12, "marker_size": None, "line_width": None}
 
 
@@ -24,6 +23,13 @@ class FigureFile(NamedTuple):
     """What a person should know of the figure, such as that a letter is in no font."""
     size: tuple[float, float] | None = None
     """The width and the height in mm. A page of HTML fills the window."""
+
+
+def save_figure(report: Report, path: Path) -> tuple[str, ...]:
+    """Write the study's figure in the format that the path ends with, and return the notes on it."""
+    drawn = study_figure_file(report, format_of(path))
+    save_file(path, drawn.content)
+    return drawn.notes
 
 
 def study_figure_file(report: Report, format: Format) -> FigureFile:
@@ -44,18 +50,11 @@ def figure_file(figure: Figure, format: Format) -> FigureFile:
     return FigureFile(content, (*notes, *more_notes), size)
 
 
-def format_of(path: PurePath) -> Format:
-    for format in FORMATS:
-        if path.suffix.lower() == f".{format}":
-            return format
-    raise InputError(f"A figure's format follows from its name; end “{path.name}” with .pdf, .svg, .png or .html.")
-
-
 def _page(figure: Figure) -> str:
-    layout = {name: value for name, value in figure["layout"].items() if name not in ("width", "height")}
+    layout = {name: value for name, value in figure["layout"].items() if name not in ("width", "height", "title")}
     return render(
         "figure",
-        title=html.unescape(layout["title"]["text"]) or "Figure",
+        title=html.unescape(figure["layout"]["title"]["text"]),
         figure=base64.b64encode(to_json(figure | {"layout": layout})).decode(),
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )

@@ -26,7 +26,8 @@ def study_keys(traces: list[Trace], styles: Styles) -> Iterator[Trace]:
     is_one_curve_each = bool(run.shown) and len(styles.kinds) == 1
     for rank, label in enumerate(run.shown or [_points_label(run)]):
         own = [each for each in curves if each.group == label and is_one_curve_each]
-        parts = [*filter(None, [drawn.get(("points", rank))]), *(curves[each] for each in own)]
+        points = drawn.get(("points", rank)) or (None if own else drawn.get(("bars", run.shown.get(label, 0))))
+        parts = [*filter(None, [points]), *(curves[each] for each in own)]
         if parts:
             yield key(label, settings, *parts, equation=equation_of(own[0]) if own else "")
     if run.shown and not is_one_curve_each and not settings.equation:

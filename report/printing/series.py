@@ -68,14 +68,16 @@ class Styles:
     def restyled(self, trace: Trace) -> Iterator[Trace]:
         """Yield what is printed in place of one trace of the study's plot."""
         role, number = role_of(trace)
-        if role in ("points", "left-out") and trace["type"] != "scatter3d" and "colorbar" not in trace["marker"]:
+        if role == "points" and self.run.points.bins and "error_y" not in trace:
+            return  # The bars say it all.
+        if role in ("points", "left-out"):
             yield from self._points(trace, role)
         elif role in ("fit", "at-zero", "slope"):
             subfit = self.run.fitted[number]
             line = trace["line"] | {"dash": self.pen(subfit).plotly_dash}
             yield trace | {"line": line, "legendgroup": subfit.group or subfit.name}
         elif role == "residuals":
-            colour, size = trace["marker"]["color"], self._size(trace, 0.75)
+            colour, size = trace["marker"]["color"], self.size(trace)
             yield trace | {"marker": self.marker(self.colours.index(colour), self._ink(colour, trace), size)}
         elif role == "bars" and self.run.shown:
             pen = Pen(colour := trace["line"]["color"], nth_dashes(self.colours.index(colour)))
@@ -86,7 +88,8 @@ class Styles:
     def _points(self, trace: Trace, role: str) -> Iterator[Trace]:
         if self.settings.marker == "none":
             return
-        size, colours = self._size(trace), np.array(trace["marker"]["color"])
+        # On the screen, points with error bars are smaller than a shape can be told at on paper.
+        size, colours = self.size(trace, 1.25 if "error_y" in trace else 1), np.array(trace["marker"]["color"])
         for rank, label in enumerate(self.run.shown or [""]):
             colour = self.colours[rank] if self.run.shown else BLACK
             own = _some(trace, np.flatnonzero(colours == colour)) if self.run.shown else dict(trace)
@@ -102,11 +105,11 @@ class Styles:
                 own[name] = own[name] | {"color": colour, "width": 3 * (len(trace["y"]) <= _MOST_CAPPED)}
             yield own | {"marker": marker, "uid": f"{role}{rank}", "legendgroup": label or role}
 
-    def _size(self, trace: Trace, share: float = 1) -> float:
-        """Return the size of a trace's markers on the screen, from which that on paper follows."""
+    def size(self, trace: Trace, factor: float = 1) -> float:
+        """Return the screen size that gives markers the size asked for on paper, or else a factor of their own."""
         if asked := self.settings.marker_size:
-            return share * asked * PIXELS_IN_POINT / scale_of(self.settings)
-        return float(trace["marker"]["size"])
+            return asked * PIXELS_IN_POINT / scale_of(self.settings)
+        return factor * float(trace["marker"]["size"])
 
     def _ink(self, colour: str, trace: Trace) -> str:
         is_black = colour == BLACK or self.settings.black_and_white

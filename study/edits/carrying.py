@@ -102,4 +102,7 @@ def _without_particulars(study: Study) -> Study:
     view = study.view.replace(
         active=0, focus="", extend_to=None, at_x=None, at_y=None, y_list="", x_list="", title="", x_label="", y_label=""
     )
-    return study.replace(fits=fits, stretches=(), view=view.replace(sweep=None), bins=study.bins and Binning())
+    figure = view.figure.replace(plot="fit", trend="", legend_text={}, x_limits=OPEN, y_limits=OPEN)
+    return study.replace(
+        fits=fits, stretches=(), view=view.replace(sweep=None, figure=figure), bins=study.bins and Binning()
+    )

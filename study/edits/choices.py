@@ -38,6 +38,7 @@ def choose_x(study: Study, table: Table, names: Sequence[str]) -> Study:
     chosen = chosen.replace(fits=fits, stretches=(), x_sigma=_own_error_bars(study, table, study.x_sigma, names[0]))
     chosen = with_series_of_y(chosen.replace(y=names[0], bins=Binning()), table) if study.bins else chosen
     sweep = study.view.sweep and study.view.sweep.replace(width=None)
+    chosen = chosen.with_figure(x_limits=OPEN)
     return chosen.with_view(extend_to=None, at_x=None, x_label="", sweep=sweep, reverse_x=False)
 
 
@@ -46,7 +47,7 @@ def choose_y(study: Study, table: Table, name: str) -> Study:
     if name == study.y:
         return study
     chosen = without_histogram(study).replace(y=name, sigma=_own_error_bars(study, table, study.sigma, name))
-    return with_series_of_y(chosen, table).with_view(zoom_y=OPEN, at_y=None, y_label="")
+    return with_series_of_y(chosen, table).with_view(zoom_y=OPEN, at_y=None, y_label="").with_figure(y_limits=OPEN)
 
 
 def with_series_of_y(study: Study, table: Table) -> Study:

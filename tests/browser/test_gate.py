@@ -160,6 +160,7 @@ def test_a_reply_leaves_typing_alone_and_the_typing_is_one_undo(visit):
 def test_save_and_copy_take_what_was_just_typed_and_a_reload_keeps_the_tab(visit, tmp_path):
     me = visit(delay=200)
     me.tab("Export")
+    me.press("Preview and settings")
     me.field("Title").press_sequentially("Saved")
     assert read_study_file(me.download("Save", tmp_path))[0].view.title == "Saved"
     me.field("Title").fill("Copied")

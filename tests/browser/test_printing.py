@@ -1,6 +1,3 @@
-import json
-from importlib.resources import files
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,18 +31,17 @@ def wordy(title):
     return study.with_view(title=title, x_label=title[:200], y_label=title[:100], at_x=1.5), table
 
 
-def test_long_titles_fit_the_figure(page):
-    page.set_content("<div id='plot' style='width: 960px'></div>")
-    page.add_script_tag(path=str(files("plotly") / "package_data" / "plotly.min.js"))
-    for words in ("Growth of the cultures & <their> mass ", "WWW MMM ", "培养物的生长"):
-        title = (words * 100)[:500]
-        page.evaluate(
-            "f => Plotly.newPlot('plot', f).then(() => 0)", json.loads(export(Report(*wordy(title)), "figure")[1])
-        )
-        assert page.locator(".gtitle").text_content().replace(" ", "") == title.replace(" ", "")
-        assert page.evaluate(CUT_OFF, ".gtitle, .xtitle, .ytitle, .legendtext") == []
-        box = page.locator(".gtitle").bounding_box()
-        assert box["y"] + box["height"] <= page.locator(".nsewdrag").first.bounding_box()["y"]
+def test_the_interactive_figure_needs_no_network_and_has_its_whole_title(page):
+    title, requests = "Growth of the cultures & <their> mass " * 10, []
+    study, table = wordy(title)
+    page.on("request", requests.append)
+    page.set_content(export(Report(study.with_view(x_label="$x$", y_label=""), table), "figure-html")[1].decode())
+    assert (page.locator("h1").text_content(), page.locator(".xtitle").text_content()) == (title, "$x$")
+    assert page.evaluate(CUT_OFF, "h1, .xtitle, .ytitle, .legendtext") == []
+    assert page.locator(".scatterlayer .point").count() == 40
+    page.locator(".legendtoggle").first.click()
+    page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length == 20")
+    assert requests == []
 
 
 def test_every_column_of_the_report_fits_on_paper(page):

@@ -9,7 +9,7 @@ from scipy.optimize import curve_fit
 
 import leastwise as lw
 from leastwise.components.context import Effort
-from leastwise.report.exports.figure import printed_figure
+from leastwise.report.printing.figure import print_figure
 from leastwise.study.edits.choices import choose_filter
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
@@ -105,13 +105,13 @@ def test_a_click_is_for_peaks_only_while_their_tool_is_on():
 
 def test_the_exported_figure_has_the_components():
     report = report_of(two_peaks())
-    traces, found = {each["uid"]: each for each in printed_figure(report)["data"]}, report.focus.result.params
+    traces, found = {each["uid"]: each for each in print_figure(report)["data"]}, report.focus.result.params
     x, y = (np.array_split(traces["part1"][axis], 2)[0] for axis in "xy")
     assert y == approx(gaussians(x, *(found[name] for name in ("c0", "c1", "height2", "centre2", "fwhm2"))))
     assert traces["baseline"]["y"] == approx(found["c0"] + found["c1"] * traces["baseline"]["x"])
     assert (traces["numbers"]["text"], "handles" in traces) == (["1", "2"], False)
     assert (traces["numbers"]["y"] > report.focus.result.predict(traces["numbers"]["x"])).all()
-    none = printed_figure(report_of(two_peaks().with_fit(model="peaks(0)")))
+    none = print_figure(report_of(two_peaks().with_fit(model="peaks(0)")))
     assert [len(each["y"]) for each in none["data"] if each["uid"] == "numbers"] == [0]
 
 

@@ -14,6 +14,7 @@ import leastwise as lw
 from leastwise.cli import main
 from leastwise.components.workbench.tabs import TABS
 from leastwise.report.exports.registry import EXPORTS, export
+from leastwise.report.printing.figure import print_figure
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
@@ -87,7 +88,7 @@ def test_a_contour_map_has_the_fit_and_its_residuals_and_3d_has_the_points():
     assert trace(plan, "points")["marker"]["color"] == approx(result.residuals)
     assert trace(see("/", ("toggle", 3), link=plan.link), "left-out")["customdata"].tolist() == [3]
     turned = decode(see("/", ("plot-turn", eye := {"x": 2, "y": 0.5, "z": 1}), link=space.link).link, Study)
-    assert json.loads(export(report_of(turned), "figure")[1])["layout"]["scene"]["camera"]["eye"] == eye
+    assert print_figure(report_of(turned))["layout"]["scene"]["camera"]["eye"] == eye
     assert trace(see("/", ("surface", "fitted"), link=plan.link), "diagonal")
 
 

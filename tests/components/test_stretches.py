@@ -8,7 +8,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import leastwise as lw
-from leastwise.report.exports.figure import printed_figure
+from leastwise.report.printing.figure import print_figure
 from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
@@ -66,7 +66,7 @@ def test_the_command_line_and_its_script(fit, refusal, tmp_path):  # noqa: F811
 
 def test_a_reversed_axis_is_zoomed_and_exported():
     seen = see("/", ("reverse-x", True), ("plot-zoom", {"xaxis.range[0]": 12, "xaxis.range[1]": 3}), link=LINK)
-    for figure in seen.figures["plot"], printed_figure(report_of(decode(seen.link, Study))):
+    for figure in seen.figures["plot"], print_figure(report_of(decode(seen.link, Study))):
         assert figure["layout"]["xaxis"]["range"].tolist() == [12, 3]
 
 

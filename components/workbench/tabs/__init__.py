@@ -28,8 +28,7 @@ from leastwise.components.workbench.tabs import (
 from leastwise.errors import InputError
 from leastwise.study.axis import parse_number
 from leastwise.study.model import Study
-
-_BANDS = {"none": "None", "confidence": "Confidence", "prediction": "Prediction too"}
+from leastwise.study.view import BANDS
 
 
 class Tab(NamedTuple):
@@ -119,7 +118,7 @@ _FOCUS = select(
     data=lambda workbench: options({subfit.name: subfit.label for subfit in workbench.run.fitted}),
     className="beside-label",
 )
-_BAND = select("band", "Bands on the plot", *view_field("band"), data=options(_BANDS))
+_BAND = select("band", "Bands on the plot", *view_field("band"), data=options(BANDS))
 _LEVEL = text("level", "Level (%)", lambda workbench: f"{workbench.study.view.level * 100:g}", _type_level)
 
 

@@ -1,19 +1,19 @@
-"""Labels for the figure, files to download, and the equation in other languages."""
+"""The figure, files to download, and the equation in other languages."""
 
 from dash import html
 
-from leastwise.components.controls import plain_button, text
+from leastwise.components.controls import plain_button
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.components.workbench.context import Workbench, view_field
+from leastwise.components.workbench.context import Workbench
 from leastwise.components.workbench.notes import EXERCISE_EDITOR
 from leastwise.components.workbench.tabs.code import CODE
+from leastwise.components.workbench.tabs.figure import FIGURE
 from leastwise.errors import InputError
 from leastwise.report.exports.equations import LANGUAGES, equation_as
 from leastwise.report.exports.registry import EXPORTS
 
 _FILES = {kind: each.button for kind, each in EXPORTS.items() if each.button}
-_FILES |= {"png": "Figure (PNG)", "svg": "Figure (SVG)"}
 
 
 def _equations(workbench: Workbench) -> str:
@@ -26,16 +26,6 @@ def _equations(workbench: Workbench) -> str:
     return render("equations", forms=forms, refusals=refusals, predictors=workbench.study.x)
 
 
-_LABELS = [
-    text("title", "Title", *view_field("title")),
-    text("x-label", "x-axis label", *view_field("x_label"), placeholder=lambda workbench: workbench.x_axis.label),
-    text(
-        "y-label",
-        "y-axis label",
-        *view_field("y_label"),
-        placeholder=lambda workbench: workbench.run.points.y_axis.label,
-    ),
-]
 _BUTTONS = [
     *(plain_button(label, "download", "export", kind) for kind, label in _FILES.items()),
     when(
@@ -46,7 +36,7 @@ _BUTTONS = [
     ),
 ]
 CONTENT = [
-    html.Div(_LABELS, className="fields"),
+    *FIGURE,
     html.Div(_BUTTONS, className="row"),
     EXERCISE_EDITOR,
     *CODE,

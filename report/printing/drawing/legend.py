@@ -47,22 +47,23 @@ def corner(legend: Legend, axes: Axes, place: str) -> Any:
     return axes.bbox.p0 + inset + room * INSIDE[place]
 
 
-def free_place(legend: Legend, axes: Axes) -> str | None:
-    """Return the first place in a panel where nothing is drawn under the legend, if there is one."""
-    size = np.array(legend.get_window_extent().size)
-    if (size / 0.9 > axes.bbox.size).any():
-        return None
-    width, height = map(int, axes.figure.bbox.size)
-    renderer = RendererAgg(width, height, axes.figure.dpi)
+def show_where_free(axes: Axes, entries: list[Trace], width: float) -> bool:
+    """Put a legend where nothing is drawn in a panel of this width, and return whether there is such a place."""
+    columns, rows = map(int, axes.figure.bbox.size)
+    renderer = RendererAgg(columns, rows, axes.figure.dpi)
     for artist in [*axes.lines, *axes.patches, *axes.collections, *axes.texts]:
         artist.draw(renderer)
     is_inked = np.asarray(renderer.buffer_rgba())[::-1, :, 3] > 0
-    for place in INSIDE:
-        start = corner(legend, axes, place)
-        (left, bottom), (right, top) = start.astype(int), (start + size).astype(int)
-        if not is_inked[bottom : top + 1, left : right + 1].any():
-            return place
-    return None
+    for share in (0.9, 0.65, 0.5):
+        legend = make_legend(axes, entries, share * width)
+        size = np.array(legend.get_window_extent().size)
+        for place in INSIDE if (size / 0.9 < axes.bbox.size).all() else ():
+            start = corner(legend, axes, place)
+            (left, bottom), (right, top) = start.astype(int), (start + size).astype(int)
+            if not is_inked[bottom : top + 1, left : right + 1].any():
+                show_at(legend, axes, start)
+                return True
+    return False
 
 
 def show_at(legend: Legend, axes: Axes, pixels: Any) -> None:

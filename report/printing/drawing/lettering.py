@@ -23,13 +23,14 @@ def unescaped(text: str) -> str:
 
 def fonts_for(text: str) -> tuple[list[str], str]:
     """Return the installed families that set a text, the main one first, and the letters that none of them has."""
-    installed = sorted({font.name for font in font_manager.fontManager.ttflist if not _NOT_FOR_TEXT.search(font.name)})
+    regular = {font.name for font in font_manager.fontManager.ttflist if (font.weight, font.style) == (400, "normal")}
+    installed = sorted(name for name in regular if not _NOT_FOR_TEXT.search(name))
     families = [*[name for name in _PREFERRED if name in installed][:1], _OWN]
     missing = _lacking(families, set(text) - {"\n"})
     for family in sorted(installed, key=lambda name: "Sans" not in name):
         if missing and len(left := _lacking([family], missing)) < len(missing):
             families, missing = [*families, family], left
-    return families, "".join(sorted(missing))
+    return families, "".join(sorted(missing, key=text.index))
 
 
 def _lacking(families: Iterable[str], letters: set[str]) -> set[str]:

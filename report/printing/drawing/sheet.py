@@ -14,7 +14,7 @@ from matplotlib.legend import Legend
 
 from leastwise.errors import InputError
 from leastwise.report.figures.parts import Figure, Trace
-from leastwise.report.printing.drawing.legend import INSIDE, corner, free_place, make_legend, show_at
+from leastwise.report.printing.drawing.legend import INSIDE, corner, make_legend, show_at, show_where_free
 from leastwise.report.printing.drawing.lettering import fonts_for, unescaped, wrapped
 from leastwise.report.printing.drawing.space import draw_space
 from leastwise.report.printing.drawing.ticks import Span
@@ -80,7 +80,10 @@ def _settings(layout: dict[str, Any], families: list[str]) -> dict[str, Any]:
         "grid.linewidth": 0.05 * size,
         "lines.scale_dashes": False,
         "lines.solid_capstyle": "butt",
-        "legend.frameon": False,
+        "legend.edgecolor": "none",
+        "legend.facecolor": "white",
+        "legend.fancybox": False,
+        "legend.framealpha": 0.9,
         "legend.handlelength": 2.4,
         "legend.handletextpad": 0.5,
         "legend.labelspacing": 0.3,
@@ -168,17 +171,14 @@ class _Page:
 
     def _add_legend(self, entries: list[Trace]) -> None:
         place, main = str(self.sheet["legend"]), self.panels["y"].axes if self.panels else self.paper
-        if place not in ("above", "right"):
-            legend = make_legend(main, entries, 0.9 * self._size(main.bbox)[0])
-            if place in INSIDE:
-                legend.set_frame_on(True)
-                legend.get_frame().set(linewidth=0, alpha=0.85)
-                return show_at(legend, main, corner(legend, main, place))
-            if self.panels and (free := free_place(legend, main)):
-                legend.set_frame_on(self.layout["yaxis"]["showgrid"])
-                legend.get_frame().set(linewidth=0, alpha=1)
-                return show_at(legend, main, corner(legend, main, free))
-        return self._add_legend_beside(entries) if place == "right" else self._add_legend_above(entries)
+        width = self._size(main.bbox)[0]
+        if place in INSIDE:
+            legend = make_legend(main, entries, 0.9 * width)
+            show_at(legend, main, corner(legend, main, place))
+        elif place == "right":
+            self._add_legend_beside(entries)
+        elif place == "above" or not self.panels or not show_where_free(main, entries, width):
+            self._add_legend_above(entries)
 
     def _add_legend_above(self, entries: list[Trace]) -> None:
         legend = make_legend(self.paper, entries, self.width - 2 * _EDGE, in_columns=True)
@@ -226,15 +226,18 @@ class _Page:
 
     def _label(self) -> None:
         width, height = self._size(self.paper.bbox)
+        widest = {}
         for name, panel in self.panels.items():
             panel.axes.apply_aspect(panel.axes.get_axes_locator()(panel.axes, self.renderer))
             length = self._size(panel.axes.bbox)[1]
             panel.x.mark(panel.axes.xaxis, width)
-            panel.y.mark(panel.axes.yaxis, length, upright=True)
+            widest[name] = panel.y.mark(panel.axes.yaxis, length, upright=True)
             room = max(length, 0.3 * height) + (0 if name == "y" else 2 * rcParams["font.size"])
             panel.axes.set_ylabel(wrapped(panel.y.title, max(room, 0.3 * self.height)))
             if name == self.layout["xaxis"].get("anchor", "y"):
                 panel.axes.set_xlabel(wrapped(panel.x.title, max(width, 0.5 * self.width)))
+        for name, panel in self.panels.items():  # The titles of two panels stand in line.
+            panel.axes.yaxis.labelpad = rcParams["axes.labelpad"] + max(widest.values()) - widest[name]
 
     @staticmethod
     def _size(drawn: Any) -> Any:

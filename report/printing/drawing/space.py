@@ -28,11 +28,13 @@ def draw_space(paper: Axes, scene: dict[str, Any], traces: list[Trace], width: f
     size = rcParams["font.size"]
     for name, span in spans.items():
         axis = getattr(axes, f"{name}axis")
-        span.mark(axis, 0.4 * width, upright=name == "z")
+        span.mark(axis, (0.4 if name == "z" else 0.55) * width, upright=name == "z")
         axis.set_label_text(wrapped(span.title, 0.5 * width))
         axis.set_pane_color((1, 1, 1, 0))
         axis.set_tick_params(pad=(0.1 if name == "z" else -0.3) * size)
-        axis.labelpad = (-0.2 if name == "z" else -0.5) * size
+        axis.labelpad = (-0.1 if name == "z" else -0.5) * size
+    axes.zaxis.set_rotate_label(False)
+    axes.zaxis.label.set_rotation(90)
     axes.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1))
     axes.set_box_aspect([scene["aspectratio"][name] for name in "xyz"])
     upwards = math.atan2(eye["z"], math.hypot(eye["x"], eye["y"]))

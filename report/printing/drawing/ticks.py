@@ -59,19 +59,19 @@ class Span:
         places, (first, last) = np.log10(places) if self.kind == "log" else places, self.ends
         return np.asarray(np.clip((places - first) / (last - first), -_FAR, _FAR))
 
-    def mark(self, axis: Axis, length: float, *, upright: bool = False) -> None:
-        """Give an axis of this length in points as many ticks as there is room to read."""
+    def mark(self, axis: Axis, length: float, *, upright: bool = False) -> float:
+        """Give an axis of this length in points as many ticks as can be read, and return the widest label's width."""
         size = rcParams["font.size"]
         room = (lambda label: 1.15 * size) if upright else (lambda label: _width(label) + 0.7 * size)
         ticks = self._given() if "tickvals" in self.layout else self._chosen(length, room, 2.9 if upright else 4.2)
-        is_crowded = not _is_clear(ticks, length, room)
-        slants = is_crowded and not upright and "tickangle" not in self.layout and self.kind == "linear"
-        slants = slants and "tickvals" in self.layout
+        are_names = "tickvals" in self.layout and self.kind == "linear" and "tickangle" not in self.layout
+        slants = are_names and not upright and not _is_clear(ticks, length, room)
         labels = _thinned(ticks, length, (lambda label: 1.1 * size) if slants else room)
         axis.set_ticks(ticks.shares, [*map(_typeset, labels)], rotation=90 * slants)
         axis.set_ticks(ticks.minor, minor=True)
         for text, label in zip(axis.get_majorticklabels(), labels, strict=False):
             text.set_parse_math(bool(_POWER.fullmatch(label)))
+        return max(map(_width, labels), default=0)
 
     def _given(self) -> Ticks:
         values = np.array(self.layout["tickvals"], float)
@@ -163,7 +163,8 @@ def _typeset(label: str) -> str:
 
 
 def _width(label: str) -> float:
-    return width_of(unescaped(re.sub("</?sup>", "", label)))
+    base, _, power = label.removesuffix("</sup>").partition("<sup>")
+    return width_of(unescaped(base)) + 0.7 * width_of(power)
 
 
 def _is_clear(ticks: Ticks, length: float, room: Callable[[str], float]) -> bool:

@@ -102,7 +102,8 @@ class Panel:
             is_points = trace["mode"] == "markers"
             # A point on the edge is drawn whole, and one beyond it not at all.
             shown = _is_inside(x) & _is_inside(y) if is_points else slice(None)
-            self.axes.plot(x[shown], y[shown], **style(trace), alpha=trace.get("opacity"), clip_on=not is_points)
+            more = {"alpha": trace.get("opacity"), "clip_on": not is_points, "in_layout": False}
+            self.axes.plot(x[shown], y[shown], **style(trace) | more)
         return None
 
     def _error_bars(self, trace: Trace, x: Array, y: Array) -> None:
@@ -122,7 +123,7 @@ class Panel:
     def _texts(self, trace: Trace, x: Array, y: Array) -> None:
         for at in np.flatnonzero(_is_inside(x) & _is_inside(y)):
             ink = colour(trace["textfont"]["color"][at])
-            self.axes.text(x[at], y[at], unescaped(trace["text"][at]), color=ink, ha="center", va="center_baseline")
+            self.axes.text(x[at], y[at], unescaped(trace["text"][at]), color=ink, ha="center", va="baseline")
 
     def _coloured_points(self, marker: dict[str, Any], x: Array, y: Array) -> None:
         """Draw points whose colour tells a value, and beside the panel the bar that says which."""

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import leastwise as lw
 from leastwise.components.context import Effort
 from leastwise.data.examples import EXAMPLES
-from leastwise.report.exports.figure import printed_figure
 from leastwise.report.figures.parts import to_json
 from leastwise.report.figures.study import study_figure
 from leastwise.report.figures.thinning import thin
+from leastwise.report.printing.figure import print_figure
 from leastwise.report.theme import Theme
 from leastwise.study.link import encode
 from leastwise.study.model import Study
@@ -32,7 +32,7 @@ def traces(study, table=None):
 def test_plotly_accepts_every_figure(name):
     study = example_study(name).with_view(band="prediction", extend_to=2100)
     study = study.replace(sigma=None if study.family else 0.5, excluded=(2,))
-    figures = [printed_figure(report_of(study))]
+    figures = [print_figure(report_of(study))]
     for tab in ("checks", "compare"):
         figures += see("/", link=encode(study), effort=Effort.FULL, session={"tab": tab}).figures.values()
     for figure in figures:

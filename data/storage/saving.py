@@ -1,4 +1,4 @@
-"""Writing the files that `leastwise fit` is asked to save."""
+"""Writing the files that a person asks to have saved."""
 
 import errno
 import os
