@@ -11,7 +11,7 @@ from leastwise.study.model import Study
 from leastwise.study.view import BANDS
 from leastwise.terminal.values import only_given, read_pairs, read_range
 
-_OF_THE_VIEW = ("x_label", "y_label", "log_x", "log_y", "band")
+_OF_THE_VIEW = ("title", "x_label", "y_label", "log_x", "log_y", "band")
 _NUMBERS = ("width", "height", "dpi", "font_size", "marker_size", "line_width")
 _SPECIAL: dict[str, dict[str, Any]] = {
     "legend_text": {"action": "append", "metavar": "ENTRY=TEXT"},
@@ -24,6 +24,7 @@ _SPECIAL: dict[str, dict[str, Any]] = {
 def add_figure_flags(parser: ArgumentParser) -> None:
     flag = parser.add_argument_group("the figure").add_argument
     flag("--save-figure", action="append", type=Path, metavar="PATH", help=".pdf, .svg, .png or .html; may be repeated")
+    flag("--title", metavar="TEXT", help="of the study, its figure and its report")
     flag("--band", choices=list(BANDS), help="the bands around the curves; prediction gives both")
     for name in "xy":
         flag(f"--{name}-label", metavar="TEXT", help=f"the title of the {name} axis")

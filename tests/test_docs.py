@@ -39,6 +39,7 @@ COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
         "docs/surfaces.md",
         "docs/tolerance.md",
         "docs/code.md",
+        "docs/figures.md",
     ],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):

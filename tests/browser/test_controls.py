@@ -26,6 +26,7 @@ DELAY = 120
 _ANY_CONTROL = "button, select, textarea, input:not([type=hidden], [type=file]), [role=slider]"
 CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *)"
 TABS = ["Data", "Uncertainty", "Compare", "Values", "Unknowns", "Find a model", "Export"]
+FIGURE = "Preview and settings"
 # What is typed into a field, by the start of its name.
 TEXTS = {
     "Formula": "a*x + b + c*x^2",
@@ -37,6 +38,10 @@ TEXTS = {
     "Highest degree": "9",
     "Trials": "50",
     "Level": "90",
+    "Font size": "9",
+    "Width (mm)": "100",
+    "Height (mm)": "70",
+    "PNG resolution": "300",
     "Encoding": "cp1252",
     "Last line": "20",
     "From": "2024-03-04",
@@ -100,7 +105,7 @@ def load(me, hand, url, tab=None, *, afresh=True):
     if not me.page.locator("#tabs").count():
         return
     is_tab = tab in (*TABS, "All series", "Ranges") or (tab == "Answer" and isinstance(hand, Finger))
-    me.tab(tab if is_tab else "Set up", hand.press)
+    me.tab(tab if is_tab else "Export" if tab == FIGURE else "Set up", hand.press)
     if not is_tab and tab and (opener := me.page.get_by_role("button", name=tab, pressed=False)).count():
         me.acts(lambda: hand.press(opener))
 
@@ -235,6 +240,10 @@ def scenes(dated):
             (reaction, "All series"),
             (example_study().with_view(sweep={"vary": "moving"}, at_x=12), "Ranges"),
         ],
+        "figure": [
+            (example_study("standard-curve").with_fit(model="segments(2)"), FIGURE),
+            (treated.with_figure(plot="trend"), FIGURE),
+        ],
         "shapes": [
             (example_study(), "Leave out a stretch of x"),
             (example_study("gas-turbine").with_fit(model="peaks(1, gaussian)"), None),
@@ -254,7 +263,14 @@ def with_each_hand(in_ci):
     ]
 
 
-PARTS = {"main": HANDS, "tabs": ["keyboard"], "special": ["mouse"], "series": ["touch"], "shapes": ["touch"]}
+PARTS = {
+    "main": HANDS,
+    "tabs": ["keyboard"],
+    "special": ["mouse"],
+    "series": ["touch"],
+    "shapes": ["touch"],
+    "figure": [],
+}
 LESSON_HANDS = {name: ["touch", other] for name, other in zip(LESSONS, cycle(["mouse", "keyboard"]))} | {"norms": HANDS}
 
 

@@ -161,15 +161,15 @@ def test_save_and_copy_take_what_was_just_typed_and_a_reload_keeps_the_tab(visit
     me = visit(delay=200)
     me.tab("Export")
     me.press("Preview and settings")
-    me.field("Title").press_sequentially("Saved")
+    me.field("Figure title").press_sequentially("Saved")
     assert read_study_file(me.download("Save", tmp_path))[0].view.title == "Saved"
-    me.field("Title").fill("Copied")
+    me.field("Figure title").fill("Copied")
     me.page.get_by_role("button", name="Copy link").click()
     me.page.get_by_text("Link copied").wait_for(state="attached")
     assert decode(me.page.evaluate("navigator.clipboard.readText()"), Study).view.title == "Copied"
     me.page.reload()
     me.go(me.page.url)
-    assert me.field("Title").input_value() == "Copied"
+    assert me.field("Figure title").input_value() == "Copied"
 
 
 def test_a_double_click_ends_a_zoom_every_time(visit):

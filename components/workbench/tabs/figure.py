@@ -227,7 +227,7 @@ _SIZE = _group(
 )
 _AXES = _group(
     "Title and axes",
-    text("title", "Title", *view_field("title"), className="figure-wide"),
+    text("title", "Figure title", *view_field("title"), className="figure-wide"),
     _only(
         "labels",
         _shows_fit,
