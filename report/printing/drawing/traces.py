@@ -102,7 +102,7 @@ class Panel:
             is_points = trace["mode"] == "markers"
             # A point on the edge is drawn whole, and one beyond it not at all.
             shown = _is_inside(x) & _is_inside(y) if is_points else slice(None)
-            more = {"alpha": trace.get("opacity"), "clip_on": not is_points, "in_layout": False}
+            more: dict[str, Any] = {"alpha": trace.get("opacity"), "clip_on": not is_points, "in_layout": False}
             self.axes.plot(x[shown], y[shown], **style(trace) | more)
         return None
 
