@@ -35,12 +35,17 @@ class LackOfFit:
         return asdict(self) | {"text": str(self)}
 
     def __str__(self) -> str:
+        return self.sentence()
+
+    def sentence(self, tested: str = "") -> str:
+        """Return the verdict. `tested` names the fit, where there are several."""
+        where = f" in {tested}" if tested else ""
         chance, dof = chance_in_words(self.p_value), round(self.dof, 1)
         if not self.significant:
-            return f"No lack of fit shows: F({dof}, {self.pure_dof}) = {number(self.statistic, 3)}, {chance}."
+            return f"No sign of lack of fit{where}: F({dof}, {self.pure_dof}) = {number(self.statistic, 3)}, {chance}."
         return (
-            "Lack of fit: where x repeats, the curve misses the mean y by more than the repeats' scatter explains "
-            f"(F = {number(self.statistic, 3)} on {dof:,} and {self.pure_dof:,} degrees of freedom, {chance})."
+            f"Lack of fit{where}: where x repeats, the curve misses the mean y by more than the repeats' scatter "
+            f"explains (F = {number(self.statistic, 3)} on {dof:,} and {self.pure_dof:,} degrees of freedom, {chance})."
         )
 
 

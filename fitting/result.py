@@ -232,12 +232,17 @@ class Result(ResultExtensions):
         return StandardErrors(self.solution, self.sample, self.specification, self.metrics)
 
     def _equation(self, digits: int | None) -> str:
+        return f"y = {self.curve.equation(digits)}{self.counting}"
+
+    @property
+    def counting(self) -> str:
+        """The end of the `equation` that says how dates are counted, such as `, where x is days since 2024-03-01`."""
         names = list(self.sample.predictors)
         counted = [
             f"{'x' if len(names) == 1 else name} is {calendar.describe()}"
             for name, calendar in self.conversion.calendars.items()
         ]
-        return f"y = {self.curve.equation(digits)}" + (f", where {join(counted)}" if counted else "")
+        return f", where {join(counted)}" if counted else ""
 
 
 def stated(name: str, value: float | None, stderr: float | None, unit: str) -> str:

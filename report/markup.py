@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -11,8 +12,11 @@ from leastwise.fitting.inference.unknowns import OUTSIDE
 from leastwise.fitting.models.words import in_words
 from leastwise.fitting.severity import severity
 from leastwise.report import numbers
+from leastwise.report.equation import typeset_equation
+from leastwise.report.sections.answer import answers_by_model, side_by_side
 from leastwise.report.sections.lists import LIST_TITLES, rows_of
 from leastwise.report.sections.predictions import MOST_CROSSINGS, days_in_unit
+from leastwise.report.sections.settings import point_noun, settings_in_brief
 
 ENVIRONMENT = Environment(
     loader=PackageLoader("leastwise.report"),
@@ -31,6 +35,8 @@ ENVIRONMENT.filters.update(
     show_to=numbers.show_to,
     show_with_error=numbers.show_with_error,
     show_equation=numbers.show_equation,
+    typeset_equation=typeset_equation,
+    percent=lambda share: f"{share * 100:g}%",
     counted=count,
     in_words=in_words,
     name_rows=name_rows,
@@ -38,6 +44,9 @@ ENVIRONMENT.filters.update(
 )
 ENVIRONMENT.globals.update(zip=zip, MOST_CROSSINGS=MOST_CROSSINGS, OUTSIDE=OUTSIDE, NOT_THE_WHOLE=NOT_THE_WHOLE)
 ENVIRONMENT.globals.update(LIST_TITLES=LIST_TITLES, days_in_unit=days_in_unit, rows_of=rows_of)
+ENVIRONMENT.globals.update(answers_by_model=answers_by_model, side_by_side=side_by_side)
+ENVIRONMENT.globals.update(point_noun=point_noun, settings_in_brief=settings_in_brief)
+ENVIRONMENT.tests.update(date=lambda value: isinstance(value, np.datetime64))
 
 
 def render(template: str, **context: Any) -> str:

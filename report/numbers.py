@@ -12,7 +12,7 @@ from leastwise.study.axis import Axis, milliseconds
 
 UNDEFINED = "–"
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
-_WITH_EXPONENT = re.compile(r"(?<![\w.])-?\d(\.\d+)?e[+-]\d{2,3}(?!\w)")
+_AS_PYTHON_WRITES = re.compile(r"(?<![\w.])-?\d(\.\d+)?e[+-]\d{2,3}(?!\w)|(?<= )-(?=\d)")
 
 
 def show(value: float | None, digits: int = 4) -> str:
@@ -72,8 +72,8 @@ def show_with_error(value: float | np.datetime64 | None, error: float | None, di
 
 
 def show_numbers(sentence: object) -> str:
-    """Typeset the numbers that Python has written into a sentence with an exponent, such as `1.768e+09`."""
-    return _WITH_EXPONENT.sub(lambda match: _typeset(match[0]), str(sentence))
+    """Typeset the minus signs and the exponents in a sentence, as in `-3` and `1.768e+09`."""
+    return _AS_PYTHON_WRITES.sub(lambda match: _typeset(match[0]), str(sentence))
 
 
 def show_equation(equation: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from leastwise.data.table import Table
 from leastwise.fitting.inference.comparison import Score, compare
+from leastwise.fitting.inference.description import NOT_THE_WHOLE, caution
 from leastwise.fitting.inference.uncertainty import Uncertainty, is_quick
 from leastwise.fitting.severity import ranked
 from leastwise.lazy import lazy
@@ -149,9 +150,32 @@ class Report:
         awaited = (self.fitted if few else [self.focus]) if wait or self.study.view.has_questions else []
         return [each for each in self.fitted if each in awaited or each.intervals_are_quick]
 
+    @lazy
+    def answer_intervals(self) -> dict[SubfitReport, Uncertainty | None]:
+        """The intervals in the answer: those of the study's method, or automatic ones that take seconds at most."""
+        if self.study.view.method != "auto":
+            return {each: each.intervals for each in self.with_intervals()}
+        few = len(self.fitted) <= FEW_SUBFITS
+        return {
+            each: each.intervals if few and each.intervals_are_quick else each.brief_intervals for each in self.fitted
+        }
+
+    @property
+    def corrections(self) -> dict[str, list[SubfitReport]]:
+        """Each warning that a ± is not the whole uncertainty, with the subfits that it holds for."""
+        reasons = defaultdict[str, list[SubfitReport]](list)
+        for each in self.fitted:
+            if found := each.correction:
+                # Where the answer has the intervals of another method, the automatic ones are spelt out.
+                in_brief = f"{NOT_THE_WHOLE} {found.reason or found.why}"
+                reasons[in_brief if self.study.view.method == "auto" else caution(found)[0]].append(each)
+        return reasons
+
     @property
     def corrections_are_quick(self) -> bool:
-        """Whether a redraw can wait for the `correction` of every subfit."""
+        """Whether a redraw can wait for the `corrections` and the `answer_intervals`."""
+        if self.study.view.method != "auto" and not all(each.intervals_are_quick for each in self.fitted):
+            return False
         results = (each.result for each in self.fitted)
         nonlinear = [result for result in results if not result.curve.linear and result.covariance_factor is not None]
         return len(nonlinear) <= FEW_SUBFITS and all(map(is_quick, nonlinear))

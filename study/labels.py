@@ -29,10 +29,14 @@ def window_label(axis: Axis, window: Range, digits: int = 7) -> str:
     return f"from {low}" if low else f"up to {high}" if high else "all x"
 
 
+def bounds_label(name: str, ends: Range) -> str:
+    low, high = ends
+    return ("" if low is None else f"{low:g} ≤ ") + name + ("" if high is None else f" ≤ {high:g}")
+
+
 def _constraints_label(fit: Fit) -> str:
     parts = [f"{name} = {value:g}" for name, value in sorted(fit.fixed.items())]
-    for name, (low, high) in sorted(fit.bounds.items()):
-        parts.append(("" if low is None else f"{low:g} ≤ ") + name + ("" if high is None else f" ≤ {high:g}"))
+    parts += [bounds_label(name, ends) for name, ends in sorted(fit.bounds.items())]
     parts += [f"{name} shared" for name in sorted(fit.shares)]
     return ", ".join(parts) or "all free"
 

@@ -1,4 +1,4 @@
-"""The table of results under the plot, and the notes on it."""
+"""The answer beside the plot, and the notes on it."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from leastwise.components.workbench.sharing import DIFFERENCES
 from leastwise.components.workbench.smoothing import SLOPES
 from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
+from leastwise.fitting.severity import Severity, of_severity
 from leastwise.report.figures.study import plot_notes
 from leastwise.study.edits.choices import follow_advice
 from leastwise.study.edits.marks import mark_points
@@ -63,12 +64,17 @@ def _results(workbench: Workbench) -> str:
     return render("results", report=workbench.report, corrected=corrected, moving=moving, editable=True)
 
 
+def _faults(workbench: Workbench) -> str:
+    return render("faults", faults=of_severity(workbench.report.notes.fits, Severity.FAULT))
+
+
 def _notes(workbench: Workbench) -> str:
-    """The notes on the file stand beside its name, and a failure stands in its row of the table."""
+    """The notes on the file stand beside its name, and failures and faults stand above the numbers."""
     report, notes = workbench.report, workbench.report.notes
     checks = report.main_checks._replace(outliers=report.main_checks.outliers[:5000])
     noted = [*notes.points, *notes.columns, *notes.fits, *plot_notes(report.run), *_band_notes(workbench)]
-    return render("notes", notes=noted, focus=report.run.focus, **checks._asdict())
+    _, cautions, facts = (of_severity(noted, wanted) for wanted in Severity)
+    return render("notes", cautions=cautions, facts=facts, focus=report.run.focus, **checks._asdict())
 
 
 def _band_notes(workbench: Workbench) -> list[str]:
@@ -99,10 +105,8 @@ def _follow(study: Study, advice: Advice) -> Study:
 
 
 RESULTS = [
+    Panel("faults", _faults, at_rest=True),
     Panel("results", _results, edits={"answer": Edit(_pick_answer, Pick)}),
-    *DIFFERENCES,
-    QUANTITIES,
-    SLOPES,
     Panel(
         "notes",
         _notes,
@@ -112,5 +116,8 @@ RESULTS = [
         },
         at_rest=True,
     ),
+    *DIFFERENCES,
+    QUANTITIES,
+    SLOPES,
     DEGREES,
 ]

@@ -91,7 +91,7 @@ def _answers(workbench: Workbench) -> str:
     if just_asked and not (is_quick or workbench.awaited or workbench.allows(Effort.FULL)):
         return render("working", message="Testing… Press that button again to stop.")
     workbench.require(Effort.REST if is_quick else Effort.FULL)
-    return render("differences", report=workbench.report)
+    return render("differences", report=workbench.report, brief=True)
 
 
 def _type_value(study: Study, typed: TypedValue) -> Study:

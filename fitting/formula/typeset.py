@@ -31,6 +31,8 @@ class Notation(NamedTuple):
     """Matches the start of a factor that could not follow another without a sign."""
     tall: re.Pattern[str]
     """Finds what would be too small to read in an exponent."""
+    minus: str = "-"
+    """The sign of a negative power of ten."""
 
 
 def typeset(step: Step, args: list[Text], notation: Notation) -> Text:
@@ -47,7 +49,11 @@ def typeset(step: Step, args: list[Text], notation: Notation) -> Text:
 
     if op == "number":
         digits, _, exponent = number(step.value).partition("e")
-        return Text(form("scientific", digits, int(exponent)), PRODUCT) if exponent else Text(form("number", digits))
+        return (
+            Text(form("scientific", digits, str(int(exponent)).replace("-", notation.minus)), PRODUCT)
+            if exponent
+            else Text(form("number", digits))
+        )
     if op in ("+", "-"):
         return Text(form(op, wrap(args[0], SUM), wrap(args[1], PRODUCT, False)), SUM)
     if op == "*":
@@ -185,4 +191,5 @@ MATHML = Notation(
     # Every product has its dot, which shows whether `kx` is one name and whether `W(x)` is a function.
     re.compile(""),
     re.compile("<mfrac|<msup|<mtable"),
+    "−",
 )

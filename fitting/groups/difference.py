@@ -54,17 +54,18 @@ class Difference:
 
     @property
     def sentence(self) -> str:
+        return f"{self.verdict} ({self.evidence}){self._sizes}."
+
+    @property
+    def verdict(self) -> str:
+        """Whether the series differ, in words and with no numbers."""
         labels = [f"{each!s:.40}" for each in self.labels[:3]]
         series = join(labels) if len(self.labels) <= 3 else f"the {len(self.labels):,} series"
         among = f"{'between' if len(self.labels) == 2 else 'among'} {series}"
         names = join([in_words(name, first=self.differs and not at) for at, name in enumerate(self.names)])
         if not self.differs:
-            verdict = f"No difference in {names or 'the curve'} shows {among}"
-        elif names:
-            verdict = f"{names} differ{'s' * (len(self.names) == 1)} {among}"
-        else:
-            verdict = f"The curves of {series} differ"
-        return f"{verdict} ({self._numbers}){self._sizes}."
+            return f"No difference in {names or 'the curve'} shows {among}"
+        return f"{names} differ{'s' * (len(self.names) == 1)} {among}" if names else f"The curves of {series} differ"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the answer as strict JSON values."""
@@ -90,7 +91,8 @@ class Difference:
         return "\n  ".join([self.sentence, *self.notes])
 
     @property
-    def _numbers(self) -> str:
+    def evidence(self) -> str:
+        """The test's statistic and its p, in words."""
         dof = join([f"{each:,.0f}" if math.isfinite(each) else "∞" for each in self.dof])
         symbol = f"{self.test} χ²" if len(self.dof) == 1 else self.test
         parts = [f"{symbol} = {number(self.statistic, 3)} on {dof} degree{'s' * (dof != '1')} of freedom"]

@@ -63,7 +63,7 @@ def compare(results: Iterable[Result]) -> tuple[Score, ...]:
         if len(group) == 1 and len(groups) > 1:
             others = (fits[other[0]] for other in groups if other is not group)
             nearest = max(filter(None, (_difference(fits[group[0]], other) for other in others)))
-            reason = f"No rival: the nearest fit differs in {nearest[1]}."
+            reason = f"Not ranked: even the most similar of the other fits differs in {nearest[1]}."
         with np.errstate(all="ignore"):
             scores.update(zip(group, _score([fits[j] for j in group], number, reason), strict=True))
     return tuple(scores[position] for position in range(len(fits)))

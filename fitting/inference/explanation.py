@@ -69,18 +69,18 @@ def explain(result: Result, method: str, spread: Spread, region: Region | None, 
     why = f"{method.title()} intervals, as chosen; {ASSUMPTIONS.get(method, spread.finding)}."
     if spread.method == "large-sample sandwich":
         return label, f"{why} On so many rows a large-sample formula stands in for resampling."
-    return label, why + (f" They follow the profile, because {shape}." if shape else "")
+    return label, why + (f" They are lopsided (profile intervals), because {shape}." if shape else "")
 
 
 def _plain(result: Result) -> str:
     if not result.loss.quadratic:
-        return "the classical ones are for least squares"
+        return "the usual formula holds only for least squares"
     if result.noise.counted:
         return "the counts are many, and scatter as counts do"
     return (
-        "the rows are too few to show runs or a fan"
+        "the rows are too few to show correlated errors or unequal scatter"
         if result.dof < LEAST_DOF
-        else "the residuals show no runs or fan that matter"
+        else "the residuals show no correlation or unequal scatter that matters"
     )
 
 
@@ -93,5 +93,9 @@ def _shape(region: Region | None, bent: bool, counted: bool) -> str:
     for kind, (one, several) in CAUSES.items():
         if names := [track.name for track in tracks if track.kind == kind]:
             causes.append(f"{join(names)} {one if len(names) == 1 else several}")
-    plain = "the likelihood of counts is lopsided" if counted else "the formula bends too much for value ± error"
+    plain = (
+        "the uncertainty of counts is lopsided"
+        if counted
+        else "the uncertainty is not the same above and below the value"
+    )
     return ", and ".join(causes) or (plain if bent else "")

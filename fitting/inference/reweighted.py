@@ -22,7 +22,7 @@ from leastwise.fitting.result import Result
 from leastwise.fitting.solve import as_weighted
 
 PLAIN = "Student's t"
-WHY = "Robust intervals, which rest on the points that have weight, and allow for an unsure ± where those are few."
+WHY = "Robust intervals, from the points that were given weight. They are widened where those are few."
 AS_CHOSEN = "Classical intervals, as chosen: value ± t · standard error, which is too narrow on few rows."
 NOT_RESAMPLED = "A resample may hold more wrong points than this fit withstands; choose automatic intervals."
 NO_SCATTER = "Most of the points lie exactly on the curve, so there is no scatter to give an interval."

@@ -25,7 +25,8 @@ def summary_table(
     table = pd.DataFrame(map(vars, estimates.values()), pd.Index(list(estimates), name="parameter"), dtype=float)
     special = dict.fromkeys(specification.shared, "shared") | dict.fromkeys(specification.options.fixed, "fixed")
     kinds = [special.get(name, "fitted") for name in params]
-    meanings = [specification.model.meanings.get(name, "") for name in params]
+    known = specification.model.meanings_for(list(result.sample.predictors))
+    meanings = [known.get(name, "") for name in params]
     if any(units := [*result.units.values(), *(each.unit for each in quantities)]):
         table["unit"] = units
     return table.assign(

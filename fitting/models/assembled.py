@@ -29,6 +29,10 @@ class Assembled(Model):
         """The parameter that is each part's x. There are none while the number of parts is left to the data."""
 
     @property
+    def x_values(self) -> tuple[str, ...]:
+        return self.places
+
+    @property
     def widths(self) -> tuple[str, ...]:
         """The parameter that is each part's width, if parts have one. Each then has a curve among the `summands`."""
         return ()

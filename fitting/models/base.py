@@ -225,6 +225,15 @@ class Model(ABC):
         """The parameters that are the places of its peaks, which must lie among the data."""
         return ()
 
+    @property
+    def x_values(self) -> tuple[str, ...]:
+        """The parameters that are values of x, and so are dates where x is."""
+        return self.centres
+
+    def meanings_for(self, predictors: Sequence[str]) -> Mapping[str, str]:
+        """Return what each parameter is, with predictors of these names."""
+        return self.meanings
+
     def _renamed(self, sample: Sample) -> Sample:
         names = self.variables(list(sample.predictors))
         return replace(sample, predictors=dict(zip(names, sample.predictors.values(), strict=True)))

@@ -71,6 +71,10 @@ class NamedModel(Model):
     def centres(self) -> tuple[str, ...]:
         return tuple(name for name in self.meanings if name.startswith("mu"))
 
+    @property
+    def x_values(self) -> tuple[str, ...]:
+        return tuple(name for name in self.meanings if name == "x0") + self.centres
+
 
 def _group(group: str, *entries: tuple[Any, ...]) -> dict[str, NamedModel]:
     """Return models from their entries: a name, a title, a formula, the parameters' meanings, and any quantities."""

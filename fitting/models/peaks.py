@@ -296,7 +296,10 @@ class Peaks(Assembled):
                 yield peak.form, peak.shape.form.meaning
         for power, name in enumerate(self._coefficients):
             at_origin = f"the baseline at x = {'0' if self._powers_of == 'x' else ORIGIN}"
-            yield name, f"the baseline's coefficient of {self._powers_of}^{power}" if power else at_origin
+            yield (
+                name,
+                f"the baseline's coefficient of {self._powers_of}{f'^{power}' * (power > 1)}" if power else at_origin,
+            )
         if self._powers_of != "x":
             yield ORIGIN, "where the baseline counts x from; it is chosen, not fitted"
 

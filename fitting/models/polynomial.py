@@ -1,7 +1,7 @@
 """Polynomials, and sums of the predictors, which the exact linear solvers fit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Solution
@@ -16,6 +16,7 @@ from leastwise.fitting.solvers.linear.regression import fit_regression, regressi
 from leastwise.fitting.solvers.linear.surface import MAX_SURFACE_DEGREE, exponents, fit_surface, surface_formula
 
 _TITLES = dict(enumerate(["Constant", "Line", "Parabola", "Cubic"]))
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _WORDS = {"linear": 1, "quadratic": 2, "cubic": 3, "quartic": 4}
 # A surface of degree 2 is level at one place. Its curvatures tell whether that is a maximum, a minimum or a saddle.
 _BENDS = "(4*c3*c5 - c4^2)"
@@ -28,6 +29,12 @@ _LEVEL_KINDS = [
     ("min", "minimum", (_BENDS, "c3")),
     ("saddle", "saddle", (f"-{_BENDS}",)),
 ]
+
+
+def _term(names: Sequence[str], powers: Sequence[int]) -> str:
+    """Return a product of powers, such as `x²` or `a·b`."""
+    factors = zip(names, powers, strict=True)
+    return "·".join(name + str(power).translate(_SUPERSCRIPTS) * (power > 1) for name, power in factors if power)
 
 
 class _Linear(Model):
@@ -91,6 +98,15 @@ class PolynomialModel(_Linear):
     def parameters(self, predictors: Sequence[str]) -> Sequence[str]:
         degree = self._degree(len(predictors))
         return [f"c{j}" for j in range(len(exponents(degree)) if len(predictors) == 2 else degree + len(predictors))]
+
+    def meanings_for(self, predictors: Sequence[str]) -> Mapping[str, str]:
+        if self.tuning == 1:
+            meanings = ["slope"] if len(predictors) == 1 else [f"slope along {name}" for name in predictors]
+        else:
+            names = predictors if len(predictors) == 2 else ["x"]
+            powers = exponents(self.tuning) if len(names) == 2 else [(j,) for j in range(self.tuning + 1)]
+            meanings = [f"coefficient of {_term(names, each)}" for each in powers[1:]]
+        return {f"c{j}": meaning for j, meaning in enumerate(["intercept" if meanings else "level", *meanings])}
 
     def quantities(self, predictors: Sequence[str]) -> Sequence[UsualQuantity]:
         if len(predictors) != 2 or self.tuning != 2:

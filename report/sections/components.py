@@ -28,6 +28,15 @@ class Row(NamedTuple):
     """By the name of their column. A row may lack some, as the first piece lacks a break."""
 
 
+def as_date(result: Result, found: Estimate, origin: float) -> Estimate:
+    """Return a value of x that is counted from `origin` as a date. Its standard error stays in the unit of time."""
+    calendar = result.conversion.calendars[next(iter(result.sample.predictors))]
+    value, low, high = (
+        None if at is None else calendar.date(at + origin) for at in (found.value, found.low, found.high)
+    )
+    return Estimate(value, found.stderr, low, high)
+
+
 class ComponentTable(NamedTuple):
     columns: list[Column]
     rows: list[Row]
@@ -47,11 +56,7 @@ class ComponentTable(NamedTuple):
 
         def shown(cell: NamedQuantity) -> Estimate:
             found = Estimate(None) if cell.problem else estimate(cell)
-            if not (calendar and cell.dimension == "place"):
-                return found
-            ends = found.value, found.low, found.high
-            value, low, high = (None if at is None else calendar.date(at + result.curve.origin) for at in ends)
-            return Estimate(value, found.stderr, low, high)
+            return as_date(result, found, result.curve.origin) if calendar and cell.dimension == "place" else found
 
         listed = [
             Row(name, kind, {column: shown(cell) for column, cell in cells.items()}) for name, kind, cells in rows

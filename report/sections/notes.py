@@ -51,7 +51,7 @@ class MainChecks(NamedTuple):
 
 
 def gather_notes(run: StudyRun) -> Notes:
-    failures = [Fault(f"{subfit.label}: {subfit.problem}") for subfit in run.subfits if subfit.problem]
+    failures: list[str] = [Fault(f"{subfit.label}: {subfit.problem}") for subfit in run.subfits if subfit.problem]
     fits = attributed(run, {subfit.label: subfit.result.notes for subfit in run.fitted})
     return Notes(run.table.notes, point_notes(run), _column_notes(run), failures, fits + _count_notes(run))
 

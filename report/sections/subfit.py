@@ -84,7 +84,7 @@ class SubfitReport:
     def quantity_estimates(self, found: Uncertainty | None) -> list[tuple[NamedQuantity, Estimate]]:
         """Return each quantity that has a value, with its interval by `found`: the `intervals` or the `correction`."""
         valued = [each for each in self.quantities if not each.problem]
-        return [(each, self._estimate(each, found)) for each in valued]
+        return [(each, self.estimate(each, found)) for each in valued]
 
     @lazy
     def component_rows(self) -> list[ComponentRow]:
@@ -92,7 +92,7 @@ class SubfitReport:
 
     def components(self, found: Uncertainty | None) -> ComponentTable:
         """Return the table of its peaks or pieces, with their intervals by `found`."""
-        return ComponentTable.of(self.result, self.component_rows, lambda cell: self._estimate(cell, found))
+        return ComponentTable.of(self.result, self.component_rows, lambda cell: self.estimate(cell, found))
 
     @lazy
     def tabled(self) -> set[str]:
@@ -144,7 +144,8 @@ class SubfitReport:
         """The automatic intervals as far as they take seconds at most; None where even the ± needs resampling."""
         if self.correction or self.result.covariance_factor is None:
             return self.correction
-        return brief_uncertainty(self.result, self.run.study.view.level)
+        level = self.run.study.view.level
+        return self._remember(("brief", level), lambda: brief_uncertainty(self.result, level), bytes_a_row=32)
 
     @lazy
     def predictions(self) -> list[Answer]:
@@ -195,7 +196,8 @@ class SubfitReport:
         method = self.run.study.view.method
         return "auto" if method == "profile" and not self.result.loss.quadratic else method
 
-    def _estimate(self, quantity: NamedQuantity, found: Uncertainty | None) -> Estimate:
+    def estimate(self, quantity: NamedQuantity, found: Uncertainty | None) -> Estimate:
+        """Return one quantity's value and error, with its interval by `found`."""
         if found is None:
             return Estimate(quantity.value, quantity.stderr)
         asked = self.run.study.view.derived, quantity.asked and quantity.name, quantity.definition

@@ -96,7 +96,7 @@ def test_the_traps(visit, tmp_path):
             me.choose("Error bars on y", "sigma")
         if case["norm"] == "l1":
             me.toggle("Least absolute")
-        assert MUST_SAY.get(case["id"], "") in me.text("results") + me.text("notes"), case["id"]
+        assert MUST_SAY.get(case["id"], "") in me.text("answer"), case["id"]
         shown = next(iter(me.results().values()))
         for name, value in case["expect"].get("params", {}).items():
             assert shown[name] == approx(value, rel=1e-6, abs=1e-25), case["id"]

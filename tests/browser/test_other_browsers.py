@@ -107,7 +107,7 @@ class Driver:
         self.settle()
 
     def results(self):
-        return results_by_label(self.call(READ_RESULTS, self.find("//table[contains(@class, 'fit-table')]")))
+        return results_by_label(self.call(READ_RESULTS, self.find("//div[@class='fit-table']")))
 
     def take_errors(self):
         return self.call("() => [sessionStorage.errors, sessionStorage.removeItem('errors')][0]")
@@ -193,4 +193,4 @@ def test_a_lesson_is_moved_and_opened_in_the_workbench(me, lesson):
     me.settle()
     assert me.driver.current_url != before
     me.press("Open in the workbench")
-    assert all(row["equation"] for row in me.results().values())
+    assert all(row["numbers"] for row in me.results().values())

@@ -31,7 +31,7 @@ def pendulum(tmp_path):
 
 
 def assert_g(me, slope, error):
-    shown = re.search(r"g = ([\d.]+) ± ([\d.]+)", me.text("results")).groups()
+    shown = re.search(r"g = ([\d.]+) ± ([\d.]+)", me.result()["text"]).groups()
     assert list(map(float, shown)) == approx([4 * np.pi**2 / slope, 4 * np.pi**2 * error / slope**2], abs=0.0051)
 
 

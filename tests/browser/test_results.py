@@ -97,17 +97,17 @@ def test_a_standard_error_that_is_too_small_has_its_interval_beside_it(visit, tm
     pd.DataFrame({"x": x, "y": y}).to_csv(tmp_path / "drift.csv", index=False)
     classical = np.ptp(sm.OLS(y, sm.add_constant(x)).fit().conf_int()[1])
     me = visit()
-    assert "intervals" not in me.text("results")
+    assert "not the whole uncertainty" not in me.text("results")
     me.upload(tmp_path / "drift.csv")
     assert "neighbouring errors are correlated" in me.text("results")
-    beside = me.page.locator(".correction .copy").last.get_attribute("data-copy")
+    beside = me.page.locator("#results .ends .copy").last.get_attribute("data-copy")
     me.tab("Uncertainty")
     _, low, high = copied(me, "intervals")[1]
     assert [low, high] == approx([float(end) for end in beside.split()])
     assert high - low > 1.8 * classical
     me.choose("Intervals", "Classical")
     assert np.ptp(copied(me, "intervals")[1][1:]) == approx(classical)
-    assert "95% intervals" in me.text("results")
+    assert "not the whole uncertainty" in me.text("results")
 
 
 def test_an_outlier_is_suggested_and_left_out_only_when_asked(visit):

@@ -50,7 +50,7 @@ def test_from_the_file_to_whether_the_ec50s_differ(visit, herbicides):
     for name in ("y0", "y1"):
         me.acts(lambda name=name: me.field(f"{name} across the series").select_option("Shared"))
     assert me.text("results").count("(shared)") == 4
-    assert list(map(float, re.findall(r"EC50 = ([\d.]+) ±", me.text("results")))) == approx(halves, abs=0.06)
+    assert [each["EC50"] for each in me.results().values()] == approx(halves, abs=0.06)
     me.press("In EC50")
     assert me.text("differences").startswith("EC50 differs between Glyphosate and Bentazone")
     assert float(re.search(r"F.*? = ([\d.]+)", me.text("differences"))[1]) == approx(statistic, rel=0.01)
@@ -68,7 +68,7 @@ def test_files_that_come_together_are_series_if_their_columns_agree(visit, tmp_p
         (tmp_path / f"run {number}.csv").write_text(f"t,v\n0,0.5\n1,{number}.5\n2,{2 * number}.5\n")
     me = visit()
     me.upload(sorted(tmp_path.glob("run*")))
-    assert re.findall(r"(run \d+)\s+y = 0.5 \+ (\d+)", me.text("results")) == [("run 9", "9"), ("run 10", "10")]
+    assert {label: each["c1"] for label, each in me.results().items()} == approx({"run 9": 9, "run 10": 10})
     me.page.evaluate(DROP, {"a.csv": "t,v\n0,1\n1,2\n", "b.csv": "t,w\n0,1\n1,3\n"})
     me.page.get_by_text("only “b.csv” has “w”").wait_for()
     assert list(me.results()) == ["run 9", "run 10"]

@@ -39,4 +39,4 @@ def test_a_standard_curve_leads_to_a_table_of_unknowns(visit, tmp_path):
     assert "Did you mean slope?" in me.text("quantities")
     me.type("Quantity 1", "response = 1000*slope")
     me.page.reload()
-    assert float(me.page.locator(".quantity .copy").get_attribute("data-copy")) == approx(1000 * slope)
+    assert float(me.page.locator(".asked .value .copy").get_attribute("data-copy")) == approx(1000 * slope)

@@ -25,7 +25,7 @@ def test_opens_on_three_exact_lines_and_switches_the_outlier(visit):
     assert line(rows["Least absolute"]) == approx((9 / 35, -2 / 35))
     assert line(rows["Least squares"]) == approx((29 / 110, -0.22))
     assert line(rows["Minimax"]) == approx((0.26, -0.28))
-    assert [row["best"] for row in rows.values()] == [["E1"], ["E2", "E3", "R²"], ["E∞"]]
+    assert [row["best"] for row in rows.values()] == [["e1"], ["e2", "r2"], ["einf"]]
     assert "0.1967" in rows["Least squares"]["text"]
     assert len(me.trace("fit0")["x"]) >= 200
     assert me.trace("residuals1")["y"] == approx(Y - (29 / 110 * X - 0.22))
@@ -63,7 +63,7 @@ def test_norms_p_quantile_and_degree(visit):
     me.step("Degree", 2)
     assert [me.result()[f"c{j}"] for j in range(4)] == approx(np.polyfit(X, Y, 3)[::-1])
     me.toggle("Least squares")
-    assert "Switch a norm on" in me.text("results")
+    assert "Switch a method on" in me.text("results")
     me.toggle("Quantile")
     me.step("Quantile", -40)
     assert me.results()["Quantile 0.5"]["e1"] == approx(least_absolute(np.vander(X, 4), Y)[1])

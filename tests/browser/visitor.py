@@ -1,6 +1,7 @@
 """Drives a page as a person would, and reads the numbers that it shows."""
 
 import contextlib
+import re
 from urllib.parse import urlsplit
 
 from leastwise.components.workbench.tabs import GROUPS, TABS
@@ -10,17 +11,26 @@ from tests.client import AHEAD
 PHONE = {"viewport": {"width": 390, "height": 844}, "touch": True}
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 _PLACES = {TABS[name].title: heading for heading, names in GROUPS.items() for name in names}
-_ERRORS = ("e1", "e2", "einf", "ep", "r2")
 
-READ_RESULTS = """(table) => [...table.querySelectorAll("tbody tr")].map((row) => ({
-    label: row.cells[0].innerText.trim(),
-    text: row.innerText,
-    equation: row.querySelector(".equation .copy")?.dataset.copy,
-    params: [...row.querySelectorAll(".params .copy")].map((each) => [each.innerText, each.dataset.copy]),
-    n: row.querySelector("[data-label=n]")?.innerText,
-    errors: [...row.querySelectorAll(".number .copy")].map((each) => each.dataset.copy),
-    best: [...row.querySelectorAll(".best")].map((each) => each.parentElement.dataset.label),
-}))"""
+READ_RESULTS = """(answer) => {
+    const all = (selector) => [...answer.querySelectorAll(selector)];
+    const copied = (each) => [each.dataset.name, each.querySelector(".copy").dataset.copy];
+    function stated(each) {
+        const said = (selector) => each.closest("tr")?.querySelector(selector)?.textContent ?? "";
+        return `${said("th b")} = ${each.textContent.trim().replace(/\\s+/g, " ")} ${said(".unit")}`;
+    }
+    return [...new Set(all("[data-curve]:not(.lead-equation)").map((each) => each.dataset.curve))].map((label) => {
+        const own = (selector) => all(selector).filter((each) => each.dataset.curve === label);
+        return {
+            label,
+            text: own(".value, .error, .refusal").map(stated).join("; "),
+            equation: own(".lead-equation")[0]?.querySelector(".equation").dataset.copy,
+            numbers: own(".value, .error").map(copied),
+            rows: own(".error")[0]?.dataset.rows,
+            best: own(".best").map((each) => each.dataset.name),
+        };
+    });
+}"""
 PIXEL = """([id, x, y]) => {
     const plot = document.querySelector(`#${id} .js-plotly-plot`), box = plot.getBoundingClientRect();
     const { xaxis, yaxis } = plot._fullLayout;
@@ -64,12 +74,12 @@ def _is_awaited(request):
 
 
 def results_by_label(rows):
+    """Each curve's parameters, quantities and errors by name, with its rows as `n`. Dates are left out."""
     return {
         row["label"]: {
             **row,
-            **{text.partition(" = ")[0]: float(value) for text, value in row["params"]},
-            **{name: float(value) for name, value in zip(_ERRORS, row["errors"], strict=False) if value},
-            "n": row["n"] and int(row["n"].replace(",", "")),
+            **{name: float(value) for name, value in row["numbers"] if re.fullmatch(r"-?[\d.]+(e.\d+)?", value)},
+            "n": row["rows"] and int(row["rows"]),
         }
         for row in rows
     }

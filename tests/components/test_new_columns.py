@@ -117,7 +117,7 @@ def test_the_arrhenius_model_leads_from_celsius_to_kelvin():
     refused = see("/", ("model", "arrhenius"), link=opened(RATES))
     assert "needs x in kelvin" in refused.panels["results"]
     seen = see("/", ("x", NEW_COLUMN), ("column", "T + 273.15"), link=refused.link)
-    (energy,) = re.findall(r'data-copy="([\d.]+)"[^>]*>Ea = ', seen.panels["results"])
+    (energy,) = re.findall(r'data-name="Ea">\s*<button class="copy" data-copy="([\d.]+)"', seen.panels["results"])
     kelvin, rates = np.array([15, 25, 35, 45]) + 273.15, [0.011, 0.023, 0.046, 0.091]
     (_, expected), _ = curve_fit(lambda t, a, e: np.exp(a - e / (8.314462618 * t)), kelvin, rates, [18, 5e4])
     assert float(energy) == approx(expected, rel=1e-5)

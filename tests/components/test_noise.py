@@ -35,7 +35,7 @@ def test_k_of_n_finds_its_column_and_sets_the_norms_and_error_bars_aside():
     seen = see("/", ("noise", "binomial"), link=encode(plain))
     assert decode(seen.link, Study) == SEEDS
     assert ("norms" in seen.controls, "error bars are off" in seen.session["notice"]) == (False, True)
-    assert f"deviance {EXPECTED.metrics['deviance']:.4g} on 7 degrees" in seen.panels["results"]
+    assert f">{EXPECTED.metrics['deviance']:.4g}</button> on 7 degrees" in seen.panels["results"]
 
 
 def test_a_refusal_stands_beside_the_question_and_ends_when_its_row_is_left_out():

@@ -26,8 +26,8 @@ def test_the_results_lead_to_the_fields_and_show_what_is_typed():
     assert "slope, intercept" in see("/", ("define", None)).panels["quantities"]
     edits = ("quantity", [0, "a (m) = 2*b"]), ("quantity", [1, "b = slope"]), ("add-quantity", "AUC = area(1, 10)")
     seen = see("/", *edits, session={"tab": "uncertainty"})
-    assert (seen.panels["results"].count(">AUC = "), refusals(seen)) == (3, [])
-    assert re.search(r"a = 0\.52\d ± 0\.0\d\d m<", seen.panels["results"])
+    assert (seen.panels["results"].count('data-name="AUC"'), refusals(seen)) == (3, [])
+    assert re.search(r"(?s)<b>a</b> <span class=.unit.>\(m\).*>0\.52\d ± 0\.0\d\d<", seen.panels["results"])
     assert "a (m)" in seen.panels["intervals"]
     seen = see("/", ("remove-quantity", 1), link=seen.link)
     assert decode(seen.link, Study).view.definitions == ["a (m) = 2*b", "AUC = area(1, 10)"]
@@ -38,7 +38,7 @@ def test_a_quantity_that_one_curve_lacks_names_that_curve():
     seen = see("/", ("quantity", [0, "<i>k = 1/slope"]), ("quantity", [0, "k = 1/slope"]), link=encode(TWO_MODELS))
     (refusal,) = refusals(seen)
     assert refusal.startswith("Power law: This curve is not a line")
-    assert seen.panels["results"].count(">k = ") == 1
+    assert seen.panels["results"].count('data-name="k"') == 1
 
 
 def test_the_command_line_refuses_only_what_no_curve_has(capsys):

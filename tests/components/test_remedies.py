@@ -52,5 +52,8 @@ def test_the_named_flags_end_the_remark(label, tmp_path, capsys):
 )
 def test_outliers_have_one_box_which_offers_no_loss_that_is_on(example, offered):
     seen = see("/", link=encode(example_study(example)))
-    assert (seen.panels["notes"].count('class="remark"'), list(buttons(seen))) == (1, offered)
+    assert (
+        len(re.findall(r'class="remark">[^<]*(?:outlier|far from)', seen.panels["notes"])),
+        list(buttons(seen)),
+    ) == (1, offered)
     assert 'data-edit="leave-out"' in seen.panels["notes"]

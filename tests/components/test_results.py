@@ -1,10 +1,15 @@
-"""When the table of results gets the intervals that stand beside a standard error."""
+"""The answer beside the plot."""
 
+import html
+import re
 from unittest.mock import Mock
+
+import numpy as np
+import statsmodels.api as sm
 
 from leastwise.components.context import Effort
 from leastwise.study.link import encode
-from leastwise.study.presets import example_study
+from leastwise.study.presets import example_study, typed_study
 from tests.pages import see
 
 
@@ -13,8 +18,8 @@ def test_rest_brings_honest_intervals_and_a_move_has_none_whatever_is_cached():
     moving, resting, again = (
         see("/", ("level", "91.7"), **asked, effort=each) for each in (Effort.MOVE, Effort.REST, Effort.MOVE)
     )
-    assert "91.7% intervals" not in moving.panels["results"]
-    assert "91.7% intervals" in resting.panels["results"]
+    assert "not the whole uncertainty" not in moving.panels["results"]
+    assert "not the whole uncertainty" in resting.panels["results"]
     assert again.panels["results"] == moving.panels["results"]
 
 
@@ -25,3 +30,35 @@ def test_a_move_works_out_no_honest_interval(monkeypatch):
     assert correction.call_count == 0
     see("/", ("level", "91.8"), **asked, effort=Effort.REST)
     assert correction.call_count == 3
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", markup)).split())
+
+
+def test_a_parameter_has_its_meaning_unit_and_interval():
+    x, y = np.arange(8.0), np.array([1.1, 2.8, 5.3, 6.9, 9.4, 10.7, 13.2, 15.1])
+    study = typed_study({"t": x, "yield": y}).replace(units={"t": "h", "yield": "%"}).with_fit(norms=["2"])
+    line = sm.OLS(y, sm.add_constant(x)).fit()
+    (low, high), slope, error = line.conf_int()[1], line.params[1], line.bse[1]
+    shown = words(see("/", link=encode(study)).panels["results"])
+    assert f"c1 (%/h) slope {slope:.3f} ± {error:.3f} {low:.3f} to {high:.3f}" in shown
+
+
+def test_one_line_says_the_settings():
+    study = example_study("noisy-parabola").replace(excluded=[3], sigma=0.5, absolute_sigma=False)
+    study = study.with_fit(norms=["1"], window=(None, 4), fixed={"c0": 1.5e9}, bounds={"c2": (0, None)})
+    shown = words(see("/", link=encode(study)).panels["results"])
+    assert "Parabola · least absolute · " in shown
+    assert "x up to 4 · 1 left out · weighted by ±0.5 (relative) · c0 fixed at 1.5×10⁹ · 0 ≤ c2" in shown
+
+
+def test_a_break_among_dates_is_a_date():
+    seen = see("/", link=encode(example_study("leak")), effort=Effort.FULL)
+    assert re.search(r"break1 x at which piece 2 begins \d{4}-\d\d-\d\d", words(seen.panels["results"]))
+
+
+def test_a_fault_stands_above_the_numbers_and_not_among_the_notes():
+    panels = see("/", ("formula", "a + b + c*x")).panels
+    assert "a and b cannot be determined" in panels["faults"]
+    assert "cannot be determined" not in panels["notes"]

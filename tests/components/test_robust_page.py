@@ -34,7 +34,7 @@ def test_the_outliers_button_gives_a_robust_fit_that_marks_and_lists_them():
     assert "Little weight" in after.panels["legend"]
     assert "Little weight was given to rows 4, 21 and 23." in after.panels["notes"]
     assert "outlier" not in after.panels["notes"]
-    assert "robust scale" in after.panels["results"]
+    assert "Robust scale" in after.panels["results"]
 
 
 def test_the_exports_have_the_points_of_little_weight_of_each_group():

@@ -72,7 +72,7 @@ def test_a_norm_that_a_spline_cannot_take_is_named_as_the_one_that_it_took(capsy
 def test_the_page_asks_whether_splines_differ():
     study = example_study("treated-control").with_fit(model="spline", shared=()).with_view(derived="area", differ=())
     seen = see("/", ("differ", "area"), link=encode(study), effort=2)
-    assert "Treated minus Control is" in seen.panels["differences"]
+    assert "Treated against Control" in seen.panels["differences"]
 
 
 def test_a_contour_map_has_the_fit_and_its_residuals_and_3d_has_the_points():

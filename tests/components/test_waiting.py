@@ -24,7 +24,7 @@ def test_one_visitors_long_fit_does_not_hold_up_another(monkeypatch):
         try:
             first = pool.submit(see, "/", link=encode(long))
             assert started.wait(20)
-            assert "Equation" in pool.submit(see, "/", link=encode(short)).result(20).panels["results"]
+            assert 'class="equation"' in pool.submit(see, "/", link=encode(short)).result(20).panels["results"]
             assert not first.done()
         finally:
             may_end.set()

@@ -60,7 +60,7 @@ def test_there_is_none_where_it_does_not_apply(x, y, options):
 
 def test_printing_gives_the_verdict():
     straight, bent = replicated(0), replicated(2)
-    assert "No lack of fit shows" in str(lw.fit(straight.x, straight.y))
+    assert "No sign of lack of fit" in str(lw.fit(straight.x, straight.y))
     assert "on 5 and 33 degrees of freedom, p < 0.0001)." in str(lw.fit(bent.x, bent.y))
 
 

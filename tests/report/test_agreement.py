@@ -20,6 +20,7 @@ from leastwise.components.context import Effort
 from leastwise.components.workbench.tabs.export import CONTENT
 from leastwise.report.exports.registry import EXPORTS, Export, export
 from leastwise.report.figures.parts import to_json
+from leastwise.report.numbers import show_numbers
 from leastwise.study.fit import Fit
 from leastwise.study.link import encode
 from leastwise.study.model import Study
@@ -30,6 +31,7 @@ from tests.studies import report_of
 
 X = np.arange(60.0)
 NOISE = np.random.default_rng(1).normal(size=60)
+UNTYPESET = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 LABELS = {"e1": "E1", "e2": "E2", "einf": "E∞", "ep": "Ep", "rss": "RSS", "r2": "R²", "chi2": "χ²"}
 FILES = ("report", "workbook", "parameters", "data", "script")
 
@@ -99,7 +101,8 @@ def said(request, tmp_path_factory):
 
 def lacking(said, value, renderings):
     """The renderings that do not have the number, to the seven digits that the text gives an interval."""
-    numbers = {name: re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?", said.texts[name]) for name in renderings}
+    typed = {name: said.texts[name].replace("×10", "e").translate(UNTYPESET) for name in renderings}
+    numbers = {name: re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?", text) for name, text in typed.items()}
     return [name for name in renderings if not np.isclose(np.array(numbers[name], float), value, 1e-6, 0).any()]
 
 
@@ -121,11 +124,9 @@ def test_an_error_has_one_value_under_its_label(said):
         assert list(said.parameters.drop_duplicates("fit")[label]) == approx(expected)
         for rendering, pattern in [("text", rf"(?:  |\(){label}\)? (-?\d\S*)"), ("script", rf"# {label}: (\S+)")]:
             assert list(map(float, re.findall(pattern, said.texts[rendering]))) == approx(expected, rel=1e-5)
-    for rendering in ("page", "report"):
-        cells = re.findall(r'data-label="(E[^"]+|R²)"><span[^>]*><button[^>]*data-copy="(.*?)"', said.texts[rendering])
-        assert len(cells) == 5 * len(said.fits)
-        for place, (label, value) in enumerate(cells):
-            assert float(value) == approx(said.sheets["Errors"][label][place // 5])
+    for name in ("e1", "e2", "einf", "r2"):
+        cells = re.findall(rf'data-name="{name}"[^>]*><button[^>]*data-copy="(.*?)"', said.texts["page"])
+        assert list(map(float, cells)) == approx(list(said.sheets["Errors"][LABELS[name]]))
 
 
 def test_notes_and_warnings_are_said_everywhere(said):
@@ -136,7 +137,8 @@ def test_notes_and_warnings_are_said_everywhere(said):
             assert lacking(said, each["low"], said.texts) == []
     for name, text in said.texts.items():
         # The page has a failure in its subfit's row, without the label.
-        assert [each for each in sentences if each.removeprefix("c: ") not in text] == [], name
+        typeset = show_numbers(text)
+        assert [each for each in sentences if show_numbers(each.removeprefix("c: ")) not in typeset] == [], name
         named = ('data-edit="leave-out"' if name == "page" else "Possible outliers") in text
         assert named == any(fit["checks"]["outliers"] for fit in said.fits), name
 

@@ -59,7 +59,7 @@ def test_each_end_of_a_lopsided_interval_can_be_read(low, high, error, text):
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ("moves a from 1.768e+09 to -5e-07.", "moves a from 1.768×10⁹ to −5×10⁻⁷."),
+        ("moves a from 1.768e+09 to -5e-07 or -3.", "moves a from 1.768×10⁹ to −5×10⁻⁷ or −3."),
         ("wells 1e5, 2E-10, B1e-05 and 2024-03-15", "wells 1e5, 2E-10, B1e-05 and 2024-03-15"),
     ],
 )

@@ -76,7 +76,7 @@ def test_the_page(study):
     seen = see("/", ("unit", ["L", "m"]), link=encode(asked))
     layout = seen.figures["plot"]["layout"]
     assert {"L (m)", "T2 (s²)"} <= {axis["title"]["text"] for name, axis in layout.items() if "axis" in name}
-    assert [unit for unit in (" s²<", " s²/m<", " m/s²<") if unit not in seen.panels["results"]] == []
+    assert [unit for unit in ("(s²)<", "(s²/m)<", "(m/s²)<") if unit not in seen.panels["results"]] == []
     assert "Unit of time (s)" in seen.panels["units"]
     # A unit that would follow anyway is not kept, so it goes on following.
     assert decode(see("/", ("unit", ["T2", "s²"]), link=seen.link).link, Study).units == {"L": "m"}

@@ -205,7 +205,7 @@ def _described(found: _Found, family: Family, sample: Sample) -> Solution:
     solution = with_curve(solution, curve)
     if touching.any():
         edges = join([f"{edge:g}" for edge in np.unique(sample.y[touching])])
-        note = Caution(
+        note: str = Caution(
             f"The curve is held at {edges} in {name_rows(sample.rows[touching])}, since with {family.subject} it "
             "cannot go beyond. That makes the standard errors rough, so go by the intervals."
         )

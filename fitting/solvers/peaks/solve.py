@@ -84,7 +84,9 @@ class PeakSolver:
         ends = [each.counted(rough) for each, rough in grown.items() if first.score(rough) < limit]
         best = min(ends, key=lambda each: first.score(each) - RIVAL / 2 * each.search.sign)
         found, spikes = counter(best.search.sign).without_spikes(best)
-        notes = [] if found.size else [Caution("No peak stands out from the noise, so only the baseline was fitted.")]
+        notes: list[str] = []
+        if not found.size:
+            notes.append(Caution("No peak stands out from the noise, so only the baseline was fitted."))
         if best.size == most:
             notes.append(
                 Caution(f"A fit holds up to {most} peaks, and the data may have more; fit a stretch of x at a time.")

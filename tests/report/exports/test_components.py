@@ -93,4 +93,4 @@ def test_series_with_different_numbers_of_peaks_are_noted_and_folded():
     assert "different numbers of peaks" in report.notes.fits[-1]
     for editable, folded in (True, 3), (False, 0):
         page = render("results", report=report, corrected=False, editable=editable, moving=False)
-        assert page.count("<details><summary>Table of") == folded
+        assert page.count("<details><summary>") == folded

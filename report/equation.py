@@ -1,0 +1,134 @@
+"""A fitted equation as MathML that a browser can break into lines.
+
+Browsers never break one `<math>` element, so each term gets its own. A term that is still too wide for a narrow column
+is unfolded: a fraction is written with a slash, a power with `exp` or `^`, and the inside of a bracket can break too.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element, fromstring, tostring
+
+from markupsafe import Markup
+
+from leastwise.fitting.formula.parse import conventions, parse_own
+from leastwise.fitting.formula.translate import translate
+from leastwise.fitting.result import Result
+
+WIDEST = 30
+"""The width of a term that fits a narrow column, in digits."""
+_SIGNS = ("+", "−", "=")
+_NEW_LINE = Element("br")
+# A number needs no dot before a letter or a bracket.
+_NEEDLESS_DOT = re.compile(r"(</mn>(?:</msup>)?)<mo>⋅</mo>(?=<mi|<msub>|<mrow><mo|<msup><mrow><m[ir]|<msup><mi)")
+_THIN_SPACE = r'\1<mo lspace="0" rspace="0.15em">&#8290;</mo>'
+
+
+def typeset_equation(result: Result) -> Markup:
+    """Return `y = …` with the fitted numbers, and how any dates are counted. A curve with no formula stays text."""
+    if not result.specification.model.has_formula:
+        return Markup.escape(result.equation)
+    written = result.equation.removeprefix("y = ").removesuffix(result.counting)
+    formula = parse_own(written, list(result.sample.predictors), may_be_constant=True)
+    meant = "".join(f"<mtext>,&#8195;</mtext>{call}<mo>=</mo>{text}" for call, text in conventions(formula, "mathml"))
+    # Every name in the markup has been escaped.
+    typeset = Markup(breakable(f"<mi>y</mi><mo>=</mo>{translate(formula, 'mathml')}{meant}"))
+    return typeset + (Markup('<span class="hint">{}</span>').format(result.counting) if result.counting else "")
+
+
+def breakable(mathml: str) -> str:
+    """Return a row of MathML as several `<math>` elements, none of which is much wider than `WIDEST`."""
+    return "".join(map(_written, _pieces(_unfolded(fromstring(f"<mrow>{mathml}</mrow>")))))
+
+
+def _written(piece: list[Element]) -> str:
+    if piece[0] is _NEW_LINE:
+        return "<br>"
+    if piece[0].tag == "mo" and piece[0].text in _SIGNS:
+        piece[0].attrib.setdefault("form", "infix")
+    for row in (row for each in piece for row in each.iter("mrow")):
+        if row.find(".//mfrac") is None and row.find(".//mtable") is None:
+            _keep_small(row)
+    inside = "".join(tostring(each, "unicode", short_empty_elements=False) for each in piece)
+    return f'<math displaystyle="true">{_NEEDLESS_DOT.sub(_THIN_SPACE, inside)}</math>'
+
+
+def _pieces(row: Iterable[Element]) -> Iterator[list[Element]]:
+    """Yield the terms of a row, and split further any term that is too wide."""
+    piece: list[Element] = []
+    for each in row:
+        begins_term = each.tag == "mo" and each.text in ("+", "−") and each.get("form") != "prefix"
+        overflows = sum(map(_width, [*piece, each])) > WIDEST and each.text not in (")", ",", ";")
+        if piece and (begins_term or overflows or _NEW_LINE in (each, piece[0])):
+            yield piece
+            piece = []
+        piece.append(each)
+    yield piece
+
+
+def _width(element: Element) -> float:
+    if not len(element):
+        return len(element.text or "") + (element.text in _SIGNS)
+    widths = [*map(_width, element)]
+    if element.tag in ("mfrac", "mtable"):
+        return max(widths) + 1
+    return widths[0] + 0.75 * widths[1] if element.tag in ("msup", "msub") else sum(widths)
+
+
+def _unfolded(row: Iterable[Element]) -> Iterator[Element]:
+    """Yield a row's elements, with those that are too wide replaced by narrower ones that mean the same."""
+    for each in row:
+        if not len(each) or _width(each) <= WIDEST:
+            yield each
+        elif each.tag == "mfrac":
+            yield from (*_bracketed(each[0]), _sign("/"), *_bracketed(each[1]))
+        elif each.tag == "msqrt":
+            yield from (_sign("√"), *_bracketed(each))
+        elif each.tag == "msup":
+            yield from _power(*each)
+        elif each.tag == "mrow" and each[-1].tag == "mtable":
+            yield from _cases(each[-1])
+        elif each.tag == "mrow":
+            _keep_small(each)
+            yield from _unfolded(each)
+        else:
+            yield each
+
+
+def _power(base: Element, exponent: Element) -> Iterator[Element]:
+    if base.tag == "mi":
+        yield from (fromstring("<mi>exp</mi>"), *_bracketed(exponent))
+    elif _width(exponent) > WIDEST / 3:
+        yield from (*_unfolded(base), _sign("^"), *_bracketed(exponent))
+    else:
+        *before, last = _unfolded(base)
+        raised = Element("msup")
+        raised.extend([last, exponent])
+        yield from (*before, raised)
+
+
+def _cases(table: Element) -> Iterator[Element]:
+    """Yield each case on a line of its own. Further cases under "otherwise" carry the list on."""
+    (value, condition), (other, otherwise) = table
+    yield from (*_unfolded(value), _sign(","), *_unfolded(condition), _sign(";"), _NEW_LINE)
+    if len(other) == 1 and len(other[0]) and other[0][-1].tag == "mtable":
+        yield from _cases(other[0][-1])
+    else:
+        yield from (*_unfolded(other), _sign(","), *otherwise)
+
+
+def _bracketed(row: Element) -> Iterator[Element]:
+    is_one_symbol = len(row) == 1 and not len(row[0]) and row.tag != "msqrt"
+    return iter(row) if is_one_symbol else iter([_sign("("), *_unfolded(row), _sign(")")])
+
+
+def _keep_small(row: Element) -> None:
+    """Keep a row's brackets from stretching, which would also widen them."""
+    for sign in row.iterfind("mo"):
+        if sign.text in ("(", ")", "|"):
+            sign.set("stretchy", "false")
+
+
+def _sign(text: str) -> Element:
+    sign = Element("mo", stretchy="false")
+    sign.text = text
+    return sign

@@ -1,0 +1,47 @@
+"""The typeset equation, which must break into lines and still mean the same."""
+
+import re
+from xml.etree.ElementTree import fromstring
+
+import numpy as np
+import pytest
+
+import leastwise as lw
+from leastwise.fitting.formula.parse import parse
+from leastwise.fitting.formula.translate import translate
+from leastwise.report.equation import breakable, typeset_equation
+
+LONG = "1.234567*x + 2.345678*x^2 - 3.456789*x^3 + 4.567891*x^4"
+
+
+def as_typed(element):
+    """Read MathML back as a formula."""
+    parts = [as_typed(each) for each in element]
+    forms = {"mfrac": "(({})/({}))", "msup": "{}^({})", "msqrt": "sqrt({})"}
+    if element.tag in forms:
+        return forms[element.tag].format(*(["".join(parts)] if element.tag == "msqrt" else parts))
+    return "".join(parts) or {"⋅": "*", "\u2062": "*", "−": "-", "√": "sqrt"}.get(element.text, element.text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [LONG, f"2 - ({LONG})/(1 + {LONG})*x", f"3*exp(-({LONG})/99)", f"({LONG})^2", f"sqrt({LONG})", f"1.01^({LONG})"],
+)
+def test_a_long_equation_breaks_into_short_pieces_that_mean_the_same(text):
+    formula, x = parse(text), np.array([0.5, 1.5])
+    pieces = fromstring(f"<p>{breakable(translate(formula, 'mathml'))}</p>")
+    assert max(len("".join(piece.itertext())) for piece in pieces) <= 32
+    assert parse(as_typed(pieces)).evaluate({"x": x}) == pytest.approx(formula.evaluate({"x": x}))
+
+
+def test_long_cases_get_a_line_each():
+    formula = parse(f"x < 1 ? {LONG} : x < 2 ? 2 + {LONG} : 3")
+    lines = [re.sub("<[^>]+>", "", line) for line in breakable(translate(formula, "mathml")).split("<br>")]
+    assert [line.rpartition(",")[2] for line in lines] == ["if\xa0x&lt;1;", "if\xa0x&lt;2;", "otherwise"]
+
+
+def test_a_name_stays_text_and_a_power_of_ten_is_raised():
+    u, v = np.arange(5.0), np.arange(5.0) ** 2
+    typeset = typeset_equation(lw.fit({"<b>": u, "v": v}, 2e-7 * u + 3e-7 * v))
+    assert ("<b>" in typeset, "&lt;b&gt;" in typeset) == (False, True)
+    assert "<msup><mn>10</mn><mn>−7</mn></msup>" in typeset
