@@ -69,7 +69,7 @@ def painted(browser: Browser, server: Process, rows: int, fits: bool) -> list[fl
     """The median time of ours, ours with no frames ahead, and the peer's, taking turns. Each has its own table."""
     with peer(rows, fits) as other:
         pages = [_open(browser, f"{server.url}/#{with_table(server, rows).link}", each) for each in ("", _NO_FRAMES)]
-        thumbs = [page.get_by_role("slider", name="Window start") for page in pages]
+        thumbs = [page.get_by_role("slider", name="Range of x start") for page in pages]
         pages.append(_open(browser, other.url))
         thumbs.append(pages[-1].get_by_role("slider"))
         times: list[list[float]] = [[], [], []]

@@ -89,9 +89,13 @@ def segments(name: str, label: str, value: Getter, change: Change, choices: Mapp
     return html.Div([label, Control("choice", name, make, str, change, value=value)], className="field")
 
 
-def chips(name: str, label: str, value: Getter, change: Change, choices: Mapping[str, str]) -> Component:
-    """Return a row of chips, any number of which can be on."""
+def chips(
+    name: str, label: str, value: Getter, change: Change, choices: Mapping[str, str], usual: int | None = None
+) -> Component:
+    """Return a row of chips, any number of which can be on. Those after the `usual` ones show on request, or if on."""
     each = [dmc.Chip(text, value=choice, size="sm", variant="light") for choice, text in choices.items()]
+    if usual is not None:
+        each.insert(usual, html.Details(html.Summary("More choices")))
     make = partial(dmc.ChipGroup, each, multiple=True, value=[])
     group = Control("choice", name, make, list[str], change, value=value)
     return html.Fieldset([html.Legend(label), html.Div(group, className="row")], className="chips")
@@ -102,9 +106,11 @@ def switch(name: str, label: str, checked: Getter, change: Change, **more: Any) 
     return Control("switch", name, make, bool, change, checked=checked, **more)
 
 
-def text(name: str, label: str, value: Getter, change: Change, **more: Any) -> Control:
+def text(name: str, label: str, value: Getter, change: Change, *, wraps: bool = False, **more: Any) -> Control:
+    """Return a field for one line. If it `wraps`, it grows to show all of a long one."""
     plain = {"spellCheck": False, "autoComplete": "off", "inputProps": {"autoCapitalize": "off"}}
-    make = partial(dmc.TextInput, label=label, value="", **plain, **data(field=name))
+    field = partial(dmc.Textarea, autosize=True, minRows=1, maxRows=8, **data(line="")) if wraps else dmc.TextInput
+    make = partial(field, label=label, value="", **plain, **data(field=name))
     return LabelledControl("field", name, make, str, change, value=value, at_rest=True, **more)
 
 

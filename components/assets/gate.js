@@ -179,7 +179,11 @@ export function openLink(next) {
 }
 
 addEventListener("hashchange", () => location.hash.slice(1) !== link && openLink(location.hash.slice(1)));
-addEventListener("keydown", ({ key }) => key === "Enter" && timer !== null && restAfter(0));
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  if (event.target.matches("[data-line]")) event.preventDefault(); // It wraps, but holds one line.
+  if (timer !== null) restAfter(0);
+});
 addEventListener("focusin", () => isMoving || (gesture = null));
 addEventListener("pointerdown", () => ([gesture, isPointerDown] = [null, true]), true);
 for (const type of ["pointerup", "pointercancel"]) {

@@ -25,8 +25,10 @@ function nearestPoint({ target, clientX, clientY, pointerType }) {
   const near = plot.data.filter(({ uid }) => (isPart ? ["handles"] : ["points", "left-out"]).includes(uid)).flatMap(({ customdata, x, y, meta }) =>
     customdata.flatMap((row, index) => {
       const place = placeOf(plot, x[index], y[index], box);
-      const distance = Math.hypot(place.onScreen[0] - clientX, meta === "line" ? 0 : place.onScreen[1] - clientY);
-      return distance < (pointerType === "touch" ? 22 : 11) ? { ...place, row, distance } : [];
+      const [dx, dy] = [place.onScreen[0] - clientX, place.onScreen[1] - clientY];
+      // A break can be held anywhere on its line. Of two close ones, that whose handle is pressed comes first.
+      const distance = Math.hypot(dx, Math.min(Math.abs(dy), 22));
+      return Math.hypot(dx, meta === "line" ? 0 : dy) < (pointerType === "touch" ? 22 : 11) ? { ...place, row, distance } : [];
     }));
   // In a crowd every press is on some point, and a drag there is meant to zoom or scroll.
   const draggable = isPart || (near.length <= 8 && plot.matches("[data-points=drag] *"));

@@ -148,23 +148,20 @@ def _too_few_rows(workbench: Workbench) -> str:
 _CHIPS = {key: kind.symbol for key, kind in loss_kinds().items()}
 _OFFERED = {model.entry[0]: model for model in offered_models()}
 _FAMILIES = {model.setting.name: (model, model.setting) for model in _OFFERED.values() if model.setting}
-MODEL = select(
-    "model", "Model", _chosen_model, Action(_choose_model), data=_models(), maxDropdownHeight=380, className="grow"
-)
-_FIND = button(
-    "find-one",
-    "Find one",
-    Action(lambda workbench, _: workbench.remember(tab="find")),
-    icon="search",
-    size="sm",
-    **data(reveal="tabs"),
+MODEL = select("model", "Model", _chosen_model, Action(_choose_model), data=_models(), maxDropdownHeight=380)
+_FIND = when(
+    "findable",
+    lambda workbench: len(workbench.study.x) == 1,
+    html.Button("Find a model", className="link", **data(edit="tab", value='"find"')),
+    className="aside",
 )
 FAMILY_SLIDERS = [_family_slider(*family) for family in _FAMILIES.values()]
 FORMULA_FIELD = text(
     "formula",
     "Formula",
     lambda workbench: workbench.study.fit.formula(workbench.study.x),
-    type_formula,
+    lambda study, typed: type_formula(study, typed.replace("\n", " ")),
+    wraps=True,
     placeholder="A*exp(-x/tau) + c",
     className="formula",
 )
@@ -172,7 +169,7 @@ METHODS = [
     when(
         "norms",
         lambda workbench: not (workbench.study.is_counted or workbench.study.fit.resolved.tolerance),
-        chips("norms", "Errors to minimise (norm)", *fit_field("norms"), _CHIPS),
+        chips("norms", "Method", *fit_field("norms"), _CHIPS, usual=3),
         Panel("norms-refusal", _too_few_rows),
     ),
     *(_loss_slider(key, kind.setting) for key, kind in loss_kinds().items() if kind.setting),
@@ -180,7 +177,7 @@ METHODS = [
 
 FIT_CONTROLS = [
     Panel("fits", _list_fits, edits={"active": Edit(_activate_fit, int), "remove-fit": Edit(_remove_fit, int)}),
-    html.Div([MODEL, _FIND], className="row bottom"),
+    html.Div([MODEL, _FIND], className="with-aside"),
     *FAMILY_SLIDERS,
     TOLERANCE_CONTROLS,
     when("formula", is_typed, FORMULA_FIELD, FORMULA_AS_READ),

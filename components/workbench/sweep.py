@@ -62,7 +62,7 @@ def _draw(workbench: Workbench) -> Figure:
 
 def _notes(workbench: Workbench) -> str:
     if _is_renewed(workbench) and not workbench.allows(Effort.FULL):
-        return render("working", message="Fitting the windows…")
+        return render("working", message="Fitting the ranges…")
     return render("windows-notes", sweep=_sweep(workbench), touch=workbench.request.touch)
 
 

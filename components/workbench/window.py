@@ -53,7 +53,7 @@ def _end_field(name: str, label: str, end: int) -> Any:
 
 RANGE_SLIDER = slider(
     "window",
-    "Window",
+    "Range of x",
     lambda workbench: _thumbs(workbench.study, workbench.run.points),
     _slide,
     lambda workbench: window_label(workbench.run.points.x_axis, workbench.study.fit.window),
@@ -62,7 +62,4 @@ RANGE_SLIDER = slider(
     max=lambda workbench: max(len(workbench.run.points.stops) - 1, 1),
     disabled=lambda workbench: len(workbench.run.points.stops) < 2,
 )
-WINDOW_CONTROLS = [
-    RANGE_SLIDER,
-    html.Div([_end_field("from", "From", 0), _end_field("to", "To", -1)], className="pair"),
-]
+RANGE_ENDS = html.Div([_end_field("from", "From", 0), _end_field("to", "To", -1)], className="pair")

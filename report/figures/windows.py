@@ -90,7 +90,7 @@ def windows_figure(sweep: WindowSweep, theme: Theme) -> Figure:
         if math.isfinite(value := present.get(each.subfit, math.nan)):
             at = across.plotted([_place(vary, *each.subfit.extent)])
             traces.append(markers(at, [value], each.pen.colour, theme, size=10, hoverinfo="skip"))
-    title = f"{_ACROSS[vary]} of the window: {points.x_axis.label}"
+    title = f"{_ACROSS[vary]} of the range: {points.x_axis.label}"
     shapes = [across.mark(*_present_window(sweep), theme), *([rule(theme)] if name == RATE else [])]
     axes = {"xaxis": across.layout(title, theme), "yaxis": up.layout(theme, automargin=True, fixedrange=True)}
     return figure(traces, theme, **axes, shapes=shapes, hoverdistance=40)

@@ -17,7 +17,7 @@ from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.view import Sweep
 from leastwise.study.windows import Swept, sweep_subfit, swept_subfits, usual_width, x_unit
 
-TITLE = "The answer against the window"
+TITLE = "The answer against the range"
 TIMES = {"doubling_time": "doubles in", "half_life": "halves in"}
 ROWS_TO_SHOW_CORRELATION = 30
 
@@ -138,18 +138,18 @@ class WindowSweep:
         if self.plotted == RATE and self._growth_stops:
             yield "Above 0 a curve doubles, and below 0 it halves. At 0 either takes for ever, so the rate is plotted."
         if self.headings[self.plotted].is_parameter and any(np.ptp(each.swept.answers.origins) for each in self.curves):
-            yield "The windows count x from different origins, which changes any parameter that is a place or a factor."
+            yield "The ranges count x from different origins, which changes any parameter that is a place or a factor."
         if any(each.subfit.pick for each in self.curves):
-            yield "Each window has its best answer, which need not be like the other answer that was picked."
+            yield "Each range has its best answer, which need not be like the other answer that was picked."
 
     def _on_windows(self) -> Iterator[str]:
         problems = np.concatenate([each.swept.answers.problems for each in self.curves])
         if len(problems) < (possible := sum(each.swept.possible for each in self.curves)):
-            yield f"To save time, {len(problems):,} of the {possible:,} possible windows are fitted."
+            yield f"To save time, {len(problems):,} of the {possible:,} possible ranges are fitted."
         # No reader needs to be told that the very shortest windows allow no fit.
         telling = np.concatenate([each.swept.answers.rows > len(self.headings) for each in self.curves])
         if len(failed := problems[telling & (problems != "")]):
-            yield f"The fit fails or is doubtful in {count(len(failed), 'window')}, left as gaps. In one: {failed[0]}"
+            yield f"The fit fails or is doubtful in {count(len(failed), 'range')}, left as gaps. In one: {failed[0]}"
 
     def _on_intervals(self) -> Iterator[str]:
         methods = np.concatenate([each.swept.answers.methods for each in self.curves])
@@ -158,9 +158,9 @@ class WindowSweep:
         if all(np.isnan(each.numbers(self.plotted)[2]).all() for each in self.curves):
             yield f"There is no interval. {next((reason for reason in found if reason.endswith('.')), '')}".strip()
             return
-        note = f"The {self.run.study.view.level * 100:g}% intervals are those that a fit of each window reports."
+        note = f"The {self.run.study.view.level * 100:g}% intervals are those that a fit of each range reports."
         thinned = any((each.swept.answers.wants_intervals == 0).any() for each in self.curves)
         some = f" They are worked out for {len(found):,} of the {len(methods):,} fits, and joined by straight lines."
         yield note + some * thinned
         if any(each.too_short.any() for each in self.curves):
-            yield "The shortest windows get none: they have too few rows to show the correlation that the others have."
+            yield "The shortest ranges get none: they have too few rows to show the correlation that the others have."

@@ -72,7 +72,7 @@ def test_find_a_model_ranks_the_catalogue(visit):
     me = visit()
     me.choose("Table", EXAMPLES["noisy-parabola"].title)
     me.step("Degree", -1)
-    me.press("Find one")
+    me.press("Find a model")
     cards = me.page.locator(".candidates button")
     gaps = [float(text.split("ΔAICc ")[1].split(",")[0]) for text in cards.all_inner_texts()]
     assert len(gaps) > 10

@@ -30,7 +30,7 @@ def places_once(me, condition):
 
 
 def press(me, name):
-    me.acts(lambda: me.hand.press(me.page.get_by_role("button", name=name, exact=True)))
+    me.acts(lambda: me.hand.press(me.button(name)))
 
 
 def typed_into(me, label, text):
@@ -91,7 +91,7 @@ def test_from_a_spectrum_to_a_table_of_peaks(visit, device):
     me.hand.press(me.page.get_by_role("button", name="Undo"))
     assert places_once(me, "Math.max(...x) < 1700 && x[0] < 1300") == added
     with me.page.expect_download(timeout=120_000) as started:
-        me.hand.press(me.page.get_by_role("button", name="Download the table (CSV)"))
+        me.hand.press(me.button("Download the table (CSV)"))
     table = pd.read_csv(started.value.path())
     assert table["centre"].tolist() == approx(added)
     # The two greatest are the D and G bands of carbon.

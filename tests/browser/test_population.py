@@ -51,8 +51,8 @@ def test_doubling_times_and_a_rate_against_the_start_year(visit, download):
 
     for country in COUNTRIES[1:]:
         me.press(country)
-    me.press("How does the answer depend on the window?")
-    me.page.get_by_text("Click a line to fit that window").wait_for()
+    me.press("How does the answer depend on the range?")
+    me.page.get_by_text("Click a line to fit that range").wait_for()
     (line,) = me.page.evaluate("document.querySelector('#windows .js-plotly-plot').data.filter((each) => each.text)")
     starts = [start for start, _ in line["customdata"]]
     assert line["y"][:-1] == approx([rate("Japan", start) for start in starts[:-1]])

@@ -77,7 +77,7 @@ def test_a_card_gives_the_fit_that_it_shows_and_the_list_comes_into_view(visit):
     me = visit(viewport={"width": 1366, "height": 768})
     me.choose("Table", EXAMPLES["world-population"].title)
     assert "Doubling time = 48.35 ± " in me.results()["from 1900"]["text"]
-    me.press("Find one")
+    me.press("Find a model")
     assert me.page.locator(".candidates button").first.bounding_box()["y"] < 768 - 100
     for title in ("Power law", "Exponential"):
         card = me.page.locator(".candidates button", has=me.page.get_by_text(title, exact=True))

@@ -137,8 +137,8 @@ def test_a_phone_taps_and_drags_points(visit):
 
 def test_windows_slide_stand_side_by_side_and_go_on_dashed(visit):
     me = visit()
-    me.step("Window start", 2)
-    me.step("Window end", -1)
+    me.step("Range of x start", 2)
+    me.step("Range of x end", -1)
     assert line(me.results()["Least squares"]) == approx(np.polyfit(X[2:9], Y[2:9], 1))
     inside, beyond = me.trace("fit1"), me.trace("beyond1")
     assert (inside["x"][0], inside["x"][-1]) == (3, 9)

@@ -129,19 +129,25 @@ class Visitor:
             act()
         self.settle()
 
+    def reach(self, target):
+        """Bring a control into sight, if it is behind the tab of the set-up or of the answer, or in a closed fold."""
+        if target.filter(visible=True).count():
+            return
+        for tab, panel in (("Set up", ".setup"), ("Answer", ".answer-panel")):
+            if self.page.locator(panel).filter(has=target, visible=False).count():
+                self.tab(tab)
+        if not target.filter(visible=True).count():
+            for holder in self.page.locator(".setup :is(details, .chips)").filter(has=target).all():
+                holder.locator("summary:not([open] > *)").first.click()
+
     @contextlib.contextmanager
     def reaching(self, target):
-        """Open the set-up or the answer if the target is behind that tab, and afterwards go back to the one left."""
-        behind = self.page.locator(".side > [role=tabpanel]:is(.setup, .answer-panel)").filter(
-            has=target, visible=False
-        )
-        if target.filter(visible=True).count() or not behind.count():
-            yield
-            return
-        left, holder = self.open_tab(), "Set up" if "setup" in behind.first.get_attribute("class") else "Answer"
-        self.tab(holder)
+        """Reach a control, and afterwards go back to the tab of results that was left for it."""
+        left = self.open_tab()
+        self.reach(target)
+        held = self.open_tab()
         yield
-        if self.open_tab() == holder:
+        if left not in (held, "Set up") and self.open_tab() == held:
             self.tab(left)
 
     def _labelled(self, label):
@@ -149,10 +155,13 @@ class Visitor:
 
     def field(self, label):
         """A field, whose tab is opened if need be, and left open."""
-        fields = self._labelled(label)
-        if not fields.filter(visible=True).count() and self.page.locator(".setup").filter(has=fields).count():
-            self.tab("Set up")
+        self.reach(fields := self._labelled(label))
         return fields.filter(visible=True)
+
+    def button(self, name):
+        """A button, whose tab is opened if need be, and left open."""
+        self.reach(buttons := self.page.get_by_role("button", name=name, exact=True, include_hidden=True))
+        return buttons.filter(visible=True)
 
     def choose(self, label, option):
         with self.reaching(self._labelled(label)):
@@ -176,12 +185,13 @@ class Visitor:
 
     def click(self, name):
         """A button that need not reach the server."""
-        self.page.get_by_role("button", name=name, exact=True).click()
+        self.button(name).click()
         self.settle()
 
     def open_tab(self):
         """The name of the open tab, which in a group is that of the button that is pressed."""
-        return self.page.locator("#tabs [aria-selected=true], .subtabs [aria-pressed=true]").last.inner_text()
+        names = self.page.locator("#tabs [aria-selected=true], .subtabs [aria-pressed=true]").all_inner_texts()
+        return names[-1] if names else None
 
     def tab(self, name, press=lambda element: element.click()):
         """Open a tab, by way of its group if it is in one."""
@@ -207,7 +217,7 @@ class Visitor:
 
     def download(self, name, folder):
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=name, exact=True).click()
+            self.button(name).click()
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path

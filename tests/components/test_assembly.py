@@ -148,3 +148,12 @@ def test_a_break_that_is_fixed_across_dated_series_shows_its_date():
     study = adopt(Study(source=describe(table), x=("day",), y="y", group="shop"), table)
     seen = see("/", link=encode(study.with_fit(model="levels(2)", fixed={"break1": 5})))
     assert "<td>2024-01-06</td>" in seen.panels["sharing"]
+
+
+def test_the_handles_of_close_breaks_do_not_cover_each_other_on_a_phone():
+    study = typed_study({"x": X, "y": np.interp(X, [0, 20, 70, 74, 100], [0, 20, 10, 30, 25])})
+    handles = Page(study.with_fit(model="segments(4)")).do(theme={"narrow": True}).trace("handles")
+    far, first, second = handles["y"]
+    assert handles["x"] == approx([20, 70, 74])
+    assert far == first
+    assert first - second > 30 * 17 / 170  # The height of a handle, in the shortest plot that a phone has.

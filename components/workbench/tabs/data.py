@@ -202,12 +202,10 @@ _OPTIONS = {
         "animateRows": False,
         "stopEditingWhenCellsLoseFocus": True,
     },
-    "style": {"height": "21rem"},
+    "style": {"height": None},  # The style sheet fits it to the panel.
     "className": "grid",
 }
 CONTENT = [
-    html.Span(_HINT, className="hint"),
-    when("star-hint", lambda workbench: workbench.study.replicates, html.Span(_STAR_HINT, className="hint")),
     Part(
         "grid",
         own_component("Grid"),
@@ -216,6 +214,8 @@ CONTENT = [
         edits={"cell": Edit(_type_cell, TypedCell), "cells": Edit(_paste_cells, PastedCells)},
         at_rest=True,
     ),
+    html.Span(_HINT, className="hint"),
+    when("star-hint", lambda workbench: workbench.study.replicates, html.Span(_STAR_HINT, className="hint")),
     Control(
         "choice",
         "grid-page",
