@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from leastwise.study.frames import add_columns as add_columns
     from leastwise.study.frames import replicates as replicates
     from leastwise.study.frames import series as series
+    from leastwise.teaching import exercise as exercise
 
 # Each is imported on first use, so that a fit does not wait for pandas.
 _MODULES = {
@@ -51,6 +52,7 @@ _MODULES = {
     "compare": "fitting.inference.comparison",
     "degree_sweep": "fitting.inference.sweep",
     "equation_as": "report.exports.equations",
+    "exercise": "teaching",
     "filter_table": "study.edits.filtering",
     "find_model": "fitting.fit",
     "fit": "fitting.fit",

@@ -3,7 +3,10 @@
 import gc
 import signal
 import threading
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leastwise.server.lanes import Lanes
@@ -52,18 +55,23 @@ def create_server() -> "Gateway":
     return gateway
 
 
-def serve_command(words: list[str]) -> None:
-    parser = Parser(
-        prog="leastwise",
-        description="Serve the dashboard. Each flag is also a variable, such as LEASTWISE_PORT.",
-        epilog="Other commands: `leastwise fit FILE` fits a table; `leastwise store` tends stored uploads.",
-    )
+def _add_serving_flags(parser: Parser) -> None:
     parser.add_argument("--host", help="the address to listen on (127.0.0.1); 0.0.0.0 lets other machines in")
     parser.add_argument("--port", help="8050 unless told")
     parser.add_argument("--workers", help="processes that answer requests (2)")
     parser.add_argument("--prefix", help="the path that the pages are under, behind a proxy")
     parser.add_argument("--store", help="the folder, or s3:// address, for uploads")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")
+
+
+def serve_command(words: list[str]) -> None:
+    parser = Parser(
+        prog="leastwise",
+        description="Serve the dashboard. Each flag is also a variable, such as LEASTWISE_PORT.",
+        epilog="Other commands: `leastwise fit FILE` fits a table; `leastwise present STUDY` serves an exercise; "
+        "`leastwise store` tends stored uploads.",
+    )
+    _add_serving_flags(parser)
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     flags = vars(parser.parse_args(words))
     if flags.pop("version"):
@@ -72,6 +80,27 @@ def serve_command(words: list[str]) -> None:
     open_browser = not flags.pop("no_browser")
     pass_settings(flags)
     serve(create_server, open_browser)
+
+
+def present_command(words: list[str]) -> None:
+    parser = Parser(prog="leastwise present", description="Serve the dashboard, and open a saved study as an exercise.")
+    parser.add_argument("study", type=Path, metavar="STUDY", help="from Save, or from `leastwise fit --save-study`")
+    _add_serving_flags(parser)
+    flags = vars(parser.parse_args(words))
+    path, open_browser = flags.pop("study"), not flags.pop("no_browser")
+    pass_settings(flags)
+    # The workers may be forked from this process, which must therefore start no threads and open no store.
+    with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+        link = apart.submit(_present_file, path).result()
+    serve(create_server, open_browser, f"exercise#{link}")
+
+
+def _present_file(path: Path) -> str:
+    from leastwise.study.attempt import present
+    from leastwise.study.saved import read_study_file
+    from leastwise.study.tables import adopt
+
+    return present(adopt(*read_study_file(path)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`leastwise` serves the dashboard, `leastwise fit` fits a file, and `leastwise store` tends the uploads."""
+"""`leastwise` serves the dashboard. `fit` fits a file, `present` serves an exercise, and `store` tends the uploads."""
 
 import gc
 import time
@@ -14,7 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _choose_command(words: list[str]) -> None:
     """Each command imports only what it needs, so that it starts sooner."""
-    commands = {"fit": _fit, "store": _store}
+    commands = {"fit": _fit, "present": _present, "store": _store}
     if words and words[0] in commands:
         commands[words[0]](words[1:])
     else:
@@ -33,6 +33,12 @@ def _fit(words: list[str]) -> None:
     add_flags(parser)
     flags = parser.parse_args(words)
     print_results(*build_study(flags), flags)
+
+
+def _present(words: list[str]) -> None:
+    from leastwise.app import present_command
+
+    present_command(words)
 
 
 def _store(words: list[str]) -> None:

@@ -33,8 +33,8 @@ def tidy() -> None:
             logging.getLogger(__name__).error("Old files could not be removed: %s", error)
 
 
-def serve(create_worker: Callable[[], Any], open_browser: bool) -> None:
-    """Serve until stopped. Each worker calls `create_worker` for its ASGI application."""
+def serve(create_worker: Callable[[], Any], open_browser: bool, page: str = "") -> None:
+    """Serve until stopped, and announce this `page`. Each worker calls `create_worker` for its ASGI application."""
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
@@ -43,7 +43,7 @@ def serve(create_worker: Callable[[], Any], open_browser: bool) -> None:
     address = _claim(settings)
     # By default glibc gives threads heaps of their own, and each keeps what it has freed.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
-    threading.Thread(target=_announce, args=(address, settings, open_browser), daemon=True).start()
+    threading.Thread(target=_announce, args=(address, settings, page, open_browser), daemon=True).start()
     # Granian's own loader would import from the present folder, so it is handed ours.
     Granian(
         "leastwise",
@@ -75,7 +75,7 @@ def _claim(settings: Settings) -> str:
     return str(address[0])
 
 
-def _announce(address: str, settings: Settings, open_browser: bool) -> None:
+def _announce(address: str, settings: Settings, page: str, open_browser: bool) -> None:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     while True:
         try:
@@ -85,7 +85,7 @@ def _announce(address: str, settings: Settings, open_browser: bool) -> None:
             break
         except OSError:
             time.sleep(0.1)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}{settings.base}"
+    url = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}{settings.base}{page}"
     print(f"Leastwise is at {url} (Ctrl+C stops it)", flush=True)
     if open_browser:
         webbrowser.open(url)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.study.link import MAX_LINK_LENGTH, decode, encode
 from leastwise.study.model import Study
@@ -70,12 +71,17 @@ def why_not_presented(study: Study) -> str:
     return ""
 
 
-def present(study: Study) -> str:
-    """Put a study in the store as an exercise, and return the fragment of the address at which students open it."""
+def check_exercise(study: Study, table: Table | None = None) -> None:
+    """Refuse a study that students could not work."""
     if reason := why_not_presented(study):
         raise InputError(reason)
-    if (run := run_study(study)).focus is None:
+    if (run := run_study(study, table)).focus is None:
         raise InputError(run.subfits[0].problem if run.subfits else "The study has no method switched on.")
+
+
+def present(study: Study) -> str:
+    """Put a study in the store as an exercise, and return the fragment of the address at which students open it."""
+    check_exercise(study)
     # Students need the table, but not the file that it was read from, which may hold more.
     content = encode(study.replace(source=study.source.replace(upload="")).with_view(slope=False, sweep=None))
     if len(content) > MAX_LINK_LENGTH:

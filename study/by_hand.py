@@ -201,7 +201,7 @@ class ByHand:
             held = original.tracks if original.origin == family.origin else {}
         reaching = {name: track for name, track in held.items() if track.low <= family.best[name] <= track.high}
         tracks = held if held and reaching == held else family.tracks | reaching
-        return cls(attempt, family, tracks, digest(family.result.model, family.origin, run.focus.group))
+        return cls(attempt, family, tracks, digest(family.result.model, float(family.origin), run.focus.group))
 
     @lazy
     def values(self) -> dict[str, float]:

@@ -21,6 +21,11 @@ SUFFIX = ".leastwise"
 _DAMAGE = zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError, RuntimeError, OSError, EOFError
 
 
+def check_study_name(path: Path) -> None:
+    if not path.name.lower().endswith(SUFFIX):
+        raise InputError(f"A study is opened by its ending; end the name with {SUFFIX}.")
+
+
 def write_study_file(study: Study, table: Table) -> bytes:
     """Return the content of a study file. `table` is the one that the study names, before the study's changes."""
     if study.source.kind == "stored":

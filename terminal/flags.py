@@ -22,6 +22,7 @@ from leastwise.study.preparing.table import prepare_table
 from leastwise.study.presets import is_drawn_falling
 from leastwise.study.saved import SUFFIX, read_study_file
 from leastwise.study.tables import column_axis, describe
+from leastwise.terminal.exercise import add_exercise_flags, choose_exercise
 from leastwise.terminal.figure import add_figure_flags, choose_figure
 from leastwise.terminal.fits import add_fit_flags, choose_fits, choose_what_y_is
 from leastwise.terminal.histogram import add_histogram_flags, asks_for_bins, choose_bins
@@ -66,6 +67,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_fit_flags(parser)
     add_tolerance_flags(parser)
     add_question_flags(parser)
+    add_exercise_flags(parser)
     add_figure_flags(parser)
 
     flag = parser.add_argument_group("files to write").add_argument
@@ -115,6 +117,7 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     falls = study.view.reverse_x if is_saved(flags) else is_drawn_falling(prepared, prepared.column(study.x[0]))
     study = study.with_view(reverse_x=falls if flags.reverse_x is None else flags.reverse_x)
     study = choose_figure(choose_tolerance(choose_fits(study, table, flags, axis), flags), flags, axis)
+    study = choose_exercise(study, flags)
     return ask_questions(share_and_compare(study, flags), flags, axis), table, notes
 
 

@@ -26,6 +26,7 @@ COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
         "docs/measuring-peaks.md",
         "docs/calibration.md",
         "docs/teaching.md",
+        "docs/exercises.md",
         "docs/windows.md",
         "docs/python.md",
         "docs/robust.md",

@@ -10,11 +10,11 @@ from leastwise.components.controls import LabelledControl, chips, plain_button, 
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, data
 from leastwise.components.workbench.context import Binding, Workbench, view_field
-from leastwise.errors import InputError
 from leastwise.report.prose import prose
 from leastwise.study.attempt import why_not_presented
 from leastwise.study.by_hand import why_not_by_hand
-from leastwise.study.exercise import MAX_NOTES_LENGTH, OFFERS
+from leastwise.study.edits.teaching import set_exercise
+from leastwise.study.exercise import OFFERS
 from leastwise.study.model import Study
 
 
@@ -27,15 +27,13 @@ def _heading(workbench: Workbench) -> str:
 
 
 def _type_notes(study: Study, typed: str) -> Study:
-    if len(typed) > MAX_NOTES_LENGTH:
-        raise InputError(f"Notes can have {MAX_NOTES_LENGTH:,} characters, and these have {len(typed):,}.")
-    return study.replace(notes=typed)
+    return set_exercise(study, notes=typed)
 
 
 def _exercise_field(name: str) -> Binding:
     return (
         lambda workbench: getattr(workbench.study.exercise, name),
-        lambda study, value: study.replace(exercise=study.exercise.replace(**{name: value})),
+        lambda study, value: set_exercise(study, **{name: value}),
     )
 
 

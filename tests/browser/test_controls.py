@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+import requests
 
 from leastwise.components.controls import LabelledControl
 from leastwise.components.lessons.course import LESSONS
 from leastwise.components.workbench.layout import WORKBENCH
+from leastwise.study.exercise import OFFERS
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Between, Fit, Study
 from leastwise.study.presets import example_study
@@ -51,7 +53,7 @@ TEXTS = {
     "": "3",
 }
 # These need an earlier step, a file chooser or another server, and have tests of their own.
-ELSEWHERE = {"Undo", "Redo", "Dismiss", "Close", "Start again", "Point", "See all 10 series in one table"}
+ELSEWHERE = {"Undo", "Redo", "Dismiss", "Close", "Start again", "Present", "Point", "See all 10 series in one table"}
 NOT_ON_A_PHONE = {"Enlarge the answer", "Switch between light and dark"}
 DOWNLOADS = re.compile(r"^Save$|^Download |script$|\((HTML|PDF|PNG|SVG|xlsx|CSV)\)$")
 # What is typed into these is no part of the study, so the address stays as it is.
@@ -311,3 +313,14 @@ def test_a_lesson(visit, lesson, hand):
     controls = [control for control in survey(me)[0] if control.name not in shared]
     assert controls
     assert walk(me, hand, controls, each_kind_first=lesson == "norms", goes_back=False) == {}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("example", "hand"), with_each_hand({"pendulum": ["touch"]}))
+def test_an_exercise(visit, server, example, hand):
+    study = example_study(example).replace(exercise={"controls": list(OFFERS)})
+    link = requests.post(f"{server.url}/api/exercise", json={"link": encode(study)}, timeout=60).json()["link"]
+    me, hand = arrive(visit, hand, f"/exercise#{link}")
+    controls = [control for control in survey(me)[0] if control.name in ("c0", "Reveal", "Minimax", "Log y", "Degree")]
+    assert len(controls) == 5
+    assert walk(me, hand, controls, goes_back=False) == {}

@@ -1,5 +1,6 @@
 """An exercise as students get it, with no browser."""
 
+import json
 import re
 from pathlib import Path
 
@@ -155,3 +156,14 @@ def test_the_workbench_edits_and_shows_the_title_and_the_notes():
     assert "8,001" in seen.controls["study-notes"]["error"]
     assert "&lt;b&gt;Fall" in seen.panels["study-heading"]
     assert "<mi>g</mi>" in seen.panels["study-heading"]
+
+
+def test_a_stored_exercise_and_its_links_of_format_2_open():
+    """Never write these fixtures again."""
+    links = json.loads((RELEASED / "format2-exercise.json").read_bytes())
+    assert table_store().save_exercise((RELEASED / "format2.exercise").read_text()) == links["key"]
+    opening, worked = read_attempt(links["opening"]), work(links["worked"])
+    assert (opening.view.title, opening.notes, opening.is_hidden) == ("A line by eye", "Find $c_1$.", True)
+    assert opening.exercise.controls == ("parameters", "leave-out")
+    slope, intercept = np.polyfit(np.delete(X, 2), np.delete(Y, 2), 1)
+    assert numbers(worked.panels["findings"]) == approx([-0.6, intercept, 0.25, slope], abs=1e-3)
