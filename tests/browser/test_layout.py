@@ -18,9 +18,9 @@ _TOO_SMALL = """(targets) => targets.flatMap((target) => {
     const { width, height } = target.getBoundingClientRect();
     return Math.min(width, height) < 43.5 ? [[target.ariaLabel ?? target.textContent, width, height]] : [];
 })"""
-_SCROLLS = """() => {
+_SCROLLS = """({ width, height }) => {
     const { scrollWidth, scrollHeight } = document.documentElement;
-    return scrollWidth > innerWidth || scrollHeight > innerHeight;
+    return scrollWidth > width || scrollHeight > height;
 }"""
 
 
@@ -56,10 +56,10 @@ def test_a_laptop_shows_a_large_plot_with_the_answer_and_the_open_panel(visit):
     me.toggle("Minimax")  # The answer gets shorter.
     assert box(me, "#tabs") == strip
     me.tab("Uncertainty")
-    for size in [(1366, 768), (1920, 1080), (1024, 768), (820, 1180)]:
+    for size in [(1366, 768), (1920, 1080), (1024, 768), (768, 1024)]:
         resize(me, *size)
         assert all(is_in_sight(me, area) for area in ("#plot", "#answer", "#tabs", PANEL)), size
-        assert not me.page.evaluate(_SCROLLS), size
+        assert not me.page.evaluate(_SCROLLS, me.page.viewport_size), size
     resize(me, 1366, 768)
     me.press("Enlarge the answer")
     assert box(me, "#answer")["height"] > 700
@@ -73,7 +73,7 @@ def test_a_phone_shows_the_plot_with_the_answer_or_the_control_in_use(visit):
     for size in [(390, 844), (360, 640), (844, 390)]:
         resize(me, *size)
         assert all(is_in_sight(me, area) for area in ("#plot", "#answer", "#tabs")), size
-        assert not me.page.evaluate(_SCROLLS), size
+        assert not me.page.evaluate(_SCROLLS, me.page.viewport_size), size
 
     resize(me, 360, 640)
     field = me.field("Formula")
