@@ -1,0 +1,1 @@
+"""A Python function as a model: its signature, its formula if that can be traced, and otherwise its calls."""
