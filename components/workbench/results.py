@@ -65,7 +65,10 @@ def _results(workbench: Workbench) -> str:
 
 
 def _faults(workbench: Workbench) -> str:
-    return render("faults", faults=of_severity(workbench.report.notes.fits, Severity.FAULT))
+    """Lesser warnings stand under the numbers, where they may be out of sight, so they are counted here."""
+    report, checks = workbench.report, workbench.report.main_checks
+    faults, cautions, _ = (of_severity([*report.notes.columns, *report.notes.fits], wanted) for wanted in Severity)
+    return render("faults", faults=faults, warnings=len(cautions) + len(checks.remarks) + bool(checks.outliers))
 
 
 def _notes(workbench: Workbench) -> str:
@@ -107,6 +110,7 @@ def _follow(study: Study, advice: Advice) -> Study:
 RESULTS = [
     Panel("faults", _faults, at_rest=True),
     Panel("results", _results, edits={"answer": Edit(_pick_answer, Pick)}),
+    *DIFFERENCES,
     Panel(
         "notes",
         _notes,
@@ -116,7 +120,6 @@ RESULTS = [
         },
         at_rest=True,
     ),
-    *DIFFERENCES,
     QUANTITIES,
     SLOPES,
     DEGREES,

@@ -1,20 +1,15 @@
 """The answer: each curve's parameters, named quantities and errors, in tables that suit a narrow column."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from leastwise.fitting.inference.estimates import Estimate
 from leastwise.fitting.inference.uncertainty import Uncertainty
 from leastwise.lazy import lazy
 from leastwise.report.sections.components import as_date
 from leastwise.report.sections.subfit import SubfitReport
-
-T = TypeVar("T")
-MOST_COLUMNS = 3
-"""So many curves or peaks fit side by side."""
 
 
 class Line(NamedTuple):
@@ -68,6 +63,11 @@ class ModelAnswer:
     def lines(self) -> dict[SubfitReport, dict[str, Line]]:
         return {each: {line.name: line for line in lines_of(each, self.intervals.get(each))} for each in self.curves}
 
+    @property
+    def fits_side_by_side(self) -> bool:
+        """Whether a narrow table can give each curve a column. Only two columns can be wide enough for a ±."""
+        return len(self.curves) <= 3 and sum(each.result.covariance_factor is not None for each in self.curves) <= 2
+
     def headings(self, curves: Sequence[SubfitReport]) -> list[Line]:
         """Return one line for each name that any of these curves has, unless a table of components shows it."""
         named = {name: line for each in curves for name, line in self.lines[each].items() if name not in each.tabled}
@@ -88,7 +88,6 @@ def answers_by_model(
     return [ModelAnswer(curves, intervals) for curves in alike.values()]
 
 
-def side_by_side(columns: Sequence[T]) -> list[Sequence[T]]:
-    """Split the columns of a table among as few tables as will fit, as evenly as can be."""
-    size = math.ceil(len(columns) / math.ceil(len(columns) / MOST_COLUMNS))
-    return [columns[first : first + size] for first in range(0, len(columns), size)]
+def side_by_side(columns: Sequence[object]) -> list[Sequence[object]]:
+    """Split the columns of a table in threes."""
+    return [columns[first : first + 3] for first in range(0, len(columns), 3)]

@@ -58,6 +58,11 @@ class ErrorTable:
     def values(self) -> dict[SubfitReport, dict[str, float | None]]:
         return {each: {name: self.value(each, name) for name, *_ in self.measures} for each in self._fitted}
 
+    @property
+    def rows_differ(self) -> bool:
+        """Whether the curves were fitted to different numbers of rows."""
+        return len({each.result.n for each in self._fitted}) > 1
+
     def value(self, each: SubfitReport, name: str) -> float | None:
         return each.result.error(self._p) if name == "at_p" else each.result.metrics.get(name)
 

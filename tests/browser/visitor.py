@@ -16,7 +16,8 @@ READ_RESULTS = """(answer) => {
     const all = (selector) => [...answer.querySelectorAll(selector)];
     const copied = (each) => [each.dataset.name, each.querySelector(".copy").dataset.copy];
     function stated(each) {
-        const said = (selector) => each.closest("tr")?.querySelector(selector)?.textContent ?? "";
+        const headed = each.closest(".listed tbody") ?? each.closest("tr");
+        const said = (selector) => headed?.querySelector(selector)?.textContent ?? "";
         return `${said("th b")} = ${each.textContent.trim().replace(/\\s+/g, " ")} ${said(".unit")}`;
     }
     return [...new Set(all("[data-curve]:not(.lead-equation)").map((each) => each.dataset.curve))].map((label) => {

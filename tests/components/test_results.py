@@ -62,3 +62,9 @@ def test_a_fault_stands_above_the_numbers_and_not_among_the_notes():
     panels = see("/", ("formula", "a + b + c*x")).panels
     assert "a and b cannot be determined" in panels["faults"]
     assert "cannot be determined" not in panels["notes"]
+
+
+def test_lesser_warnings_are_counted_above_the_numbers_and_come_before_facts():
+    panels = see("/", link=encode(example_study("brunton-kutz-outlier").replace(excluded=[9]))).panels
+    assert f"See {panels['notes'].count('remark')} warning" in panels["faults"]
+    assert panels["notes"].index("Row 4") < panels["notes"].index("left out by hand")
