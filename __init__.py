@@ -138,3 +138,32 @@ def _save_figure(fitted: "Result | GroupedResult", path: str | PathLike[str], **
     from leastwise.report.printing.results import save_result_figure
 
     save_result_figure(fitted, path, settings)
+
+
+@_method(FitExtensions, property)
+def _methods(fitted: "Result | GroupedResult") -> str:
+    """How the fit and its 95% intervals were got, as a paragraph to paste into a paper."""
+    from leastwise.report.given import report_of
+
+    return report_of(fitted).methods
+
+
+@_method(FitExtensions)
+def _to_latex(fitted: "Result | GroupedResult", **view: Any) -> str:
+    """Return the equation, the tables and the methods paragraph as LaTeX. `view` has options such as `level=0.9`."""
+    from leastwise.report.exports.shown_tables import as_latex
+    from leastwise.report.given import report_of
+
+    return as_latex(report_of(fitted, **view))
+
+
+@_method(FitExtensions)
+def _save_report(fitted: "Result | GroupedResult", path: str | PathLike[str], **view: Any) -> None:
+    """Save the report as one HTML file. `view` has options such as `title="Growth"` and `band="confidence"`."""
+    from pathlib import Path
+
+    from leastwise.data.storage.saving import save_file
+    from leastwise.report.exports.registry import export
+    from leastwise.report.given import report_of
+
+    save_file(Path(path).expanduser(), export(report_of(fitted, **view), "report")[1])

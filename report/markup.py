@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 import orjson
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 
 from leastwise.errors import count, name_rows
 from leastwise.fitting.inference.description import NOT_THE_WHOLE
@@ -12,11 +14,27 @@ from leastwise.fitting.inference.unknowns import OUTSIDE
 from leastwise.fitting.models.words import in_words
 from leastwise.fitting.severity import severity
 from leastwise.report import numbers
+from leastwise.report.copying.cells import read_tables
+from leastwise.report.copying.latex import escaped, for_latex
+from leastwise.report.copying.office import for_spreadsheet, for_word
 from leastwise.report.equation import typeset_equation
 from leastwise.report.sections.answer import answers_by_model, side_by_side
+from leastwise.report.sections.correlations import LARGEST_MATRIX, strongest_pairs
 from leastwise.report.sections.lists import LIST_TITLES, rows_of
 from leastwise.report.sections.predictions import MOST_CROSSINGS, days_in_unit
 from leastwise.report.sections.settings import point_noun, settings_in_brief
+
+
+@pass_context
+def _copy_table(context: Context, shown: Markup, name: str) -> Markup:
+    """Put buttons under a table that copy it. While a control moves they are empty, since nothing can be copied."""
+    forms = {"cells": for_spreadsheet, "word": for_word, "latex": for_latex}
+    if (report := context.get("report")) and report.motion:
+        return Markup(render("copy-table", shown=shown, name=name, **dict.fromkeys(forms, "")))
+    (table,) = read_tables(shown)
+    table.name = name
+    return Markup(render("copy-table", shown=shown, name=name, **{form: write(table) for form, write in forms.items()}))
+
 
 ENVIRONMENT = Environment(
     loader=PackageLoader("leastwise.report"),
@@ -37,6 +55,8 @@ ENVIRONMENT.filters.update(
     show_equation=numbers.show_equation,
     typeset_equation=typeset_equation,
     percent=lambda share: f"{share * 100:g}%",
+    copy_table=_copy_table,
+    latex=escaped,
     counted=count,
     in_words=in_words,
     name_rows=name_rows,
@@ -46,6 +66,7 @@ ENVIRONMENT.globals.update(zip=zip, MOST_CROSSINGS=MOST_CROSSINGS, OUTSIDE=OUTSI
 ENVIRONMENT.globals.update(LIST_TITLES=LIST_TITLES, days_in_unit=days_in_unit, rows_of=rows_of)
 ENVIRONMENT.globals.update(answers_by_model=answers_by_model, side_by_side=side_by_side)
 ENVIRONMENT.globals.update(point_noun=point_noun, settings_in_brief=settings_in_brief)
+ENVIRONMENT.globals.update(LARGEST_MATRIX=LARGEST_MATRIX, strongest_pairs=strongest_pairs)
 ENVIRONMENT.tests.update(date=lambda value: isinstance(value, np.datetime64))
 
 

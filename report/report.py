@@ -14,6 +14,7 @@ from leastwise.report.sections.batch import BatchReport
 from leastwise.report.sections.differences import Comparison, comparable_names, compare_series
 from leastwise.report.sections.errors import ErrorTable
 from leastwise.report.sections.lists import ListKind, readings_of
+from leastwise.report.sections.methods import methods_paragraph
 from leastwise.report.sections.notes import MainChecks, Notes, attributed, check_main_norms, gather_notes
 from leastwise.report.sections.setup import ChangedCell, Setup, changed_cells, describe_setup
 from leastwise.report.sections.subfit import SubfitReport
@@ -115,6 +116,11 @@ class Report:
     def differences(self) -> list[Comparison]:
         """Whether the series differ, in all that the study asks about."""
         return compare_series(self.focus) if self.focus and self.study.view.differ else []
+
+    @lazy
+    def methods(self) -> str:
+        """How the results were got, as a paragraph to paste into a paper."""
+        return methods_paragraph(self.run, self.fitted, self.with_intervals(), self.differences)
 
     def readings(self, kind: ListKind) -> Readings:
         """Return what is to be read off the curves, with notes on how its list was taken."""

@@ -53,10 +53,9 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
     check_windows(report, flags)
     if flags.differ and (untested := next((each for each in report.differences if each.problem), None)):
         raise InputError(untested.problem)
-    intervals = bool(flags.intervals or flags.interval_method or flags.level)
-    extras = Extras(
-        intervals, flags.check, flags.compare, flags.backtest, flags.equation, chosen, picked, wants_code(flags)
-    )
+    intervals = bool(flags.intervals or flags.interval_method or flags.level or flags.methods)
+    asked = intervals, flags.check, flags.compare, flags.backtest, flags.equation
+    extras = Extras(*asked, chosen, picked, wants_code(flags), flags.methods)
     printed = json.dumps(as_json(report, extras), allow_nan=False) if flags.json else as_text(report, extras)
     for kind in EXPORTS:
         if path := getattr(flags, f"save_{kind}", None):

@@ -41,6 +41,7 @@ def add_question_flags(parser: ArgumentParser) -> None:
     flag("--check", action="store_true", help="remarks on the residuals, and suspected outliers")
     flag("--compare", action="store_true", help="AICc, BIC and cross-validated error")
     flag("--backtest", action="store_true", help="forecast later rows from earlier ones")
+    flag("--methods", action="store_true", help="a methods paragraph to paste into a paper, and the intervals")
     flag("--equation", choices=list(LANGUAGES), help="the equation in this form too")
     add_window_flags(parser)
 

@@ -115,6 +115,8 @@ class WorkbenchSession(Session):
     """The key of the joint fits that were stopped."""
     sliders: dict[Name, tuple[float, float, float]] = {}
     """The ends and step of each start value's slider."""
+    shows_tables: bool = False
+    """Whether the tables and the methods paragraph are open in the Export tab."""
     defining: bool = False
     """Whether the fields for named quantities are open, though there may be none yet."""
     shows_figure: bool = False

@@ -1,7 +1,5 @@
 """The name of the method by which a fit's intervals were found, one sentence on why, and its words for a paper."""
 
-from collections.abc import Iterator
-
 from leastwise.errors import join
 from leastwise.fitting.inference.adapted import LEAST_DOF
 from leastwise.fitting.inference.intervals import Uncertainty
@@ -35,18 +33,23 @@ _ALLOWANCES = {
 }
 
 
-def how_found(found: Uncertainty) -> Iterator[str]:
-    """Yield the sentences of a methods paragraph on a fit's standard errors and intervals."""
-    result, parts = found.result, found.method.split(", ")
-    if any(each.stderr for each in found.params.values()) or any(result.stderr.values()):
-        is_classical = result.loss.quadratic and not (found.spread and found.spread.allowance)
-        given = "counting alone" if result.noise.counted else "the error bars, without rescaling"
-        size = given if result.sigma_is_known else "the scatter of the residuals"
-        yield "Values after ± are standard errors" + f", estimated from {size}" * is_classical + "."
-    if not found.reason:
-        basis = next((words for part, words in _BASES.items() if part in parts), "Student’s t distribution")
-        clauses = [f"The {found.level * 100:g}% confidence intervals are from {basis}"]
-        yield ", ".join(clauses + [words for part, words in _ALLOWANCES.items() if part in parts]) + "."
+def errors_described(found: Uncertainty) -> str:
+    """Return the sentence of a methods paragraph on a fit's standard errors, if it has any."""
+    if not any((result := found.result).stderr.values()):
+        return ""
+    if not result.loss.quadratic or (found.spread and found.spread.allowance):
+        return "Values after ± are standard errors."
+    given = "counting alone" if result.noise.counted else "the error bars, without rescaling"
+    size = given if result.sigma_is_known else "the scatter of the residuals"
+    return f"Values after ± are standard errors, estimated from {size}."
+
+
+def intervals_described(found: Uncertainty) -> str:
+    """Return the same on its intervals."""
+    parts = found.method.split(", ")
+    basis = next((words for part, words in _BASES.items() if part in parts), "Student’s t distribution")
+    allowances = "".join(f", {words}" for part, words in _ALLOWANCES.items() if part in parts)
+    return "" if found.reason else f"The {found.level * 100:g}% confidence intervals are from {basis}{allowances}."
 
 
 def explain(result: Result, method: str, spread: Spread, region: Region | None, profiled: bool) -> tuple[str, str]:

@@ -58,9 +58,8 @@ class Noise:
         if sample.x_sigma is not None:
             return "Each point’s distance from the curve was measured in units of its error bars on x and y."
         if sample.sigma is None:
-            return (
-                f"{'The residuals were those of ln y, and all' if self.logarithmic else 'All'} points had equal weight."
-            )
+            lead = "The residuals were those of ln y, and all" if self.logarithmic else "All"
+            return f"{lead} points had equal prior weight."
         if self.logarithmic:
             return "The residuals were those of ln y, each divided by its relative error bar."
         return "Each residual was divided by its error bar."

@@ -115,6 +115,15 @@ class Model(ABC):
     def expression(self, predictors: Sequence[str]) -> str:
         """Return the model as a formula, for predictors of these names."""
 
+    def described(self, predictors: Sequence[str]) -> str:
+        """Return its name in a methods paragraph, with an article; or "" if only its formula can tell what it is."""
+        return f"the “{self.title}” model"
+
+    @property
+    def choice(self) -> str:
+        """How the data settle what it leaves open, if anything, as a sentence of a methods paragraph."""
+        return ""
+
     def variables(self, predictors: Sequence[str]) -> tuple[str, ...]:
         """Return what the expression calls these predictors, or refuse them."""
         if len(predictors) > 1:

@@ -73,7 +73,7 @@ class NamedModel(Model):
 
     @property
     def x_values(self) -> tuple[str, ...]:
-        return tuple(name for name in self.meanings if name == "x0") + self.centres
+        return tuple(name for name in self.meanings if name in ("x0", "EC50", "Km")) + self.centres
 
 
 def _group(group: str, *entries: tuple[Any, ...]) -> dict[str, NamedModel]:

@@ -7,7 +7,7 @@ from leastwise.errors import printable
 
 VALUE, ERROR, LOW, HIGH = PARTS = ("", "standard error", "low", "high")
 """The numbers that one cell can hold, each under what it adds to the heading of its column."""
-_NO_NUMBER = ("", "None", "nan", "NaT")
+_NO_NUMBER = ("", "None", "nan", "NaT", "inf", "-inf")
 
 
 @dataclass
@@ -22,7 +22,9 @@ class Cell:
 
     @property
     def lines(self) -> list[str]:
-        return [printable(line) for piece in self.pieces if (line := " ".join(piece.split()))]
+        return [
+            printable(line) for piece in self.pieces if (line := " ".join(piece.replace("\N{SOFT HYPHEN}", "").split()))
+        ]
 
     @property
     def text(self) -> str:

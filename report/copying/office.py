@@ -12,7 +12,7 @@ from leastwise.report.numbers import UNDEFINED
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
-_WITH_ERROR = re.compile(r" ± (standard )?error$")
+_WITH_ERROR = re.compile(r" ± (standard|std\.) error$")
 _RULE = "1px solid black"
 
 

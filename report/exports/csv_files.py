@@ -77,11 +77,6 @@ def _list_csv(report: Report, kind: ListKind, if_empty: str) -> tuple[str, bytes
     return f"-{kind}.csv", _to_csv(sheet)
 
 
-def as_cells(sheet: pd.DataFrame) -> str:
-    """Return a table as text that a spreadsheet pastes as cells."""
-    return str(_inert_table(sheet).to_csv(sep="\t", index=False, lineterminator="\n"))
-
-
 def _inert_table(sheet: pd.DataFrame) -> pd.DataFrame:
     safe = sheet.copy(deep=False)
     for name, texts in sheet.select_dtypes(exclude=["number", "bool", "datetime"]).items():

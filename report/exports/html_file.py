@@ -1,57 +1,55 @@
-"""The report as one HTML file that needs no network, since it holds its styles and plotly.js."""
+"""The report as one HTML file for screen and paper. It holds its styles and figures, and loads nothing."""
 
-import base64
 from importlib.resources import files
 
 from leastwise.errors import InputError
 from leastwise.report.exports.code.curves import curve_code
-from leastwise.report.exports.figure import printed_figure
+from leastwise.report.exports.pictures import fit_picture, subject_of, sweep_picture, tolerance_picture
+from leastwise.report.exports.shown_tables import table_context
 from leastwise.report.exports.windows import short_table
-from leastwise.report.figures import tolerance
-from leastwise.report.figures.parts import Figure, to_json, with_legend
-from leastwise.report.figures.study import plot_notes
-from leastwise.report.figures.windows import windows_figure
 from leastwise.report.markup import render
+from leastwise.report.prose import prose
 from leastwise.report.report import Report
-from leastwise.report.sections.slopes import slope_listing
-from leastwise.report.sections.windows import TITLE, WindowSweep
-from leastwise.report.theme import FONT, Theme
+from leastwise.report.sections.headline import headline
+from leastwise.report.sections.methods import today
+from leastwise.report.sections.remarks import sort_remarks
+from leastwise.report.sections.windows import TITLE
 from leastwise.study.view import CodeSettings
 
 _MOST_LISTED = 500
+_MOST_EQUATIONS, _LONGEST_EQUATION = 4, 200
+"""More equations than this, and longer ones, are folded away."""
 
 
 def html_report(report: Report) -> tuple[str, bytes]:
-    study, points, figure = (
-        report.study,
-        report.run.points.values or report.run.points,
-        printed_figure(report, titled=False),
-    )
+    points = report.run.points.values or report.run.points
     out = points.out_by_hand.nonzero()[0][:_MOST_LISTED]
+    with_formula = [each for each in report.fitted if each.result.specification.model.has_formula]
+    leading = with_formula if len(with_formula) <= _MOST_EQUATIONS else [report.focus]
+    stated = [each for each in with_formula if each in leading and len(each.result.equation) <= _LONGEST_EQUATION]
+    sweep_plot = sweep_picture(report)
     return "-report.html", render(
         "report",
-        report=report,
-        title=study.view.title or f"{study.y_name} against {', '.join(study.x)}",
-        font=FONT,
-        styles=(files("leastwise.report") / "assets" / "report.css").read_text("utf-8"),
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
-        figure=_encoded(figure),
-        windows=report.windows and _windows(report.windows),
-        slopes=slope_listing(report.run, report.fitted),
-        tolerance=_tolerance(report),
+        **table_context(report),
+        title=report.study.view.title or subject_of(report),
+        today=today(),
+        own_notes=prose(report.study.notes),
+        styles=_asset("report.css") + _asset("document.css"),
+        clipboard=_asset("clipboard.js"),
+        headline=headline(report.focused_groups, report.differences),
+        stated=stated,
+        folded=[each for each in with_formula if each not in stated],
+        pictures={"fit": fit_picture(report), "sweep": sweep_plot, "tolerance": tolerance_picture(report)},
+        windows={"title": TITLE, "table": short_table(report.windows) if report.windows and sweep_plot else None},
+        said=sort_remarks(report.run, report.notes, report.fitted, report.with_intervals()),
         code=_code(report),
-        height=figure["layout"]["height"],
-        notes=[*report.notes.all, *plot_notes(report.run), *report.band_notes],
         more_left_out=int(points.out_by_hand.sum()) - len(out),
         left_out=[(points.rows[at], points.x_axis.text(points.x[at]), points.y_axis.text(points.y[at])) for at in out],
     ).encode()
 
 
-def _tolerance(report: Report) -> dict[str, str] | None:
-    if not (outcome := report.focus and report.focus.result.tolerance):
-        return None
-    figure = tolerance.degrees_figure(outcome, report.run.points.y_axis.unit, Theme())
-    return {"title": tolerance.TITLE, "figure": _encoded(figure)}
+def _asset(name: str) -> str:
+    return (files("leastwise.report") / "assets" / name).read_text("utf-8")
 
 
 def _code(report: Report) -> str:
@@ -62,12 +60,3 @@ def _code(report: Report) -> str:
         return curve_code(report.focus).text
     except InputError as refusal:
         return str(refusal)
-
-
-def _encoded(figure: Figure) -> str:
-    return base64.b64encode(to_json(figure)).decode()
-
-
-def _windows(sweep: WindowSweep) -> dict[str, object]:
-    figure = _encoded(with_legend(windows_figure(sweep, Theme()), Theme()))
-    return {"title": TITLE, "figure": figure, "table": None if sweep.problem else short_table(sweep)}

@@ -36,6 +36,7 @@ class Extras(NamedTuple):
     """Whether the series that are shown were asked for by name."""
     function: bool = False
     """Whether each curve is given as the code that the study has chosen."""
+    methods: bool = False
 
 
 def as_json(report: Report, extras: Extras) -> Record:
@@ -53,6 +54,8 @@ def as_json(report: Report, extras: Extras) -> Record:
         prepared["table"] = [dict(zip(names, row, strict=True)) for row in cells]
     if report.differences:
         prepared["differences"] = [_difference(each) for each in report.differences]
+    if extras.methods:
+        prepared["methods"] = report.methods
     assert report.focus
     return records[report.focus] | prepared | ({"fits": fits} if len(report.subfits) > 1 else {})
 

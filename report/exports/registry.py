@@ -23,7 +23,7 @@ Writer = Callable[[Report], tuple[str, bytes]]
 class Export(NamedTuple):
     write: Writer
     button: str = ""
-    """The label of its button in the Export tab, if it has one."""
+    """The label of its button under the report in the Export tab, if it has one."""
     help: str = ""
     """The help of its flag `--save-KIND`, if it has one."""
     needs_fit: bool = True
@@ -51,6 +51,11 @@ EXPORTS = {
         "Data and residuals (CSV)",
         "the data, fitted values and residuals as CSV",
     ),
+    "latex": Export(
+        _imported_on_use("shown_tables:latex_file"),
+        "Tables (LaTeX)",
+        "the equations, the report's tables and the methods paragraph as LaTeX",
+    ),
     "table": Export(
         _imported_on_use("csv_files:series_csv"), help="a row for every series, shown or not, as CSV", needs_fit=False
     ),
@@ -64,8 +69,7 @@ EXPORTS = {
     ),
     "script": Export(
         _imported_on_use("scripts.study:study_script"),
-        "Python script",
-        "a numpy and scipy script that makes the fit again (a zip with its data, above 2,000 rows)",
+        help="a numpy and scipy script that makes the fit again (a zip with its data, above 2,000 rows)",
     ),
     "code": Export(
         _imported_on_use("code.curves:code_file"),

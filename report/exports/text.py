@@ -47,7 +47,8 @@ def as_text(report: Report, extras: Extras) -> str:
     )
     facts = preparation_facts(report.run).items() if report.study.defined_columns else ()
     prepared = "\n".join(f"{label}: {printable(fact)}" for label, fact in facts)
-    text = "\n\n".join([*blocks, *filter(None, [prepared, notes, report.table.credit])])
+    methods = f"Methods\n{report.methods}" if extras.methods else ""
+    text = "\n\n".join([*blocks, *filter(None, [prepared, notes, report.table.credit, methods])])
     return "\n".join(map(printable, text.split("\n")))
 
 

@@ -32,6 +32,7 @@ from leastwise.report.sections.lists import LIST_TITLES
 from leastwise.report.sections.slopes import has_slopes
 
 _MOST_ROWS = 1_048_575
+_METHODS = "Methods"
 
 
 def workbook(report: Report) -> tuple[str, bytes]:
@@ -60,6 +61,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
     answers["Little weight"] = light_table(report)
     answers |= {title: list_table(report, kind, report.fitted) for kind, title in LIST_TITLES.items()}
     sheets |= {name: sheet for name, sheet in answers.items() if len(sheet)}
+    sheets[_METHODS] = pd.DataFrame({"methods": [report.methods]})
     if any(len(sheet) > _MOST_ROWS for sheet in sheets.values()):
         raise InputError(too_long)
     return "-results.xlsx", _to_workbook(sheets)
@@ -71,12 +73,12 @@ def _to_workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     # The rows wait in temporary files. As a context manager, a workbook would finish writing them even after Ctrl+C.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         book = xlsxwriter.Workbook(content, {**options, "tmpdir": folder})
-        bold = book.add_format({"bold": True})
+        bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
         for name, sheet in sheets.items():
             page = book.add_worksheet(name)
             # Left to itself, the library makes formulas and links of text that looks like them.
             page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
-            page.set_column(0, sheet.shape[1] - 1, 19)
+            page.set_column(0, sheet.shape[1] - 1, *((120, wrapped) if name == _METHODS else (19,)))
             page.freeze_panes(1, 0)
             page.write_row(0, 0, list(sheet.columns), bold)
             for number, row in enumerate(sheet.astype(object).where(sheet.notna(), None).to_numpy().tolist(), 1):

@@ -22,7 +22,8 @@ def degrees_figure(outcome: ToleranceOutcome, unit: str, theme: Theme) -> Figure
     traces = [
         curve(
             degrees, shown, Pen(PALETTE[0]), theme, width=2, mode="lines+markers", uid="errors", hoverinfo="y", **hover
-        ),
+        )
+        | {"marker": {"color": PALETTE[0], "size": 6}},
         curve(ends, [tolerance] * 2, Pen(theme.muted, LIMIT_DASHES), theme, "Tolerance", 1.5, uid="tolerance"),
     ]
     if len(outcome.pieces) == 1:

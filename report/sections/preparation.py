@@ -10,6 +10,8 @@ from leastwise.study.preparing.columns.formulas import calls_in, definition_text
 from leastwise.study.subfits import StudyRun
 from leastwise.study.view import MAX_SHOWN, SPREADS
 
+EVERY_VALUE = "Every value of the replicates is fitted, and not their means."
+
 
 def preparation_facts(run: StudyRun) -> dict[str, str]:
     """Return how the columns were made and what was done with replicates, by a label for each fact that applies."""
@@ -53,7 +55,7 @@ def preparation_notes(run: StudyRun) -> list[str]:
     study, table, points, notes = run.study, run.prepared, run.points, []
     draw = None if run.drawn.key == points.key else study.view.draw
     if points.values is None and points.are_values and (draw or points.repeats_side_by_side):
-        notes.append("Every value of the replicates is fitted, and not their means.")
+        notes.append(EVERY_VALUE)
     if draw:
         notes.append(f"The plot shows {'every value' if draw == 'values' else f'means ± {SPREADS[draw]}'}.")
     values, sheet = points.values or points, table.sheet

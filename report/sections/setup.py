@@ -31,12 +31,9 @@ class ChangedCell(NamedTuple):
 def describe_setup(run: StudyRun) -> Setup:
     study, table = run.study, run.prepared
     weights = "" if study.absolute_sigma else ", as relative weights"
-    reading = study.source.reading.model_dump(exclude_none=True)
-    if len(table.sheets) > 1:
-        reading["sheet"] = table.reading.sheet
     facts = {
         "Data": f"{table.name}, {count(len(table.frame), 'row')}",
-        "Read with": "; ".join(f"{option.replace('_', ' ')} {value}" for option, value in reading.items()),
+        "Read with": reading_in_words(run),
         "Credit": table.credit,
         "x": ", ".join(table.label(table.column(name)) for name in study.x),
         "y": run.points.y_axis.label,
@@ -50,6 +47,14 @@ def describe_setup(run: StudyRun) -> Setup:
         "One fit for each": study.grouping_column,
     }
     return Setup({name: str(fact) for name, fact in facts.items() if fact}, [_model(run, fit) for fit in study.fits])
+
+
+def reading_in_words(run: StudyRun) -> str:
+    """Return the sheet of a file that has several, and the guesses about it that the person overrode."""
+    reading = run.study.source.reading.model_dump(exclude_none=True)
+    if len(run.prepared.sheets) > 1:
+        reading["sheet"] = run.prepared.reading.sheet
+    return "; ".join(f"{option.replace('_', ' ')} {value}" for option, value in reading.items())
 
 
 def _model(run: StudyRun, fit: Fit) -> str:

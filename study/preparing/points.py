@@ -66,6 +66,7 @@ def _select(key: str, study: Study, table: PreparedTable) -> Points:
     chosen &= ~unknown
     if study.group is not None:
         present[study.group] = _filled(table, study.group)
+    wanted = int(chosen.sum())
     for name, complete in present.items():
         if len(missing := np.flatnonzero(chosen & ~complete)):
             notes.append(_missing_note(table, table.column(name), missing))
@@ -96,6 +97,7 @@ def _select(key: str, study: Study, table: PreparedTable) -> Points:
         y_axis=y_axis,
         notes=tuple(notes),
         unknowns=tuple(np.flatnonzero(unknown).tolist()),
+        incomplete=wanted - len(index),
         has_empty_x=bool(possible.any()),
         x_units=tuple(table.unit(table.column(name)) for name in study.x),
         replicates=None if table.per_row == 1 else index % table.per_row + 1,

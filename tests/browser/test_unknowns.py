@@ -30,9 +30,9 @@ def test_a_standard_curve_leads_to_a_table_of_unknowns(visit, tmp_path):
     errors = scatter / slope * np.sqrt(1 / counts + 1 / 12 + (means - Y.mean()) ** 2 / (slope**2 * 12 * X.var()))
     assert list(table["Protein (mg/L)"]) == approx(dilutions * (means - intercept) / slope)
     assert list(table["standard error"]) == approx(dilutions * errors)
-    me.click("Copy the table")
+    me.click("a spreadsheet")
     copied = pd.read_csv(io.StringIO(me.page.evaluate("navigator.clipboard.readText()")), sep="\t")
-    assert list(copied["95% low"]) == approx(list(table["95% low"]))
+    assert list(copied["95% interval, low"]) == approx(list(table["95% low"]))
 
     me.press("Work out a quantity from the fit…")
     me.type("Quantity 1", "response = 1000*slop")

@@ -93,7 +93,10 @@ def test_the_files_say_what_was_done(fit, tmp_path):  # noqa: F811
         *T2, "--means", "--draw", "values", *(f"--save-{kind}={tmp_path / name}" for kind, name in files.items())
     )
     report = (tmp_path / "r.html").read_text()
-    assert all(said in report for said in ["T2 = (time/10)^2", "means ± standard error", "The plot shows every value"])
+    assert all(
+        said in report
+        for said in ["T2 = (time/10)^2", "its standard error as its error bar", "The plot shows every value"]
+    )
     assert (
         pd.read_excel(tmp_path / "w.xlsx", "Replicates", engine="openpyxl")["time"].tolist() == TIMES.ravel().tolist()
     )

@@ -1,19 +1,17 @@
-"""The figure, files to download, and the equation in other languages."""
+"""What can be handed on: the figure, the report and its tables, an exercise, and code."""
 
 from dash import html
 
 from leastwise.components.controls import plain_button
 from leastwise.components.markup import render
-from leastwise.components.parts import Panel, when
+from leastwise.components.parts import Panel, Part
 from leastwise.components.workbench.context import Workbench
 from leastwise.components.workbench.notes import EXERCISE_EDITOR
 from leastwise.components.workbench.tabs.code import CODE
 from leastwise.components.workbench.tabs.figure import FIGURE
+from leastwise.components.workbench.tabs.reporting import REPORT
 from leastwise.errors import InputError
 from leastwise.report.exports.equations import LANGUAGES, equation_as
-from leastwise.report.exports.registry import EXPORTS
-
-_FILES = {kind: each.button for kind, each in EXPORTS.items() if each.button}
 
 
 def _equations(workbench: Workbench) -> str:
@@ -26,19 +24,16 @@ def _equations(workbench: Workbench) -> str:
     return render("equations", forms=forms, refusals=refusals, predictors=workbench.study.x)
 
 
-_BUTTONS = [
-    *(plain_button(label, "download", "export", kind) for kind, label in _FILES.items()),
-    when(
-        "table-of-series",
-        lambda workbench: workbench.study.group is not None,
-        plain_button("All series (CSV)", "download", "export", "table"),
-        className="contents",
-    ),
-]
+_CODE = [plain_button("Python script", "download", "export", "script"), *CODE, Panel("equations", _equations)]
 CONTENT = [
     *FIGURE,
-    html.Div(_BUTTONS, className="row"),
+    REPORT,
     EXERCISE_EDITOR,
-    *CODE,
-    Panel("equations", _equations),
+    # Code is what a fit to a tolerance is for.
+    Part(
+        "code-fold",
+        html.Details,
+        open=lambda workbench: bool(workbench.study.fit.resolved.tolerance),
+        children=[html.Summary("Code and equations"), html.Div(_CODE, className="stack")],
+    ),
 ]

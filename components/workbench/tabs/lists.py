@@ -11,7 +11,6 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel, data
 from leastwise.components.workbench.context import Workbench, view_field
 from leastwise.components.workbench.tabs.waiting import slow_panel
-from leastwise.report.exports.csv_files import as_cells
 from leastwise.report.exports.tables import list_table
 from leastwise.report.sections.lists import ListKind
 
@@ -33,9 +32,9 @@ def _read_off(kind: ListKind, workbench: Workbench) -> str:
     workbench.require(Effort.REST)  # Even to ask whether intervals are quick takes passes over the rows.
     curves = report.focused_groups
     workbench.wait_for_slow_intervals(curves)
-    table = list_table(report, kind, curves)
+    has_rows = len(list_table(report, kind, curves)) > 0
     most = _MOST_SHOWN // len(curves)
-    return render("read-off", report=report, kind=kind, curves=curves, most=most, cells=len(table) and as_cells(table))
+    return render("read-off", report=report, kind=kind, curves=curves, most=most, has_rows=has_rows)
 
 
 def list_panel(kind: ListKind) -> Panel:

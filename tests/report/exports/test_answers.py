@@ -59,10 +59,13 @@ def test_every_rendering_has_the_unknowns(tmp_path, capsys):
     study = example_study("standard-curve").with_view(y_list=f"{NAME}\t1.0\t1.02\t20")
     panel = see("/", link=encode(study), session={"tab": "unknowns"}).panels["unknowns-table"]
     copied = html.unescape(panel.split('data-copy="')[1].partition('"')[0])
-    tables = [pd.read_csv(tmp_path / "unknowns"), pd.read_csv(io.StringIO(copied), sep="\t"), sheets["Unknowns"]]
+    pasted = pd.read_csv(io.StringIO(copied), sep="\t")
+    assert pasted.iloc[:, 3:7].to_numpy() == approx(expected.iloc[:, 4:8].to_numpy(), nan_ok=True)
+    assert pasted["Sample"].iloc[-1] == f"'{NAME}"
+    tables = [pd.read_csv(tmp_path / "unknowns"), sheets["Unknowns"]]
     for table in tables:
         assert table.iloc[:, 4:8].to_numpy() == approx(expected.iloc[:, 4:8].to_numpy(), nan_ok=True)
-    assert [table["sample"].iloc[-1] for table in tables] == [f"'{NAME}", f"'{NAME}", NAME]
+    assert [table["sample"].iloc[-1] for table in tables] == [f"'{NAME}", NAME]
     for table in (pd.read_csv(tmp_path / "predictions"), sheets["y at each x"]):
         assert list(table["95% high"]) == approx([row["high"] for row in found["predictions"]])
     assert list(sheets["Quantities"]["value"]) == approx([each["value"] for each in found["quantities"]])

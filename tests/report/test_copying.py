@@ -1,0 +1,83 @@
+import csv
+import io
+import re
+import shutil
+import subprocess
+import types
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from leastwise.report.copying.cells import read_tables
+from leastwise.report.copying.latex import escaped, for_latex
+from leastwise.report.copying.office import for_spreadsheet, for_word
+from leastwise.report.markup import ENVIRONMENT
+
+TEMPLATE = ENVIRONMENT.from_string("""
+{% from "macros.html" import copyable, exact, interval %}
+{% filter copy_table(name) %}<table>
+<thead><tr><th>{{ name }}</th><th class="number">Value ± standard error</th><th class="number">Rows</th></tr></thead>
+<tbody>{% for label in labels %}
+<tr><th>{{ label }}</th><td class="number">{{ copyable("−0.33 ± 0.14", -1 / 3, 1 / 7) }}
+<span class="hint">{{ interval(-0.625, none, 1 / 7) }}</span></td><td class="number">1,200</td></tr>{% endfor %}
+<tr><th>none</th><td colspan="2">Too few rows</td></tr></tbody></table>{% endfilter %}""")
+HOSTILE = ["=1+1", " @SUM(A1)", "-2+3", '"a\tb\n=c', r"\input{x} $ & % # _ ^ ~ <i> [1] --", "[µ] α≤β² H₂O ×10⁻³ °C é"]
+
+
+def table_of(*labels, name="Name"):
+    return read_tables(TEMPLATE.render(labels=labels, name=name))[0]
+
+
+def cells_of(table):
+    return list(csv.reader(io.StringIO(for_spreadsheet(table)), delimiter="\t"))
+
+
+def test_a_spreadsheet_gets_every_digit_in_a_column_of_its_own():
+    assert cells_of(table_of("a")) == [
+        ["Name", "Value", "Value, standard error", "Value, low", "Rows"],
+        ["a", repr(-1 / 3), repr(1 / 7), "-0.625", "1200"],
+        ["none", "Too few rows", "", "", ""],
+    ]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.sampled_from(HOSTILE) | st.text('=+-@ \t\n"a1<&', max_size=5))
+def test_no_text_becomes_a_formula_or_markup(text):
+    table = table_of(text, name=text)
+    head, row, _ = cells_of(table)
+    (pasted,) = read_tables(for_word(table))
+    assert len(head) == len(row) == 5
+    assert not any(re.match(r"\s*[-=+@]", cell) for cell in (head[0], row[0]))
+    assert not re.search(r">\s*[-=+@]|<i>", for_word(table))
+    assert pasted.body[1][0].text.strip() == row[0].removeprefix("'") == " ".join(text.split())
+
+
+def test_latex_has_what_is_shown():
+    assert for_latex(table_of("a_1")).splitlines()[4:-1] == [
+        r"\begin{tabular}{lrr}",
+        r"\toprule",
+        r"Name & Value $\pm$ standard error & Rows \\",
+        r"\midrule",
+        r"a\_1 & $-$0.33 $\pm$ 0.14 & 1,200 \\",
+        r" & $-$0.62 to $\infty$ &  \\",
+        r"none & \multicolumn{2}{l}{Too few rows} \\",
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    assert escaped(r"\input{x} 10⁻³") == r"\textbackslash{}input\{x\} 10$^{-3}$"
+
+
+@pytest.mark.exhaustive
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    tables = [for_latex(table_of(*HOSTILE * times, name=HOSTILE[4])) for times in (1, 10)]
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
+    (tmp_path / "t.tex").write_text("\n".join([start, *tables, r"\end{document}"]), "utf-8")
+    run = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, check=False)
+    assert run.returncode == 0, run.stdout[-800:]
+
+
+def test_a_move_works_out_no_copies():
+    moving = TEMPLATE.render(labels=["a"], name="Name", report=types.SimpleNamespace(motion=True))
+    assert moving.count('data-copy=""') == 3
