@@ -47,6 +47,8 @@ addEventListener("click", async ({ target, detail: clicks }) => {
   const { edit: name, action, value = "null", copy: text, copied, html, reveal } = button?.dataset ?? {};
   // By the second click of a double click, another button may have moved under the pointer.
   if (name && clicks < 2) edit(name, JSON.parse(value));
+  // The tabs of results share a panel, and each opens at its top.
+  if (name === "tab" || button?.role === "tab") document.querySelector(".tab-panel:not(.setup)").scrollTop = 0;
   if (text) copy(text, copied, html);
   if (reveal) settledLink().then(() => element(reveal).scrollIntoView({ behavior: "smooth" }));
   if (!action) return;

@@ -10,9 +10,6 @@ from leastwise.data.examples import EXAMPLES
 
 pytestmark = pytest.mark.exhaustive
 
-HAS_SCROLLED = """() => Math.abs(document.getElementById("tabs").getBoundingClientRect().top) < 1
-    || scrollY + innerHeight > document.documentElement.scrollHeight - 1"""
-
 
 def test_a_rate_is_fitted_against_temperature_and_undo_leads_back(visit, tmp_path):
     me = visit()
@@ -32,7 +29,6 @@ def test_a_rate_is_fitted_against_temperature_and_undo_leads_back(visit, tmp_pat
     rates = pd.read_csv(me.download("Download (CSV)", tmp_path)).dropna(subset="k")
 
     me.press("A parameter against Temperature")
-    me.page.wait_for_function(HAS_SCROLLED)
     me.click_point(10, rates.k.iloc[1], "trend")
     assert me.page.get_by_role("img", name="The points and the curve of 10 °C").is_visible()
     me.press("Fit k against Temperature")

@@ -27,6 +27,7 @@ def test_a_phone_opens_a_file_slides_its_degree_and_lassoes_a_group(visit, tmp_p
     path, x, y = clouds(tmp_path)
     me = visit(**PHONE)
     me.upload(path)
+    me.tab("Set up", me.hand.press)
     thumb = me.page.get_by_role("slider", name="Degree")
     me.acts(lambda: me.hand.slide(thumb, 24))
     degree = int(thumb.get_attribute("aria-valuenow"))

@@ -89,7 +89,7 @@ class Driver:
         self.settle()
 
     def field(self, label):
-        return self.find(f"//input[@id=//label[normalize-space()='{label}']/@for]")
+        return self.find(f"//*[@id=//label[normalize-space()='{label}']/@for]")
 
     def stroke(self, *path):
         pixels = [[round(side) for side in self.call(PIXEL, ["plot", *point])] for point in path]
