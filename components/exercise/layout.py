@@ -151,7 +151,7 @@ _PLOT = Plot(
     _draw,
     points=lambda exercise: "drag" if _drags(exercise) else "click" if exercise.offers("leave-out") else None,
 )
-_DESK = [
+_LEVERS = [
     html.Div(_INPUTS, className="inputs"),
     FORMULA,
     html.Div(SLIDERS, className="inputs by-hand"),
@@ -160,7 +160,7 @@ _DESK = [
 ]
 _BOARD = [
     html.Div([SCORE, _PLOT, Panel("exercise-legend", _legend)], className="watch"),
-    html.Div(_DESK, className="desk"),
+    html.Div(_LEVERS, className="levers"),
 ]
 _WORKBENCH = Part(
     "workbench",
