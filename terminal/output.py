@@ -16,7 +16,7 @@ from leastwise.report.exports.text import as_text
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES
 from leastwise.study.model import Study
-from leastwise.study.saved import SUFFIX
+from leastwise.study.saved import check_study_name
 from leastwise.terminal.batches import fit_once, watched_work
 from leastwise.terminal.tolerance import wants_code
 from leastwise.terminal.windows import check_windows
@@ -65,8 +65,8 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
 
 
 def _save(report: Report, kind: str, path: Path, flags: Namespace) -> None:
-    if kind == "study" and not path.name.lower().endswith(SUFFIX):
-        raise InputError(f"A study is opened by its ending; end the name with {SUFFIX}.")
+    if kind == "study":
+        check_study_name(path)
     if kind != "study":
         _keep_the_sources(path, flags)
     try:
