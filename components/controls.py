@@ -65,7 +65,9 @@ def slider(
     track = Control("slider", name, make, value_type, change, value=value, updatemode="drag", **more)
     caption = [
         Part(f"{name}-label", html.Span, children=label) if callable(label) else html.Span(label),
-        Part(f"{name}-readout", html.Output, children=lambda context: show_numbers(readout(context))),
+        Part(
+            f"{name}-readout", html.Output, children=lambda context: show_numbers(readout(context)), **aria(live="off")
+        ),
     ]
     return html.Div([html.Div(caption, className="slider-caption"), track], className="slider", **data(slider=name))
 

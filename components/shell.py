@@ -1,6 +1,7 @@
 """What every page has around it: the document, the theme and the header."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,7 +9,7 @@ from dash import get_relative_path, html, page_container
 from dash.development.base_component import Component
 
 from leastwise.components.controls import icon_button
-from leastwise.components.parts import aria
+from leastwise.components.parts import aria, own_component
 from leastwise.report.theme import FONT
 
 # The colour scheme is set before anything is painted, so that a dark page does not flash white.
@@ -30,8 +31,9 @@ _DOCUMENT = """<!DOCTYPE html>
 <body>
 <noscript>Leastwise needs JavaScript.</noscript>
 {%app_entry%}
+<div id="announcements" role="log"></div>
 <input type="file" id="file" multiple hidden>
-<footer>{%config%}{%scripts%}{%renderer%}</footer>
+{%config%}{%scripts%}{%renderer%}
 </body>
 </html>"""
 _THEME = {
@@ -59,10 +61,14 @@ def help_link(page: str = "", label: str = "Help", **properties: Any) -> Compone
     return html.A(label, href=get_relative_path(f"/manual/{page}"), target="_blank", **properties)
 
 
-def frame(section: str, content: Any, tools: Sequence[Any] = ()) -> list[Component]:
-    """Return a page's content under the header, in which `section` is marked."""
+def frame(section: str, content: Any, tools: Sequence[Any] = (), skips: Mapping[str, str] = {}) -> list[Component]:
+    """Return a page's content under the header, in which `section` is marked.
+
+    `skips` names the places that the keyboard can skip to, by their ids.
+    """
+    current = {"className": "current", **aria(current="page")}
     links = [
-        html.A(name, href=get_relative_path(path), className="current" if name == section else None)
+        html.A(name, href=get_relative_path(path), **(current if name == section else {}))
         for name, path in [("Workbench", "/"), ("Lessons", "/lessons")]
     ]
     scheme = dmc.ColorSchemeToggle(
@@ -75,7 +81,11 @@ def frame(section: str, content: Any, tools: Sequence[Any] = ()) -> list[Compone
     brand = html.A(
         [html.Span(className="logo"), html.Span("Leastwise")], href=get_relative_path("/"), className="brand"
     )
-    header = html.Header(
-        [brand, html.Nav([*links, help_link()]), html.Div([*tools, scheme], className="tools")], className="top"
-    )
-    return [header, content]
+    skipping = "".join(f'<a href="#{place}">Skip to {escape(name)}</a>' for place, name in skips.items())
+    top = [
+        own_component("Panel")(markup=skipping, className="skip-links"),
+        brand,
+        html.Nav([*links, help_link()], **aria(label="Site")),
+        html.Div([*tools, scheme], className="tools"),
+    ]
+    return [html.Header(top, className="top"), content]

@@ -1,8 +1,10 @@
 // The entry point. It gives Dash the client-side callbacks of components/callbacks.py, and our own components.
 import "./actions.js";
 import { forgetFrames, onAhead } from "./ahead.js";
+import "./attributes.js";
 import { edit, isChange, narrow, onReply, open, request, resend } from "./gate.js";
 import { Grid } from "./grid.js";
+import "./keys.js";
 import { Panel } from "./panel.js";
 import { hasPointerStrayed } from "./points.js";
 

@@ -69,9 +69,13 @@ def _lesson_page(lesson: Lesson[Any]) -> Page:
         arrows = [_neighbour(before, "prev", "‹"), count, _neighbour(after, "next", "›")]
         actions: list[Any] = [html.Nav(arrows, className="pager", **aria(label="Lessons")), workbench]
         top = html.Header([html.Div(title), html.Div(actions, className="row")])
-        ends = html.Nav([_onward(before, "Previous"), _onward(after, "Next")], className="onward")
+        ends = html.Nav(
+            [_onward(before, "Previous"), _onward(after, "Next")], className="onward", **aria(label="Onward")
+        )
         tools = class_tools(restart)
-        return frame("Lessons", html.Div([html.Main([top, *body, ends], className="lesson"), _SHARE]), tools)
+        main = html.Main([top, *body, ends], className="lesson")
+        skips = {f"{step.key}-step": f"“{step.title}”" for step in lesson.steps}
+        return frame("Lessons", html.Div([main, _SHARE]), tools, skips)
 
     path, title, content = f"/lessons/{lesson.name}", f"{lesson.title} · Leastwise", [body, restart, workbench, _SHARE]
     return Page(path, title, layout, content, ThisLesson, lesson.opening, {**_SHARED_EDITS, **lesson.edits})
@@ -115,9 +119,8 @@ def _step(step: Step) -> Component:
         html.Div([*inputs, _panel(f"{key}_buttons", "buttons")], className="inputs"),
         _panel(f"{key}_results", "findings"),
     ]
-    return html.Section(
-        [html.H2(step.title), words, html.Div(stage, className=f"card board plots-{len(step.plots)}")], className="step"
-    )
+    board = html.Div(stage, className=f"card board plots-{len(step.plots)}")
+    return html.Section([html.H2(step.title), words, board], id=f"{key}-step", className="step", disable_n_clicks=True)
 
 
 def _legend(step: Step, lesson: LessonContext) -> str:

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from leastwise.components.controls import Control, plain_button
 from leastwise.components.edits import Action
 from leastwise.components.page import Page
-from leastwise.components.parts import aria, data, when
+from leastwise.components.parts import aria, data, own_component, when
 from leastwise.components.shell import frame
 from leastwise.components.workbench.assembly import PART_EDITS
 from leastwise.components.workbench.context import Workbench
@@ -60,7 +60,10 @@ def _layout() -> list[Component]:
         disable_n_clicks=True,
         **aria(label="Plot"),
     )
-    return frame("Workbench", html.Div([html.Main([_SIDE, stage], className="workbench"), OPEN_DIALOG]), tools)
+    headings = own_component("Panel")(markup="<h1>Workbench</h1><h2>Set-up and results</h2>", className="unseen")
+    main = html.Main([headings, _SIDE, stage], className="workbench")
+    skips = {"tabs": "the tabs", "answer": "the answer", "plot": "the plot"}
+    return frame("Workbench", html.Div([main, OPEN_DIALOG]), tools, skips)
 
 
 WORKBENCH = Page(
