@@ -6,6 +6,7 @@ is unfolded: a fraction is written with a slash, a power with `exp` or `^`, and 
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 from markupsafe import Markup
@@ -28,11 +29,16 @@ def typeset_equation(result: Result) -> Markup:
     if not result.specification.model.has_formula:
         return Markup.escape(result.equation)
     written = result.equation.removeprefix("y = ").removesuffix(result.counting)
-    formula = parse_own(written, list(result.sample.predictors), may_be_constant=True)
+    typeset = _typeset(written, tuple(result.sample.predictors))
+    return typeset + (Markup('<span class="hint">{}</span>').format(result.counting) if result.counting else "")
+
+
+@lru_cache(maxsize=256)
+def _typeset(written: str, predictors: tuple[str, ...]) -> Markup:
+    formula = parse_own(written, predictors, may_be_constant=True)
     meant = "".join(f"<mtext>,&#8195;</mtext>{call}<mo>=</mo>{text}" for call, text in conventions(formula, "mathml"))
     # Every name in the markup has been escaped.
-    typeset = Markup(breakable(f"<mi>y</mi><mo>=</mo>{translate(formula, 'mathml')}{meant}"))
-    return typeset + (Markup('<span class="hint">{}</span>').format(result.counting) if result.counting else "")
+    return Markup(breakable(f"<mi>y</mi><mo>=</mo>{translate(formula, 'mathml')}{meant}"))
 
 
 def breakable(mathml: str) -> str:
@@ -45,11 +51,12 @@ def _written(piece: list[Element]) -> str:
         return "<br>"
     if piece[0].tag == "mo" and piece[0].text in _SIGNS:
         piece[0].attrib.setdefault("form", "infix")
-    for row in (row for each in piece for row in each.iter("mrow")):
-        if row.find(".//mfrac") is None and row.find(".//mtable") is None:
+    math = Element("math", displaystyle="true")
+    math.extend(piece)
+    for row in math.iter("mrow"):
+        if not any(each.tag in ("mfrac", "mtable") for each in row.iter()):
             _keep_small(row)
-    inside = "".join(tostring(each, "unicode", short_empty_elements=False) for each in piece)
-    return f'<math displaystyle="true">{_NEEDLESS_DOT.sub(_THIN_SPACE, inside)}</math>'
+    return _NEEDLESS_DOT.sub(_THIN_SPACE, tostring(math, "unicode", short_empty_elements=False))
 
 
 def _pieces(row: Iterable[Element]) -> Iterator[list[Element]]:
@@ -123,8 +130,8 @@ def _bracketed(row: Element) -> Iterator[Element]:
 
 def _keep_small(row: Element) -> None:
     """Keep a row's brackets from stretching, which would also widen them."""
-    for sign in row.iterfind("mo"):
-        if sign.text in ("(", ")", "|"):
+    for sign in row:
+        if sign.tag == "mo" and sign.text in ("(", ")", "|"):
             sign.set("stretchy", "false")
 
 

@@ -18,7 +18,7 @@ from leastwise.report.copying.cells import read_tables
 from leastwise.report.copying.latex import escaped, for_latex
 from leastwise.report.copying.office import for_spreadsheet, for_word
 from leastwise.report.equation import typeset_equation
-from leastwise.report.sections.answer import answers_by_model, side_by_side
+from leastwise.report.sections.answer import answers_by_model
 from leastwise.report.sections.correlations import LARGEST_MATRIX, strongest_pairs
 from leastwise.report.sections.lists import LIST_TITLES, rows_of
 from leastwise.report.sections.predictions import MOST_CROSSINGS, days_in_unit
@@ -64,7 +64,7 @@ ENVIRONMENT.filters.update(
 )
 ENVIRONMENT.globals.update(zip=zip, MOST_CROSSINGS=MOST_CROSSINGS, OUTSIDE=OUTSIDE, NOT_THE_WHOLE=NOT_THE_WHOLE)
 ENVIRONMENT.globals.update(LIST_TITLES=LIST_TITLES, days_in_unit=days_in_unit, rows_of=rows_of)
-ENVIRONMENT.globals.update(answers_by_model=answers_by_model, side_by_side=side_by_side)
+ENVIRONMENT.globals.update(answers_by_model=answers_by_model)
 ENVIRONMENT.globals.update(point_noun=point_noun, settings_in_brief=settings_in_brief)
 ENVIRONMENT.globals.update(LARGEST_MATRIX=LARGEST_MATRIX, strongest_pairs=strongest_pairs)
 ENVIRONMENT.tests.update(date=lambda value: isinstance(value, np.datetime64))

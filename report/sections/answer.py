@@ -86,8 +86,3 @@ def answers_by_model(
     for each in fitted:
         alike[each if each.component_rows else (each.result.model, *each.result.units.items())].append(each)
     return [ModelAnswer(curves, intervals) for curves in alike.values()]
-
-
-def side_by_side(columns: Sequence[object]) -> list[Sequence[object]]:
-    """Split the columns of a table in threes."""
-    return [columns[first : first + 3] for first in range(0, len(columns), 3)]
