@@ -45,6 +45,8 @@ class Audit:
         page.locator("details").evaluate_all("(all) => all.forEach((details) => (details.open = true))")
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe())
+            # Over a gradient, such as the shadow of a panel that scrolls, axe would not judge contrast.
+            page.add_style_tag(content=".tab-panel, #answer { background-image: none !important; }")
         for scheme, options in zip(
             self.schemes, [{}, {"runOnly": ["color-contrast", "link-in-text-block"]}], strict=True
         ):

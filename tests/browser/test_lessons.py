@@ -89,7 +89,7 @@ def test_norms_follows_the_points_that_a_student_changes(visit):
 
     me.press("Start again")
     me.click_point(10, 2.2, plot="lines")
-    assert me.page.get_by_text("other lines tie with it").is_visible()
+    assert "other lines tie with it" in me.text("fits_results")
 
 
 def test_least_squares(visit):
