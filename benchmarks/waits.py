@@ -7,11 +7,14 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import orjson
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measure import best_times, duration, print_table
 from benchmarks.tables import as_csv, series
 from leastwise.components.pages import LIVE_PAGES
+from leastwise.study.link import encode
+from leastwise.study.presets import example_study
 from tests.browser.visitor import PHONE
 from tests.client import Client
 from tests.server import Process, chromium_options, leastwise_server
@@ -78,6 +81,8 @@ def _cheap_phone(browser: Browser) -> Page:
 
 
 def pages(server: Process) -> None:
+    presented = Client(server.port).post("exercise", {"link": encode(example_study())})
+    links = {"/exercise": orjson.loads(presented)["link"]}
     with sync_playwright() as playwright:
         # Under a name, and not on loopback or https, a browser offers only gzip, as it does to a lecturer's laptop.
         browser = playwright.chromium.launch(**chromium_options(f"--host-resolver-rules=MAP {HALL} 127.0.0.1"))
@@ -91,7 +96,8 @@ def pages(server: Process) -> None:
             rows = []
             for name in LIVE_PAGES:
                 with device(browser) as page:
-                    rows.append([name, *_load(page, site + name), *_load(page, site + name)])
+                    url = f"{site}{name}#{links.get(name, '')}"
+                    rows.append([name, *_load(page, url), *_load(page, url)])
             print_table(title, ["Page", "First visit", "Sent", "Next visit", "Sent"], rows)
 
 

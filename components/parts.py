@@ -191,6 +191,7 @@ class Plot(Part):
         """Say what the keys do on this plot."""
         if "scene" in figure["layout"]:
             return "The arrow keys turn it."
-        if not (points or "pick" in self.gestures):
+        is_map = any(trace["type"] == "contour" for trace in figure["data"])
+        if not points and (is_map or "pick" not in self.gestures):
             return ""
         return _KEYS.get(points, _KEYS["pick"]) + " + and − zoom, and 0 shows all." * ("zoom" in self.gestures)

@@ -1,8 +1,8 @@
 // Tells a screen reader which results have changed, once the page has come to rest. During a drag it says nothing.
 import { isPointerDown } from "./gate.js";
 
-const [RESULTS, PIECES] = [":is(#answer, .findings, .announced)", "tr:has(td), dl > div, p, li, h3, [role=img]"];
-const [MOST_PIECES, KEPT_MS] = [8, 5000];
+const [RESULTS, PIECES] = [":is(#answer, .findings)", "tbody tr, dl > div, p, li, h3, [role=img]"];
+const [MOST_PIECES, KEPT_MS] = [6, 5000];
 let known = null; // What the results said when the page was last at rest.
 
 export function announce(text) {
@@ -22,7 +22,8 @@ function spoken(piece) {
 
 function atRest() {
   const pieces = [...document.querySelectorAll(`${RESULTS} :is(${PIECES}):not(:is(${PIECES}, [role=alert], [role=status], .stale, details:not([open])) *, [role=alert], [role=status])`)];
-  const said = new Set(pieces.map(spoken));
+  const warnings = pieces.filter((each) => each.matches(".refusal, .remark"));
+  const said = new Set([...warnings, ...pieces].map(spoken));
   const news = known ? [...said].filter((each) => each && !known.has(each)) : [];
   known = said;
   if (news.length) announce(news.slice(0, MOST_PIECES).join(". "));

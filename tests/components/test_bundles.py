@@ -50,3 +50,11 @@ def test_every_kind_of_trace_in_the_source_is_kept():
     sources = [path for package in (components, report) for path in Path(package.__file__).parent.rglob("*.py")]
     used = {kind for path in sources for kind in re.findall(r'"type": "(\w+)"', path.read_text("utf-8"))}
     assert {"bar", "surface"} <= used & kinds <= {"scatter", *TRACES}
+
+
+def test_a_first_visit_over_plain_http_is_light(client):
+    """The goal is 1.8 MB. Replies, our own modules and the parts that dcc.Graph loads later take under 0.15 MB."""
+    page = re.sub(r'<script id="grid-script"[^>]*>', "", client.get("/").text)
+    addresses = [*re.findall(r'(?:src|href)="(/[^"]*)"', page), "/maths-font"]
+    sizes = [len(client.get(each, headers={"Accept-Encoding": "gzip, deflate"}).data) for each in addresses]
+    assert 1e6 < sum(sizes) < 1.65e6
