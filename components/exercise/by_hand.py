@@ -11,6 +11,7 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.result import Result
+from leastwise.report.equation import breakable
 from leastwise.report.numbers import show
 from leastwise.report.sections.errors import METRIC_NAMES
 from leastwise.study.by_hand import MAX_SLIDERS, STEPS, Track, minimised_error
@@ -52,7 +53,7 @@ def _formula(exercise: ExerciseContext) -> str:
     calendar = next(iter(result.conversion.calendars.values()), None)
     return render(
         "exercise/formula",
-        mathml=translate(model.parsed(list(result.sample.predictors)), "mathml"),
+        mathml=breakable(f"<mi>y</mi><mo>=</mo>{translate(model.parsed(list(result.sample.predictors)), 'mathml')}"),
         counted=calendar.describe() if calendar else family.origin and exercise.state.x[0],
         origin=family.origin,
         meanings={name: meaning for name, meaning in model.meanings.items() if name in exercise.by_hand.tracks},

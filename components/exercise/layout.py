@@ -70,7 +70,7 @@ def _words(exercise: ExerciseContext) -> str:
         notes=prose(exercise.state.notes),
         is_brief=len(exercise.state.notes) < 200 and "\n" not in exercise.state.notes.strip(),
         sliders=exercise.has_sliders,
-        hidden=exercise.state.is_hidden,
+        hidden=exercise.state.exercise.hide_fit,
         clicks=exercise.offers("leave-out"),
         drags=_drags(exercise),
         touch=exercise.request.touch,
@@ -151,17 +151,6 @@ _PLOT = Plot(
     _draw,
     points=lambda exercise: "drag" if _drags(exercise) else "click" if exercise.offers("leave-out") else None,
 )
-_LEVERS = [
-    html.Div(_INPUTS, className="inputs"),
-    FORMULA,
-    html.Div(SLIDERS, className="inputs by-hand"),
-    html.Div(_BUTTONS, className="buttons"),
-    Panel("findings", _findings, "findings"),
-]
-_BOARD = [
-    html.Div([SCORE, _PLOT, Panel("exercise-legend", _legend)], className="watch"),
-    html.Div(_LEVERS, className="levers"),
-]
 _WORKBENCH = Part(
     "workbench",
     html.A,
@@ -170,13 +159,20 @@ _WORKBENCH = Part(
     className="choice",
     at_rest=True,
 )
+_LEVERS = [
+    html.Div(_INPUTS, className="inputs"),
+    FORMULA,
+    html.Div(SLIDERS, className="inputs by-hand"),
+    html.Div(_BUTTONS, className="buttons"),
+    Panel("findings", _findings, "findings"),
+    when("seen", lambda exercise: not exercise.state.is_hidden, _WORKBENCH, className="row"),
+]
+_BOARD = [
+    html.Div([SCORE, _PLOT, Panel("exercise-legend", _legend)], className="watch"),
+    html.Div(_LEVERS, className="levers"),
+]
 _CONTENT = [
-    html.Header(
-        [
-            Part("exercise-title", html.H1, children=_title),
-            when("seen", lambda exercise: not exercise.state.is_hidden, _WORKBENCH, className="row"),
-        ]
-    ),
+    html.Header(Part("exercise-title", html.H1, children=_title)),
     when(
         "missing",
         lambda exercise: not exercise.state.key,

@@ -100,8 +100,9 @@ def _without_particulars(study: Study) -> Study:
         if not any(fit.replace(id=other.id) == other for other in fits):
             fits.append(fit)
     view = study.view.replace(
-        active=0, focus="", extend_to=None, at_x=None, at_y=None, y_list="", x_list="", title="", x_label="", y_label=""
+        active=0, focus="", extend_to=None, at_x=None, at_y=None, y_list="", x_list="", x_label="", y_label=""
     )
+    view = view if study.notes else view.replace(title="")  # An exercise is set again with this year's data.
     figure = view.figure.replace(plot="fit", trend="", legend_text={}, x_limits=OPEN, y_limits=OPEN)
     return study.replace(
         fits=fits, stretches=(), view=view.replace(sweep=None, figure=figure), bins=study.bins and Binning()
