@@ -9,12 +9,12 @@ from leastwise.study.axis import Axis, parse_number
 from leastwise.study.figure import WIDTHS, FigureSettings
 from leastwise.study.model import Study
 from leastwise.study.view import BANDS
-from leastwise.terminal.values import only_given, read_pairs, read_range
+from leastwise.terminal.values import only_given, read_range
 
 _OF_THE_VIEW = ("title", "x_label", "y_label", "log_x", "log_y", "band")
 _NUMBERS = ("width", "height", "dpi", "font_size", "marker_size", "line_width")
 _SPECIAL: dict[str, dict[str, Any]] = {
-    "legend_text": {"action": "append", "metavar": "ENTRY=TEXT"},
+    "legend_text": {"action": "append", "nargs": 2, "metavar": ("ENTRY", "TEXT")},
     "x_limits": {"metavar": "LOW..HIGH"},
     "y_limits": {"metavar": "LOW..HIGH"},
     "trend": {"metavar": "NAME"},
@@ -48,6 +48,5 @@ def choose_figure(study: Study, flags: Namespace, axis: Axis) -> Study:
         if name in given:
             given[name] = read_range(f"--figure-{name.replace('_', '-')}", given[name], along)
     if "legend_text" in given:
-        pairs = read_pairs("--figure-legend-text", given["legend_text"])
-        given["legend_text"] = study.view.figure.legend_text | dict(pairs)
+        given["legend_text"] = study.view.figure.legend_text | dict(given["legend_text"])
     return study.with_figure(**given).with_view(**only_given({name: getattr(flags, name) for name in _OF_THE_VIEW}))

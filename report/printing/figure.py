@@ -14,9 +14,9 @@ from leastwise.report.figures.scene import study_scene
 from leastwise.report.figures.study import plot_notes, study_figure
 from leastwise.report.figures.surface import shows_surface
 from leastwise.report.figures.windows import windows_figure
-from leastwise.report.printing.keys import equation_of, key, study_keys
+from leastwise.report.printing.keys import is_too_long, key, study_keys
 from leastwise.report.printing.paper import on_paper as on_paper
-from leastwise.report.printing.series import Styles, role_of
+from leastwise.report.printing.series import LEFT_OUT, Styles, role_of
 from leastwise.report.printing.unknowns import unknown_traces
 from leastwise.report.report import Report
 from leastwise.report.sections.batch import BatchReport
@@ -54,7 +54,7 @@ def _fit_plot(report: Report, notes: list[str]) -> Figure:
     notes += [note.replace("; zoom in for more", "") for note in plot_notes(run)] + report.band_notes
     if run.hides_series and run.points.series is not None:
         notes.append(f"The figure has {len(run.shown)} of {len(run.points.series):,} series.")
-    if settings.equation and not all(equation_of(each).startswith(each.result.equation[0]) for each in run.fitted):
+    if settings.equation and any(map(is_too_long, run.fitted)):
         notes.append("An equation is too long for the figure, and is left out.")
     keys = list(study_keys(traces, styles))
     return plot | {"data": [*(trace | {"showlegend": False} for trace in traces), *keys]}
@@ -71,7 +71,7 @@ def _within_limits(report: Report, notes: list[str]) -> tuple[StudyRun, Figure]:
     plot, y = draw(run), study_scene(run, run.drawn).y
     low, high = settings.y_limits
     low = 0 if low is None and run.points.bins and view.zoom_y == OPEN else low  # Bars stand on the axis.
-    bottom, top = y.axis.positions(plot["layout"]["yaxis"]["range"])
+    bottom, top = plot["layout"]["yaxis"]["range"]
     if zoom := _zoom(replace(y, low=bottom, high=top), (low, high), "y", notes):
         run = _looking_at(run, zoom_y=zoom)
         plot = draw(run)
@@ -79,11 +79,18 @@ def _within_limits(report: Report, notes: list[str]) -> tuple[StudyRun, Figure]:
 
 
 def _surface_plot(run: StudyRun) -> Figure:
-    plot, styles = study_figure(run, Theme()), Styles(run)
+    plot = study_figure(run, Theme())
     for trace in plot["data"]:
-        if marker := trace.get("marker"):
-            # Plotly draws a marker in 3D about twice as large as it says.
-            marker["size"] = styles.size(trace, 2 if trace["type"] == "scatter3d" else 0.8)
+        if trace["uid"] == "left-out":
+            trace["marker"]["symbol"] = "x" if "z" in trace else LEFT_OUT
+    # Plotly draws a marker in 3D about twice as large as it says.
+    return _with_marker_size(plot, run, 2 if "scene" in plot["layout"] else 0.8)
+
+
+def _with_marker_size(plot: Figure, run: StudyRun, factor: float = 1) -> Figure:
+    for trace in plot["data"]:
+        if "marker" in trace:
+            trace["marker"]["size"] = Styles(run).size(trace, factor)
     return plot
 
 
@@ -126,7 +133,7 @@ def _sweep_plot(report: Report, notes: list[str]) -> Figure:
     lines = [trace for trace in plot["data"] if trace["showlegend"]]
     for rank, trace in enumerate(lines):
         trace["line"]["dash"] = Pen("", nth_dashes(rank)).plotly_dash
-    return _with_keys(plot, report)
+    return _with_keys(_with_marker_size(plot, report.run), report)
 
 
 def _trend_plot(report: Report, notes: list[str]) -> Figure:
@@ -136,6 +143,6 @@ def _trend_plot(report: Report, notes: list[str]) -> Figure:
     found = BatchReport.of(Batch(report.run, focus.position, focus.norm), report.fit_batch)
     if not found.names or asked not in ("", *found.names):
         raise InputError(f"There is no trend of “{asked[:40]}”; the series have {', '.join(found.names) or 'none'}.")
-    if found.has_problem.any():
-        notes.append("Hollow points are those of series with a problem.")
-    return trend_figure(found, asked or found.most_varied, Theme())
+    if doubtful := int(found.has_problem.sum()):
+        notes.append(f"{doubtful:,} of the series had a problem; such points are hollow, or missing.")
+    return _with_marker_size(trend_figure(found, asked or found.most_varied, Theme()), report.run)

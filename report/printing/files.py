@@ -12,6 +12,7 @@ from leastwise.report.figures.parts import Figure, to_json
 from leastwise.report.markup import render
 from leastwise.report.printing.figure import print_figure
 from leastwise.report.printing.formats import Format, format_of
+from leastwise.report.printing.keys import legend_labels
 from leastwise.report.report import Report
 
 _ON_A_SCREEN = {"font_size": 12, "marker_size": None, "line_width": None}
@@ -36,7 +37,11 @@ def study_figure_file(report: Report, format: Format) -> FigureFile:
     """Return the figure that the study describes."""
     if format == "html":
         report = replace(report, study=report.study.with_figure(**_ON_A_SCREEN))
-    return figure_file(print_figure(report), format)
+    labels = legend_labels(figure := print_figure(report))
+    for label in report.study.view.figure.legend_text.keys() - labels:
+        entries = ", ".join(f"“{each}”" for each in labels)
+        figure["layout"]["meta"]["notes"].append(f"The legend has no entry “{label}”; it has {entries or 'none'}.")
+    return figure_file(figure, format)
 
 
 def figure_file(figure: Figure, format: Format) -> FigureFile:

@@ -4,8 +4,8 @@ import html
 from collections.abc import Iterator
 from dataclasses import replace
 
-from leastwise.report.figures.parts import Trace, curve, plain
-from leastwise.report.numbers import show_equation, show_share
+from leastwise.report.figures.parts import Figure, Trace, curve, plain
+from leastwise.report.numbers import show_equation, show_numbers, show_share
 from leastwise.report.printing.paper import BLACK, GREY
 from leastwise.report.printing.series import Styles, role_of
 from leastwise.report.theme import Pen, Theme
@@ -14,7 +14,7 @@ from leastwise.study.labels import curve_labels, model_label
 from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.view import SPREADS
 
-LONGEST_EQUATION = 240
+_LONGEST_EQUATION = 240
 _SMALLEST_MARKER = 6
 
 
@@ -43,6 +43,11 @@ def study_keys(traces: list[Trace], styles: Styles) -> Iterator[Trace]:
         yield key(html.unescape(name), settings, _neutral(trace) if run.shown else trace)
 
 
+def legend_labels(figure: Figure) -> list[str]:
+    """Return the entries of a printed figure's legend as they are before any edit."""
+    return list(dict.fromkeys(trace["meta"] for trace in figure["data"] if trace.get("uid") == "key"))
+
+
 def key(label: str, settings: FigureSettings, *parts: Trace, equation: str = "") -> Trace:
     """Return an entry that shows the markers, lines and fill of these traces."""
     text = "" if settings.legend == "none" else settings.legend_text.get(label, label)
@@ -58,10 +63,13 @@ def key(label: str, settings: FigureSettings, *parts: Trace, equation: str = "")
 
 def equation_of(subfit: Subfit) -> str:
     """Return a curve's equation, unless it is too long for a legend, and under it its R²."""
-    if len(equation := show_equation(subfit.result.equation)) > LONGEST_EQUATION:
-        equation = ""
+    equation = "" if is_too_long(subfit) else show_numbers(show_equation(subfit.result.equation))
     share = subfit.result.metrics["r2"]
     return "\n".join(filter(None, [equation, "" if share is None else f"R² = {show_share(share)}"]))
+
+
+def is_too_long(subfit: Subfit) -> bool:
+    return len(subfit.result.equation) > _LONGEST_EQUATION
 
 
 def _points_label(run: StudyRun) -> str:

@@ -120,7 +120,7 @@ def _without_colour(part: dict[str, Any]) -> dict[str, Any]:
     changed |= {name: _grey(part[name]) for name in ("color", "fillcolor") if name in part}
     if "colorscale" in part:
         # Where colour tells a value, the greys run from white to black. Under points and lines they stay light.
-        changed["colorscale"] = _FULL_GREYS if "colorbar" in part else [[0, "#fafafa"], [1, "#a6a6a6"]]
+        changed["colorscale"] = _FULL_GREYS if "colorbar" in part else [[0, "#ffffff"], [1, "#c4c4c4"]]
     return part | changed
 
 

@@ -14,6 +14,7 @@ from leastwise.report.theme import Pen, group_colour, nth_dashes, subfit_pen
 from leastwise.study.figure import FigureSettings
 from leastwise.study.subfits import StudyRun, Subfit
 
+LEFT_OUT = "x-thin-open"
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "hexagon", "cross")
 """They are odd in number, so that each comes round again with the other filling."""
 _EQUAL_AREAS = {"square": 0.9, "triangle-up": 1.15, "triangle-down": 1.15, "diamond": 0.9, "cross": 1.1}
@@ -100,7 +101,7 @@ class Styles:
                 marker = self.marker(rank, colour, size)
             else:
                 colour = colour if self.run.shown else GREY
-                marker = {"symbol": "x-thin-open", "color": colour, "size": 0.9 * size, "line": {"width": 1.4}}
+                marker = {"symbol": LEFT_OUT, "color": colour, "size": 0.9 * size, "line": {"width": 1.4}}
             for name in {"error_x", "error_y"} & own.keys():
                 own[name] = own[name] | {"color": colour, "width": 3 * (len(trace["y"]) <= _MOST_CAPPED)}
             yield own | {"marker": marker, "uid": f"{role}{rank}", "legendgroup": label or role}

@@ -19,6 +19,7 @@ from leastwise.report.figures.surface import shows_surface
 from leastwise.report.printing.figure import print_figure
 from leastwise.report.printing.files import figure_file
 from leastwise.report.printing.formats import FORMATS
+from leastwise.report.printing.keys import legend_labels
 from leastwise.study.axis import Axis, parse_number
 from leastwise.study.batches.pieces import all_rows
 from leastwise.study.figure import WIDTHS, FigureSettings
@@ -138,7 +139,7 @@ def _preview(workbench: Workbench) -> str:
 
 def _legend_texts(workbench: Workbench) -> str:
     try:
-        labels = dict.fromkeys(trace["meta"] for trace in _printed(workbench)["data"] if trace.get("uid") == "key")
+        labels = legend_labels(_printed(workbench))
     except InputError:
         return ""
     return render("figure-legend", labels=labels, texts=_settings(workbench).legend_text)
@@ -250,10 +251,14 @@ _AXES = _group(
 )
 _PENS = _group(
     "Points and lines",
-    select("figure-marker", "Markers", *_field("marker"), data=options(_MARKERS)),
     _number("marker_size", "Marker size (pt)"),
-    switch("figure-open-markers", "Hollow markers", *_field("open_markers")),
     _number("line_width", "Line width (pt)"),
+    _only(
+        "shapes",
+        _is_flat,
+        select("figure-marker", "Markers", *_field("marker"), data=options(_MARKERS)),
+        switch("figure-open-markers", "Hollow markers", *_field("open_markers")),
+    ),
 )
 _LEGEND = _group(
     "Legend",

@@ -71,6 +71,11 @@ class Span:
         axis.set_ticks(ticks.minor, minor=True)
         for text, label in zip(axis.get_majorticklabels(), labels, strict=False):
             text.set_parse_math(bool(_POWER.fullmatch(label)))
+        if not upright and axis.axes.name != "3d" and any(map(_POWER.fullmatch, labels)):
+            # A label with no power, such as 0, must not stand higher than the others.
+            axis.set_tick_params(pad=1.25 * size)
+            for text in axis.get_majorticklabels():
+                text.set_verticalalignment("baseline")
         return max(map(_width, labels), default=0)
 
     def _given(self) -> Ticks:

@@ -25,7 +25,7 @@ DAYS = pd.DataFrame({"day": pd.date_range("2024-03-01", periods=9), "level": np.
 def test_flags_a_saved_study_and_python_give_one_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     DAYS.to_csv("days.csv", index=False)
-    flags = "--figure-width page --figure-residuals --figure-x-limits 2024-02-25.. --figure-legend-text Data=Gauge"
+    flags = "--figure-width page --figure-residuals --figure-x-limits 2024-02-25.. --figure-legend-text Data Gauge"
     main(f"fit days.csv {flags} --band confidence --save-figure a.svg --save-study s.leastwise".split())
     assert read_study_file(tmp_path / "s.leastwise")[0].view.figure.width == 175
     main(["fit", "s.leastwise", "--save-figure", "b.SVG"])
@@ -56,6 +56,8 @@ def test_a_grouped_result_warns_of_what_is_not_drawn(tmp_path):
     fitted = lw.fit_groups([1, 2, 3] * 2, [0, 2, 3, 2, 4, 7], list("aaabbb"), "poly1")
     with pytest.warns(UserWarning, match="1 point with y ≤ 0"):
         fitted.save_figure(tmp_path / "groups.pdf", log_y=True)
+    with pytest.warns(UserWarning, match="no entry “A”; it has “a”, “b”"):
+        fitted.save_figure(tmp_path / "groups.html", legend_text={"A": "First"})
     assert (tmp_path / "groups.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(lw.InputError, match="no setting “fontsize”"):
         fitted.save_figure(tmp_path / "groups.pdf", fontsize=9)
