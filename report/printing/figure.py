@@ -15,6 +15,7 @@ from leastwise.report.figures.study import plot_notes, study_figure
 from leastwise.report.figures.surface import shows_surface
 from leastwise.report.figures.windows import windows_figure
 from leastwise.report.printing.keys import is_too_long, key, study_keys
+from leastwise.report.printing.paper import MARKERS_IN_3D
 from leastwise.report.printing.paper import on_paper as on_paper
 from leastwise.report.printing.series import LEFT_OUT, Styles, role_of
 from leastwise.report.printing.unknowns import unknown_traces
@@ -83,14 +84,14 @@ def _surface_plot(run: StudyRun) -> Figure:
     for trace in plot["data"]:
         if trace["uid"] == "left-out":
             trace["marker"]["symbol"] = "x" if "z" in trace else LEFT_OUT
-    # Plotly draws a marker in 3D about twice as large as it says.
-    return _with_marker_size(plot, run, 2 if "scene" in plot["layout"] else 0.8)
+    return _with_marker_size(plot, run)
 
 
-def _with_marker_size(plot: Figure, run: StudyRun, factor: float = 1) -> Figure:
+def _with_marker_size(plot: Figure, run: StudyRun) -> Figure:
     for trace in plot["data"]:
         if "marker" in trace:
-            trace["marker"]["size"] = Styles(run).size(trace, factor)
+            factor = MARKERS_IN_3D if "z" in trace else 1
+            trace["marker"]["size"] = Styles(run).size(trace, factor) / factor
     return plot
 
 

@@ -12,6 +12,8 @@ from leastwise.study.figure import FigureSettings, LegendPlace
 
 PIXELS_IN_MM, PIXELS_IN_POINT = 96 / 25.4, 96 / 72
 BLACK, GREY = "#000000", "#8c8c8c"
+MARKERS_IN_3D = 2
+"""Plotly draws a marker in 3D about this many times as large as its size says."""
 _FONT = 'Arial, Helvetica, "Liberation Sans", sans-serif'
 _USUAL_FONT_SIZE, _SCREEN_CURVE = 8, 2.5
 _THINNEST = 0.35 * PIXELS_IN_POINT

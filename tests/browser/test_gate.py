@@ -169,6 +169,7 @@ def test_save_and_copy_take_what_was_just_typed_and_a_reload_keeps_the_tab(visit
     assert decode(me.page.evaluate("navigator.clipboard.readText()"), Study).view.title == "Copied"
     me.page.reload()
     me.go(me.page.url)
+    me.press("Preview and settings")
     assert me.field("Figure title").input_value() == "Copied"
 
 

@@ -40,7 +40,8 @@ def test_the_interactive_figure_needs_no_network_and_has_its_whole_title(page):
     assert page.evaluate(CUT_OFF, "h1, .xtitle, .ytitle, .legendtext") == []
     assert page.locator(".scatterlayer .point").count() == 40
     page.locator(".legendtoggle").first.click()
-    page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length == 20")
+    page.locator(".scatterlayer .point").nth(20).wait_for(state="detached")
+    assert page.locator(".scatterlayer .point").count() == 20
     assert requests == []
 
 

@@ -1,7 +1,6 @@
 """From a table with wrong points to its robust fit, in the page and in what it exports."""
 
 import io
-import json
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pytest
 
 from leastwise.fitting.arguments import specify
 from leastwise.report.exports.registry import export
+from leastwise.report.printing.figure import print_figure
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.motion import Motion
@@ -43,7 +43,7 @@ def test_the_exports_have_the_points_of_little_weight_of_each_group():
     assert sorted(sheets["Little weight"]["row"]) == [4, 21, 23]
     weights = sheets["Data"].set_index("row")["weight (Robust)"]
     assert (list(weights.index[weights == 0]), list(weights.index[weights.isna()])) == ([4, 21, 23], [1])
-    assert sorted(marks(json.loads(export(report, "figure")[1])).values()) == [[4], [21, 23]]
+    assert sorted(marks(print_figure(report)).values()) == [[4], [21, 23]]
 
 
 def test_too_few_rows_are_refused_beside_the_chips_and_the_setup_stays():

@@ -11,6 +11,7 @@ from leastwise.report.figures.parts import Trace
 from leastwise.report.printing.drawing.lettering import wrapped
 from leastwise.report.printing.drawing.ticks import Span
 from leastwise.report.printing.drawing.traces import colour_map, style
+from leastwise.report.printing.paper import MARKERS_IN_3D
 
 
 def draw_space(paper: Axes, scene: dict[str, Any], traces: list[Trace], width: float) -> None:
@@ -24,7 +25,8 @@ def draw_space(paper: Axes, scene: dict[str, Any], traces: list[Trace], width: f
             inside = np.where((z >= 0) & (z <= 1), z, np.nan)
             axes.plot_surface(*np.meshgrid(x, y), inside, edgecolor=(1, 1, 1, 0.35), linewidth=0.15, **sheet)
         else:
-            axes.plot(x, y, z, **style(trace))
+            (drawn,) = axes.plot(x, y, z, **style(trace))
+            drawn.set_markersize(MARKERS_IN_3D * drawn.get_markersize())
     size = rcParams["font.size"]
     for name, span in spans.items():
         axis = getattr(axes, f"{name}axis")
