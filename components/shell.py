@@ -56,11 +56,6 @@ def app_layout() -> Component:
     return dmc.MantineProvider([page_container, *messages], theme=_THEME, defaultColorScheme="auto")
 
 
-def help_link(page: str = "", label: str = "Help", **properties: Any) -> Component:
-    """Return a link to a page of the manual. It opens in a new tab, so that the study and its undo stay as they are."""
-    return html.A(label, href=get_relative_path(f"/manual/{page}"), target="_blank", **properties)
-
-
 def frame(section: str, content: Any, tools: Sequence[Any] = (), skips: Mapping[str, str] = {}) -> list[Component]:
     """Return a page's content under the header, in which `section` is marked.
 
@@ -71,6 +66,8 @@ def frame(section: str, content: Any, tools: Sequence[Any] = (), skips: Mapping[
         html.A(name, href=get_relative_path(path), **(current if name == section else {}))
         for name, path in [("Workbench", "/"), ("Lessons", "/lessons")]
     ]
+    # The manual opens in a new tab, so that the study and its undo stay as they are.
+    links.append(html.A("Help", href=get_relative_path("/manual/"), target="_blank"))
     scheme = dmc.ColorSchemeToggle(
         lightIcon=html.Span(className="icon icon-moon"),
         darkIcon=html.Span(className="icon icon-sun"),
@@ -85,7 +82,7 @@ def frame(section: str, content: Any, tools: Sequence[Any] = (), skips: Mapping[
     top = [
         own_component("Panel")(markup=skipping, className="skip-links"),
         brand,
-        html.Nav([*links, help_link()], **aria(label="Site")),
+        html.Nav(links, **aria(label="Site")),
         html.Div([*tools, scheme], className="tools"),
     ]
     return [html.Header(top, className="top"), content]

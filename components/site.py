@@ -22,7 +22,9 @@ from leastwise.settings import Settings
 
 _VIEWPORT = "width=device-width, initial-scale=1, interactive-widget=resizes-content"
 # On Windows Python takes these from the registry, where `.js` is often text/plain. Browsers then refuse the file.
-_MEDIA_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# Before Python 3.13 it does not know `.webp` at all.
+_MEDIA_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css"}
+_MEDIA_TYPES |= {".svg": "image/svg+xml", ".webp": "image/webp"}
 
 
 class _App(Dash):

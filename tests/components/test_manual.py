@@ -1,5 +1,6 @@
 """The manual as the app serves it."""
 
+import re
 from html.parser import HTMLParser
 from urllib.parse import urldefrag, urljoin
 
@@ -9,6 +10,7 @@ from flask import Flask
 from leastwise.app import create_app
 from leastwise.components.manual import DOCS, manual_routes
 from leastwise.components.shell import SCHEME_SCRIPT
+from leastwise.components.workbench.tabs import TABS
 from leastwise.server.guards import script_hash
 
 
@@ -25,10 +27,12 @@ class Document(HTMLParser):
         return [element[name].split()[0] for element in self.elements for name in names if name in element]
 
 
-def test_every_page_link_anchor_and_file_is_reached_from_the_index_under_a_prefix():
+def test_every_page_link_anchor_and_file_is_reached_under_a_prefix():
     server, start = Flask(__name__), "/fits/manual/"
     server.register_blueprint(manual_routes("/fits/"))
-    client, anchors, links = server.test_client(), {}, [(start, "")]
+    templates = "".join(file.read_text("utf-8") for file in DOCS.parent.glob("components/templates/*.html"))
+    from_panels = [*re.findall(r'href="manual/(.*?)"', templates), *(tab.help for tab in TABS.values())]
+    client, anchors, links = server.test_client(), {}, [urldefrag(start + link) for link in ["", *from_panels]]
     for address, anchor in links:
         if address not in anchors:
             with client.get(address) as reply:

@@ -38,6 +38,8 @@ class Tab(NamedTuple):
     """What there must be for it to show anything: a fitted "curve", "points", or "nothing"."""
     offered: Callable[[Workbench], bool] | None = None
     """When it is offered, if not always."""
+    help: str = "using#the-tabs"
+    """The page of the manual to which it links."""
 
 
 def _has_one_x(workbench: Workbench) -> bool:
@@ -49,16 +51,16 @@ TABS = {
     "answer": Tab("Answer", (), "nothing", lambda workbench: workbench.request.theme.narrow),
     "setup": Tab("Set up", setup.CONTENT, "nothing"),
     # The grid is where a table that cannot be fitted gets mended.
-    "data": Tab("Data", data.CONTENT, "nothing"),
-    "batch": Tab("All series", batch.CONTENT, "points", lambda workbench: workbench.study.group is not None),
-    "windows": Tab("Ranges", SWEEP, "points", lambda workbench: workbench.study.view.sweep is not None),
-    "uncertainty": Tab("Uncertainty", uncertainty.CONTENT),
-    "checks": Tab("Residuals", checks.CONTENT),
-    "compare": Tab("Compare", compare.CONTENT),
-    "find": Tab("Find a model", find.CONTENT, "points", _has_one_x),
+    "data": Tab("Data", data.CONTENT, "nothing", help="using#typing"),
+    "batch": Tab("All series", batch.CONTENT, "points", lambda workbench: workbench.study.group is not None, "batches"),
+    "windows": Tab("Ranges", SWEEP, "points", lambda workbench: workbench.study.view.sweep is not None, "windows"),
+    "uncertainty": Tab("Uncertainty", uncertainty.CONTENT, help="using#intervals"),
+    "checks": Tab("Residuals", checks.CONTENT, help="using#residuals"),
+    "compare": Tab("Compare", compare.CONTENT, help="methods-uncertainty#comparing-fits"),
+    "find": Tab("Find a model", find.CONTENT, "points", _has_one_x, "formulas#finding-a-model"),
     "predict": Tab("Values", predict.CONTENT, offered=_has_one_x),
-    "unknowns": Tab("Unknowns", unknowns.CONTENT, offered=_has_one_x),
-    "export": Tab("Export", export.CONTENT),
+    "unknowns": Tab("Unknowns", unknowns.CONTENT, offered=_has_one_x, help="answers#unknowns"),
+    "export": Tab("Export", export.CONTENT, help="using#exports"),
 }
 GROUPS = {"Check": ("uncertainty", "checks", "compare", "find"), "Predict": ("predict", "unknowns")}
 """Tabs that share one place in the strip, which opens the first of them. A row of buttons leads to the others."""
@@ -129,9 +131,9 @@ def _title(name: str) -> Any:
 
 
 def _body(name: str) -> Any:
-    return when(
-        name, lambda workbench: _shown_tab(workbench) == name, *TABS[name].content, className=f"stack {name}-tab"
-    )
+    link = html.A("Help with this tab", href=f"manual/{TABS[name].help}", target="_blank", className="help-link")
+    content = [*TABS[name].content, link]
+    return when(name, lambda workbench: _shown_tab(workbench) == name, *content, className=f"stack {name}-tab")
 
 
 _MOUNTED = "answer", "setup"
