@@ -22,7 +22,7 @@ from leastwise.settings import Settings
 
 _VIEWPORT = "width=device-width, initial-scale=1, interactive-widget=resizes-content"
 # On Windows Python takes these from the registry, where `.js` is often text/plain. Browsers then refuse the file.
-# Before Python 3.13 it does not know `.webp` at all.
+# Python 3.11 has no standard type for `.webp`.
 _MEDIA_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css"}
 _MEDIA_TYPES |= {".svg": "image/svg+xml", ".webp": "image/webp"}
 
