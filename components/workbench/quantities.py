@@ -7,6 +7,7 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import Workbench
 from leastwise.fitting.inference.quantities import Scope
+from leastwise.fitting.result import with_unit
 from leastwise.report.sections.quantities import problems_by_line
 from leastwise.study.model import Study
 from leastwise.study.record import Name
@@ -60,9 +61,13 @@ def _quantities(workbench: Workbench) -> str:
         return render("quantities", lines=None, unknowns=unknowns, series=series)
     scope = Scope(result)
     names = scope.names + ["slope", "intercept"] * scope.knows("slope")
+    asked = (each for each in workbench.focus.quantities if each.asked)
+    found = [next(asked) if line.strip() else None for line in lines]
     return render(
         "quantities",
-        lines=list(zip([*lines, ""], [*problems_by_line(lines, workbench.report.fitted), []], strict=True)),
+        lines=[*zip(lines, found, problems_by_line(lines, workbench.report.fitted), strict=True), ("", None, [])],
+        with_unit=with_unit,
+        curve=workbench.focus.label if len(workbench.report.fitted) > 1 else "",
         example="g = 4*pi^2/slope" if "slope" in names else f"inverse = 1/{next(reversed(result.params), 'b')}",
         names=list(dict.fromkeys(names)),
         unknowns=unknowns,

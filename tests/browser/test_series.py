@@ -73,5 +73,5 @@ def test_files_that_come_together_are_series_if_their_columns_agree(visit, tmp_p
     me.page.get_by_text("only “b.csv” has “w”").wait_for()
     assert list(me.results()) == ["run 9", "run 10"]
     me.page.evaluate(DROP, {"a.csv": "t,v\n0,1\n1,2\n", "b.csv": "v;t\n1;0\n3;1\n"})
-    me.page.get_by_role("rowheader", name="b", exact=True).wait_for()
+    me.page.get_by_role("columnheader", name="b", exact=True).wait_for()
     assert [each["c1"] for each in me.results().values()] == approx([1, 2])

@@ -29,6 +29,7 @@ def test_the_results_lead_to_the_fields_and_show_what_is_typed():
     assert (seen.panels["results"].count('data-name="AUC"'), refusals(seen)) == (3, [])
     assert re.search(r"(?s)<b>a</b> <span class=.unit.>\(m\).*>0\.52\d ± 0\.0\d\d<", seen.panels["results"])
     assert "a (m)" in seen.panels["intervals"]
+    assert re.search(r"= 0\.52\d ± 0\.0\d\d m ", seen.panels["quantities"])
     seen = see("/", ("remove-quantity", 1), link=seen.link)
     assert decode(seen.link, Study).view.definitions == ["a (m) = 2*b", "AUC = area(1, 10)"]
     assert refusals(seen)[0].startswith("b is not a parameter")
