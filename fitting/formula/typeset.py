@@ -110,7 +110,7 @@ def _mathml_word(word: str) -> str:
 
 _LATEX_BRACKETS = r"\left({0}\right)"
 _LATEX_OPERATORS = {"+": "+", "-": "-", "·": r"\cdot", "and": r"\text{{ and }}", "or": r"\text{{ or }}"}
-_LATEX_OPERATORS |= {"<": r"\lt", "<=": r"\le", ">": r"\gt", ">=": r"\ge", "==": "=", "!=": r"\ne"}
+_LATEX_OPERATORS |= {"<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "==": "=", "!=": r"\ne"}
 _LATEX_COMMANDS = ("exp", "ln", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "coth")
 LATEX = Notation(
     {

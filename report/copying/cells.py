@@ -13,7 +13,7 @@ _NO_NUMBER = ("", "None", "nan", "NaT", "inf", "-inf")
 @dataclass
 class Cell:
     pieces: list[str] = field(default_factory=lambda: [""])
-    """Its text, and then what stands under that in small print."""
+    """Its text, and then any small print."""
     exact: dict[str, str] = field(default_factory=dict)
     """Its `PARTS` with all their digits."""
     is_number: bool = False
@@ -22,9 +22,10 @@ class Cell:
 
     @property
     def lines(self) -> list[str]:
-        return [
-            printable(line) for piece in self.pieces if (line := " ".join(piece.replace("\N{SOFT HYPHEN}", "").split()))
-        ]
+        """What it shows. Small print stands under a number, and after any other text."""
+        pieces = (printable(" ".join(piece.replace("\N{SOFT HYPHEN}", "").split())) for piece in self.pieces)
+        lines = list(filter(None, pieces))
+        return lines if self.is_number else [", ".join(lines)] * bool(lines)
 
     @property
     def text(self) -> str:

@@ -1,12 +1,14 @@
 """Text and tables as LaTeX. Users' text is escaped, so it is printed and never run."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from leastwise.report.copying.cells import Cell, ShownTable
 
-_ROWS_ON_A_PAGE, _LETTERS_ON_A_LINE, _LONGEST_UNBROKEN = 38, 70, 40
+_ROWS_ON_A_PAGE, _LETTERS_ON_A_LINE, _LONGEST_UNBROKEN, _LONGEST_HEADING = 38, 70, 40, 22
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "₀₁₂₃₄₅₆₇₈₉₊₋"
 _LEVELLED = str.maketrans(_RAISED + _LOWERED, "0123456789+-" * 2)
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon"
@@ -36,6 +38,7 @@ def escaped(text: str) -> str:
 
 def for_latex(table: ShownTable) -> str:
     """Return a booktabs table. A long one runs over pages, and a wide one is scaled to the line."""
+    table = replace(table, head=[[_wrapped(cell) for cell in row] for row in table.head])
     head, body = ([f"{line} \\\\" for row in rows for line in _lines(row)] for rows in (table.head, table.body))
     columns = [[row[at] for row in table.rows if row[at].span == 1] for at in range(table.width)]
     widths = [max((len(line) for cell in cells for line in cell.lines), default=0) for cells in columns]
@@ -44,14 +47,20 @@ def for_latex(table: ShownTable) -> str:
         for cells, width in zip(columns, widths, strict=True)
     )
     top, caption = [r"\toprule", *head, *[r"\midrule"] * bool(head)], rf"\caption{{{escaped(table.name)}}}"
+    is_wide = sum(min(width, _LONGEST_UNBROKEN) + 2 for width in widths) > _LETTERS_ON_A_LINE
     if len(body) > _ROWS_ON_A_PAGE:
         lines = [rf"\begin{{longtable}}{{{kinds}}}", f"{caption} \\\\", *top, r"\endfirsthead", *top, r"\endhead"]
-        return _needing("booktabs,longtable", [*lines, *body, r"\bottomrule", r"\end{longtable}"])
+        lines += [*body, r"\bottomrule", r"\end{longtable}"]
+        return _needing("booktabs,longtable", [r"{\scriptsize", *lines, "}"] if is_wide else lines)
     lines = [rf"\begin{{tabular}}{{{kinds}}}", *top, *body, r"\bottomrule", r"\end{tabular}"]
-    if is_wide := sum(min(width, _LONGEST_UNBROKEN) + 2 for width in widths) > _LETTERS_ON_A_LINE:
+    if is_wide:
         lines = [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%", *lines[:-1], lines[-1] + "}"]
     lines = [r"\begin{table}[htbp]", r"\centering", caption, *lines, r"\end{table}"]
     return _needing("booktabs" + ",graphicx" * is_wide, lines)
+
+
+def _wrapped(heading: Cell) -> Cell:
+    return replace(heading, pieces=textwrap.wrap(heading.text, _LONGEST_HEADING, break_long_words=False))
 
 
 def _needing(packages: str, lines: Sequence[str]) -> str:

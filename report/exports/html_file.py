@@ -17,7 +17,7 @@ from leastwise.report.sections.windows import TITLE
 from leastwise.study.view import CodeSettings
 
 _MOST_LISTED = 500
-_MOST_EQUATIONS, _LONGEST_EQUATION = 4, 200
+_MOST_EQUATIONS, _LONGEST_EQUATION = 4, 260
 """More equations than this, and longer ones, are folded away."""
 
 
@@ -36,7 +36,7 @@ def html_report(report: Report) -> tuple[str, bytes]:
         own_notes=prose(report.study.notes),
         styles=_asset("report.css") + _asset("document.css"),
         clipboard=_asset("clipboard.js"),
-        headline=headline(report.focused_groups, report.differences),
+        headline=_headline(report),
         stated=stated,
         folded=[each for each in with_formula if each not in stated],
         pictures={"fit": fit_picture(report), "sweep": sweep_plot, "tolerance": tolerance_picture(report)},
@@ -46,6 +46,13 @@ def html_report(report: Report) -> tuple[str, bytes]:
         more_left_out=int(points.out_by_hand.sum()) - len(out),
         left_out=[(points.rows[at], points.x_axis.text(points.x[at]), points.y_axis.text(points.y[at])) for at in out],
     ).encode()
+
+
+def _headline(report: Report) -> str:
+    assert report.focus
+    own = report.focus.subfit.position, report.focus.subfit.norm
+    fitted = (each for each in report.batches if (each.batch.position, each.batch.norm) == own and each.has_fit.any())
+    return headline(report.focus, next(fitted, None), report.differences)
 
 
 def _asset(name: str) -> str:

@@ -35,7 +35,9 @@ def as_latex(report: Report) -> str:
     parts = [r"% Needs \usepackage{amsmath}", *(rf"\textbf{{{escaped(fault)}}}" for fault in faults)]
     for each in report.fitted:
         with suppress(InputError):  # A spline has no equation.
-            label = f"{escaped(each.label)}:\n" * (len(report.fitted) > 1)
-            parts.append(f"{label}\\[ {equation_as(each.result, 'latex')} \\]")
+            label = f"{escaped(each.label)}: " * (len(report.fitted) > 1)
+            # A long equation breaks over lines in a paragraph, and would not in a display.
+            equation = rf"$\displaystyle {equation_as(each.result, 'latex')}$"
+            parts.append(rf"\begin{{flushleft}}{{}}{label}{equation}\end{{flushleft}}")
     parts += [for_latex(table).rstrip() for table in read_tables(render("report-tables", **table_context(report)))]
     return "\n\n".join([*parts, rf"\paragraph{{Methods}} {escaped(report.methods)}"]) + "\n"

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from leastwise.errors import join
-from leastwise.report.numbers import show, show_to, show_with_error
+from leastwise.report.numbers import show, show_interval, show_to, show_with_error
 from leastwise.report.sections.answer import Line, lines_of
+from leastwise.report.sections.batch import BatchReport
 from leastwise.report.sections.differences import Comparison
 from leastwise.report.sections.methods import fitted_model, what_was_fitted
 from leastwise.report.sections.predictions import days_in_unit
@@ -16,58 +17,72 @@ from leastwise.report.sections.subfit import SubfitReport
 _MOST_NAMED = 3
 
 
-def headline(curves: Sequence[SubfitReport], tests: Sequence[Comparison] = ()) -> str:
-    """Return what one fit says of its curve, or of that of each series that is shown, and whether those differ."""
-    first, run = curves[0], curves[0].run
-    model = fitted_model(first).described(run.study.x) or "the model"
-    method = first.result.specification.estimator(first.result.sample).partition(" (")[0]
-    fitted = f"Fitted {what_was_fitted(first).removesuffix(',')} by {method}"
-    findings = [f"gives {join(values)}"] if (values := list(_values(curves))) else []
-    findings += _closeness(curves)
-    verdicts = "".join(f" {each.difference.verdict}." for each in tests[:_MOST_NAMED] if each.difference)
-    among = " Those figures are of the series that are shown." * run.hides_series
-    return f"{fitted}, {model} {', and '.join(findings)}.{among}{verdicts}"
+def headline(focus: SubfitReport, series: BatchReport | None = None, tests: Sequence[Comparison] = ()) -> str:
+    """Return what a curve says or, given the table of its `series`, what all of those say and whether they differ."""
+    model = fitted_model(focus).described(focus.run.study.x) or "the model"
+    method = focus.result.specification.estimator(focus.result.sample).partition(" (")[0]
+    values = list(_ranges(focus, series) if series else _values(focus))
+    findings = [f"gives {join(values)}"] * bool(values) + [_closeness(focus, series)]
+    said = [f"Fitted {what_was_fitted(focus).removesuffix(',')} by {method}, {model} {', and '.join(findings)}."]
+    said += [f"{each.difference.verdict}." for each in tests[:_MOST_NAMED] if each.difference]
+    return " ".join(said)
 
 
-def _key_lines(each: SubfitReport) -> dict[str, Line]:
+def _key_lines(each: SubfitReport) -> list[Line]:
     """Return what a reader came for, which is the first of these kinds of which the curve has a few."""
     model, study = each.result.specification.model, each.run.study
-    lines = [line for line in lines_of(each, None) if line.estimate.value is not None and line.role != "fixed"]
+    lines = [
+        line for line in lines_of(each, each.intervals) if line.estimate.value is not None and line.role != "fixed"
+    ]
     kinds = [
         [line for line in lines if line.role == "asked" or line.name in study.view.differ][:_MOST_NAMED],
         [line for line in lines if line.name in model.x_values],
-        [line for line in lines if line.role == "usual"],
+        [line._replace(title=_in_a_sentence(line.title, study.x)) for line in lines if line.role == "usual"],
         [line._replace(title="slope") for line in lines if line.meaning == "slope"],
         [line for line in lines if line.name in model.typed_names],
     ]
-    return next(({line.name: line for line in kind} for kind in kinds if 0 < len(kind) <= _MOST_NAMED), {})
+    return next((kind for kind in kinds if 0 < len(kind) <= _MOST_NAMED), [])
 
 
-def _values(curves: Sequence[SubfitReport]) -> Iterator[str]:
-    keys = [(each, _key_lines(each)) for each in curves]
-    for name, line in keys[0][1].items():
-        found = sorted(((own[name], each) for each, own in keys if name in own), key=lambda at: at[0].estimate.value)
-        (low, least), (high, most) = ((_stated(*at), at[1].subfit.group) for at in (found[0], found[-1]))
-        yield f"{line.title} = {low}" if low == high else f"{line.title} from {low} ({least}) to {high} ({most})"
+def _in_a_sentence(title: str, columns: Sequence[str]) -> str:
+    return title.lower() if title[1:].islower() and not title.startswith(tuple(columns)) else title
 
 
-def _stated(line: Line, each: SubfitReport) -> str:
-    value, error = line.estimate.value, line.estimate.stderr
-    if isinstance(value, np.datetime64):
-        return show_to(value, days_in_unit(each.run) * (error or 3))
-    return f"{show_with_error(value, error) if error else show(value)} {line.unit}".strip()
+def _values(each: SubfitReport) -> Iterator[str]:
+    """Yield the key values. Where a ± would mislead, the interval takes its place."""
+    for line in _key_lines(each):
+        found, unit = line.estimate, line.unit and f" {line.unit}"
+        if isinstance(found.value, np.datetime64):
+            yield f"{line.title} = {show_to(found.value, days_in_unit(each.run) * (found.stderr or 3))}"
+        elif found.stderr and not each.correction:
+            yield f"{line.title} = {show_with_error(found.value, found.stderr)}{unit}"
+        else:
+            ends = f" ({each.intervals.level * 100:g}% interval {show_interval(found.low, found.high, None)})"
+            yield f"{line.title} = {show(found.value)}{unit}" + ends * found.has_interval
 
 
-def _closeness(curves: Sequence[SubfitReport]) -> list[str]:
-    """Return how near the curves are to their points: by R² if that means anything, or else by the largest error."""
-    shares, y = [each.result.metrics["r2"] or 0 for each in curves], curves[0].run.points.y_axis
-    if min(shares) > 0 and not curves[0].result.tolerance:
-        percent = _percent(min(shares))
-        if len(curves) > 1:
-            return [f"explains {percent}% or more of the variance in each"]
-        return [f"explains {percent}% of the variance of {y.label.removesuffix(f' ({y.unit})')}"]
-    largest = max(each.result.metrics["einf"] or 0 for each in curves)
-    return [f"has a largest error of {show(largest)} {y.unit}".strip()]
+def _ranges(focus: SubfitReport, series: BatchReport) -> Iterator[str]:
+    """Yield the least and the greatest of each key value, among the series that have no problem."""
+    for line in _key_lines(focus):
+        if line.name not in series.names or isinstance(line.estimate.value, np.datetime64):
+            continue
+        if np.isfinite(values := np.where(series.has_problem, np.nan, series.column(line.name))).any():
+            least, most = np.nanargmin(values), np.nanargmax(values)
+            low, high = (f"{show(values[at])} {line.unit}".strip() for at in (least, most))
+            ends = f"from {low} ({series.labels[least]}) to {high} ({series.labels[most]})"
+            yield f"{line.title} = {low}" if low == high else f"{line.title} {ends}"
+
+
+def _closeness(focus: SubfitReport, series: BatchReport | None) -> str:
+    """Return how near the curves are to their points: by R² if that means anything, or else by an error."""
+    metrics, y = focus.result.metrics, focus.run.points.y_axis
+    if series:
+        if (shares := series.column(series.MEASURES["r2"])[series.has_fit]).min() > 0:
+            return f"explains {_percent(shares.min())}% or more of the variance in each"
+        return f"has an RMS error of up to {show(np.nanmax(series.column(series.MEASURES['e2'])))} {y.unit}".strip()
+    if (share := metrics["r2"] or 0) > 0 and not focus.result.tolerance:
+        return f"explains {_percent(share)}% of the variance of {y.label.removesuffix(f' ({y.unit})')}"
+    return f"has a largest error of {show(metrics['einf'])} {y.unit}".strip()
 
 
 def _percent(share: float) -> str:

@@ -28,7 +28,8 @@ def _source(run: StudyRun) -> Iterator[str]:
     x = join([table.label(table.column(name)) for name in study.x])
     roles = f"{x} as {'the predictors' if study.x[1:] else 'x'} and {points.y_axis.label} as y"
     with_roles = "" if (x, points.y_axis.label) == ("x", "y") else f", with {roles}"
-    yield f"The data were the {count(len(table.frame), 'row')} of “{table.name}”{sheet}{with_roles}."
+    rows = count(points.rows_given or len(table.frame), "row")
+    yield f"The data were the {rows} of “{table.name}”{sheet}{with_roles}."
     if points.unknowns:
         yield f"They included {count(len(points.unknowns), 'reading')} of unknowns, with no part in the fit."
     changed = [(moved_rows(study, run.table), "changed"), (added_rows(study, run.table), "added")]

@@ -7,12 +7,10 @@ from leastwise.fitting.inference.description import NOT_THE_WHOLE
 from leastwise.fitting.severity import Caution, Fault, Severity, of_severity, ranked
 from leastwise.report.sections.notes import Notes, attributed
 from leastwise.report.sections.preparation import EVERY_VALUE, stretches_note
-from leastwise.report.sections.series import joint_notes
+from leastwise.report.sections.series import joint_notes, series_notes
 from leastwise.report.sections.setup import reading_in_words
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.subfits import StudyRun
-
-NOTHING_FOUND = "The checks of the residuals found no bend, uneven scatter, runs or outliers to remark on."
 
 
 class Remarks(NamedTuple):
@@ -27,13 +25,15 @@ def sort_remarks(
     run: StudyRun, notes: Notes, fitted: Sequence[SubfitReport], with_intervals: Sequence[SubfitReport]
 ) -> Remarks:
     said = attributed(run, {each.label: list(_of_curve(each, each in with_intervals)) for each in fitted})
-    passed = [] if any(each.remarks or each.result.tolerance for each in fitted) else [NOTHING_FOUND]
+    scope = " of the series that are shown" * run.hides_series
+    passed = [f"The checks of the residuals{scope} found no bend, uneven scatter, runs or outliers to remark on."]
+    passed *= not any(each.remarks or each.result.tolerance for each in fitted)
     on_fits = ranked([*notes.failures, *notes.columns, *passed, *said, *notes.fits, *_lack_of_fit(fitted)])
     faults = of_severity(on_fits, Severity.FAULT)
-    in_methods = {EVERY_VALUE, stretches_note(run), *joint_notes(run)}
+    said_elsewhere = {EVERY_VALUE, stretches_note(run), *joint_notes(run), *series_notes(run)}
     reading = (options := reading_in_words(run)) and f"The file was read with {options}."
     data = [reading, *notes.file, *notes.points]
-    return Remarks(faults, on_fits[len(faults) :], [note for note in data if note and note not in in_methods])
+    return Remarks(faults, on_fits[len(faults) :], [note for note in data if note and note not in said_elsewhere])
 
 
 def _of_curve(each: SubfitReport, has_intervals: bool) -> Iterator[str]:
@@ -44,7 +44,7 @@ def _of_curve(each: SubfitReport, has_intervals: bool) -> Iterator[str]:
         yield from each.remarks
     else:
         yield from each.warnings
-    if has_intervals and each.intervals.reason and not each.correction:
+    if has_intervals and each.intervals.reason and not (each.correction or each.result.tolerance):
         yield each.intervals.reason
     yield from (Fault(f"{found.title}: {found.problem}") for found in each.quantities if found.problem)
 

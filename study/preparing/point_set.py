@@ -59,6 +59,8 @@ class Points:
     """The positions, in the table of values, of the rows whose x is to be read off the curve."""
     incomplete: int = 0
     """How many rows, or values of replicates, pass the filter and are dropped for a missing number."""
+    rows_given: int = 0
+    """How many rows there were, if the table has only the complete ones, as that of a fit in Python does."""
     has_empty_x: bool = False
     """Whether there are rows that are unknowns, or could be."""
     bins: Bins | None = None

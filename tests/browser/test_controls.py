@@ -26,9 +26,9 @@ DELAY = 120
 # The grid draws its own controls in its own time, which would shift the positions of the others.
 # The rows of peaks and breaks have tests of their own, with all three hands.
 _ANY_CONTROL = "button, select, textarea, input:not([type=hidden], [type=file]), [role=slider]"
-CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *)"
+CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *, .warned)"
 TABS = ["Data", "Uncertainty", "Compare", "Values", "Unknowns", "Find a model", "Export"]
-FIGURE = "Preview and settings"
+FIGURE, TABLES = "Preview and settings", "Copy tables and methods"
 # What is typed into a field, by the start of its name.
 TEXTS = {
     "Formula": "a*x + b + c*x^2",
@@ -66,7 +66,7 @@ _DESCRIBE = """(controls) => controls.map((control) => {
     const kind = ticked ? "box" : control.matches("[type=range]") ? "slider" : control.role ?? control.localName;
     const inert = control.matches(":disabled, :checked[type=radio], [aria-pressed=true]:not(.series *), dialog *")
         || control.ariaHidden === "true" || control.ariaSelected === "true";
-    const family = ["copy", "candidates", "answers", "series-list", "sort", "opens", "differ"]
+    const family = ["copy", "equation", "curve", "candidates", "answers", "series-list", "sort", "opens", "differ"]
         .find((each) => control.closest(`.${each}`))
         ?? (control.matches(".parameter-table :is(input, select), [data-edit=unit]")
             ? `${control.type} ${control.dataset.edit}` : null);
@@ -107,8 +107,12 @@ def load(me, hand, url, tab=None, *, afresh=True):
     if not me.page.locator("#tabs").count():
         return
     is_tab = tab in (*TABS, "All series", "Ranges") or (tab == "Answer" and isinstance(hand, Finger))
-    me.tab(tab if is_tab else "Export" if tab == FIGURE else "Set up", hand.press)
-    if not is_tab and tab and (opener := me.page.get_by_role("button", name=tab, pressed=False)).count():
+    me.tab(tab if is_tab else "Export" if tab in (FIGURE, TABLES) else "Set up", hand.press)
+    if (
+        not is_tab
+        and tab not in (None, "Answer")
+        and (opener := me.page.get_by_role("button", name=tab, pressed=False)).count()
+    ):
         me.acts(lambda: hand.press(opener))
 
 
@@ -246,6 +250,9 @@ def scenes(dated):
             (example_study("standard-curve").with_fit(model="segments(2)"), FIGURE),
             (treated.with_figure(plot="trend"), FIGURE),
         ],
+        "tables": [
+            (example_study(), TABLES),
+        ],
         "shapes": [
             (example_study(), "Leave out a stretch of x"),
             (example_study("gas-turbine").with_fit(model="peaks(1, gaussian)"), None),
@@ -272,6 +279,7 @@ PARTS = {
     "series": ["touch"],
     "shapes": ["touch"],
     "figure": [],
+    "tables": [],
 }
 LESSON_HANDS = {name: ["touch", other] for name, other in zip(LESSONS, cycle(["mouse", "keyboard"]))} | {"norms": HANDS}
 

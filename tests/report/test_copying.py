@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import leastwise as lw
 from leastwise.report.copying.cells import read_tables
 from leastwise.report.copying.latex import escaped, for_latex
 from leastwise.report.copying.office import for_spreadsheet, for_word
@@ -72,7 +73,8 @@ def test_latex_has_what_is_shown():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     tables = [for_latex(table_of(*HOSTILE * times, name=HOSTILE[4])) for times in (1, 10)]
-    start = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
+    tables.append(lw.fit(range(12), [1, 1.1, 0.9] * 2 + [5, 5.1, 4.9] * 2, "levels(2)").to_latex())
+    start = r"\documentclass{article}\usepackage{amsmath,booktabs,graphicx,longtable}\begin{document}"
     (tmp_path / "t.tex").write_text("\n".join([start, *tables, r"\end{document}"]), "utf-8")
     run = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, check=False)
     assert run.returncode == 0, run.stdout[-800:]

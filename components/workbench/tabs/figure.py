@@ -276,6 +276,7 @@ FIGURE = [
             Panel(
                 "figure-opener",
                 lambda workbench: render("figure-opener", is_open=workbench.session.shows_figure),
+                "opener",
                 edits={"show-figure": replace(remembering("shows_figure"), value_type=bool)},
             ),
             html.Div(_DOWNLOADS, className="row"),

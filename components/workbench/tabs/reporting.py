@@ -39,13 +39,13 @@ REPORT = html.Section(
             "opener",
             edits={_OPENER: replace(remembering("shows_tables"), value_type=bool)},
         ),
+        html.Div(_DOWNLOADS, className="export-files"),
         when(
             "tables-to-copy",
             lambda workbench: workbench.session.shows_tables,
             slow_panel("to-copy", _to_copy, "Working out the intervals…", _OPENER),
             className="needs-width",
         ),
-        html.Div(_DOWNLOADS, className="export-files"),
     ],
     className="stack",
 )

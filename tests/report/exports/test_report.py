@@ -30,9 +30,20 @@ def test_the_answer_comes_first_and_nothing_is_loaded():
 
 
 def test_the_sentence_has_the_slope_and_never_rounds_up_to_everything():
-    said = headline(given(lw.fit(X, Y)).fitted)
+    said = headline(given(lw.fit(X, Y)).focus)
     assert float(re.search(r"slope = ([\d.]+)", said)[1]) == pytest.approx(np.polyfit(X, Y, 1)[0], abs=1e-3)
     assert 0 <= 100 * np.corrcoef(X, Y)[0, 1] ** 2 - float(re.search(r"explains ([\d.]+)%", said)[1]) < 0.1
+
+
+def test_the_sentence_gives_the_interval_where_the_error_would_mislead():
+    said = headline(report_of(example_study("world-population")).focus)
+    assert ("doubling time = " in said, "95% interval" in said, "±" in said) == (True, True, False)
+
+
+def test_the_sentence_is_of_all_series_and_not_only_of_those_shown():
+    slopes = np.repeat(np.arange(1, 41), 12)
+    report = given(lw.fit_groups(np.tile(X, 40), slopes * np.tile(X, 40) + np.tile(Y - 2 * X, 40) / 1e6, slopes))
+    assert "slope from 1 (1) to 40 (40)" in headline(report.focus, report.batches[0])
 
 
 def test_only_the_strongest_of_many_correlations_are_listed():
@@ -44,7 +55,7 @@ def test_only_the_strongest_of_many_correlations_are_listed():
 
 def test_python_writes_latex():
     text = lw.fit_groups(np.tile(X, 2), np.r_[Y, 2 * Y], ["a_1"] * 12 + ["50%"] * 12).to_latex(level=0.9)
-    assert all(part in text for part in [r"Parameter & a\_1 & 50\% \\", r"\[ y = ", r"90\% confidence"])
+    assert all(part in text for part in [r"Parameter & a\_1 & 50\% \\", r"$\displaystyle y = ", r"90\% confidence"])
 
 
 @pytest.mark.exhaustive
