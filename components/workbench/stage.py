@@ -18,10 +18,11 @@ from leastwise.components.workbench.parameters import start_trace
 from leastwise.components.workbench.results import refusal_message
 from leastwise.components.workbench.session import Tool
 from leastwise.components.workbench.sources import UNREAD_FILE
+from leastwise.components.workbench.window import is_following
 from leastwise.report.figures.assembly import BASELINE, baseline_pen
 from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
-from leastwise.report.figures.scene import study_scene
+from leastwise.report.figures.scene import has_range, study_scene
 from leastwise.report.figures.study import study_figure
 from leastwise.report.figures.surface import against_fitted_figure, shows_surface
 from leastwise.study.axis import Axis
@@ -121,6 +122,15 @@ def _zoom(study: Study, zoom: Zoom) -> Study:
     x = ends(_plotted_axis(study), study.view.log_x, zoom.left, zoom.right)
     y = ends(Axis(""), study.view.log_y, zoom.bottom, zoom.top)
     return study.with_view(zoom_x=study.view.zoom_x if zoom.left is None and zoom.top is not None else x, zoom_y=y)
+
+
+def _is_zoomed(workbench: Workbench) -> bool:
+    view = workbench.study.view
+    return (view.zoom_x, view.zoom_y) != (OPEN, OPEN) or is_following(workbench)
+
+
+def _show_all(study: Study, _: Any) -> Study:
+    return without_zoom(study).with_view(follow_window=False if has_range(study) else None)
 
 
 def _move(study: Study, move: Move) -> Study:
@@ -250,8 +260,8 @@ _TOOLBAR = [
     ),
     when(
         "zoomed",
-        lambda workbench: (workbench.study.view.zoom_x, workbench.study.view.zoom_y) != (OPEN, OPEN),
-        button("show-all", "Show all", lambda study, _: without_zoom(study), size="compact-xs"),
+        _is_zoomed,
+        button("show-all", "Show all", _show_all, size="compact-xs"),
         className="way-back zoomed",
     ),
     when(

@@ -11,6 +11,7 @@ from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.thinning import thin
 from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
+from leastwise.study.model import Study
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.preparing.stretches import in_stretches, limits
 from leastwise.study.record import OPEN, Range
@@ -43,15 +44,18 @@ def study_scene(run: StudyRun, points: Points | None = None) -> Scene:
     return remember(("scene", key), lambda: _scene(key, run, points, against), points.y.nbytes)
 
 
+def has_range(study: Study) -> bool:
+    """Return whether the plot has some x, at one end or the other, that no fit's range takes in."""
+    return len(study.x) == 1 and any(all(fit.window[end] is not None for fit in study.fits) for end in (0, 1))
+
+
 def followed_range(run: StudyRun) -> Range:
     """Return the range of x that is fitted, if the plot keeps to it, or else an open one.
 
     Unless the view says otherwise, the plot does so once the range would be squeezed into a corner of it.
     """
     view, points = run.study.view, run.points
-    lows, highs = zip(*(limits(fit.window) for fit in run.study.fits), strict=True)
-    is_open = (min(lows), max(highs)) == limits(OPEN)
-    if view.follow_window is False or is_open or len(points.predictors) > 1 or not run.fitted:
+    if view.follow_window is False or not has_range(run.study) or not run.fitted:
         return OPEN
     low, high = min(each.extent[0] for each in run.fitted), max(each.extent[1] for each in run.fitted)
     within = np.append(points.stops[(points.stops > low) & (points.stops < high)], [low, high])

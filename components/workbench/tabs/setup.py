@@ -12,7 +12,7 @@ from leastwise.components.workbench.noise import NOISE_CONTROLS
 from leastwise.components.workbench.sources import SOURCE_CONTROLS
 from leastwise.components.workbench.stretches import NEW_STRETCH, STRETCHES
 from leastwise.components.workbench.sweep import SWEEP_LINK
-from leastwise.components.workbench.window import RANGE_ENDS, RANGE_SLIDER
+from leastwise.components.workbench.window import FOLLOW, RANGE_ENDS, RANGE_SLIDER
 
 
 def _group(name: str, *children: Any) -> Component:
@@ -26,5 +26,5 @@ _MORE_RANGE = html.Details(
 CONTENT = [
     _group("Table and columns", *SOURCE_CONTROLS, *MAIN_COLUMNS, NOISE_CONTROLS, *MORE_COLUMNS),
     _group("Model and method", *FIT_CONTROLS),
-    _group("Rows to fit", RANGE_SLIDER, STRETCHES, _MORE_RANGE, SWEEP_LINK, ADD_FIT),
+    _group("Rows to fit", RANGE_SLIDER, FOLLOW, STRETCHES, _MORE_RANGE, SWEEP_LINK, ADD_FIT),
 ]

@@ -49,6 +49,15 @@ def test_the_plot_follows_a_range_that_would_be_squeezed_or_when_asked(start, fo
     assert (left, right) == pytest.approx((first - (2023 - first) / 20, 2023 + (2023 - first) / 20))
 
 
+def test_the_switch_ends_a_zoom_and_show_all_shows_all():
+    followed = edited(example_study("world-population"), ("follow-window", True))
+    assert drawn(followed)[0]["xaxis"]["range"][0] == pytest.approx(1700 - (2023 - 1700) / 20)
+    shown = see("/", link=encode(followed)).controls
+    assert shown["follow-window"]["checked"]
+    assert not shown["when-zoomed"]["hidden"]
+    assert drawn(edited(followed, ("show-all", 1)))[0]["xaxis"]["range"][0] < -10_000
+
+
 def test_a_zoom_outranks_the_range():
     study = example_study("world-population").with_fit(window=(1950, None)).with_view(zoom_x=(1000, 2000))
     assert list(drawn(study)[0]["xaxis"]["range"]) == [1000, 2000]
