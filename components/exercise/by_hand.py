@@ -91,6 +91,6 @@ def comparison(exercise: ExerciseContext) -> str:
     return render("exercise/comparison", rows=rows, **_errors(exercise))
 
 
-SCORE = Panel("score", _score, "score")
+SCORE = Panel("score", _score, "score findings")
 FORMULA = Panel("by-hand-formula", _formula, "by-hand-formula", at_rest=True)
 SLIDERS = [_slider(place) for place in range(MAX_SLIDERS)]

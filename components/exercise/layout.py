@@ -68,7 +68,7 @@ def _words(exercise: ExerciseContext) -> str:
     return render(
         "exercise/words",
         notes=prose(exercise.state.notes),
-        is_brief=len(exercise.state.notes) < 200 and "\n" not in exercise.state.notes.strip(),
+        is_brief=len(exercise.state.notes) < 250 and "\n" not in exercise.state.notes.strip(),
         sliders=exercise.has_sliders,
         hidden=exercise.state.exercise.hide_fit,
         clicks=exercise.offers("leave-out"),

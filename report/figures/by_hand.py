@@ -35,5 +35,7 @@ def exercise_figure(run: StudyRun, theme: Theme, *, hidden: bool, yours: Result 
     lower = figure["layout"]["yaxis2"]
     reach = scale.high if hidden else max(scale.high, lower["range"][1])
     lower |= {"range": [-reach, reach], "title": scale.layout(theme)["title"]}
+    # Students steer by the residuals, so those get more room than in the workbench.
+    lower["domain"], figure["layout"]["yaxis"]["domain"] = [0, 0.23], [0.29, 1]
     figure["data"] += [curve(*drawn, pen, theme, YOURS, width=3, uid="yours"), residuals]
     return figure

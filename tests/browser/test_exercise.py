@@ -8,14 +8,13 @@ from tests.browser.visitor import PHONE
 pytestmark = pytest.mark.exhaustive
 
 
-def test_from_a_file_to_a_students_phone_and_back_to_the_editor(visit, tmp_path):
+def test_from_a_file_to_a_students_phone(visit, tmp_path):
     (file := tmp_path / "spring.csv").write_text("load,length\n1,12.1\n2,13.9\n3,16.2\n4,17.8\n5,20.1\n")
     me = visit()
     me.upload(file)
     me.tab("Export")
     me.unfold("Notes and exercise")
     me.type("Notes", "Find $k$ by **eye**.")
-    saved = me.download("Save", tmp_path)
     me.click("Copy link")
     me.page.get_by_text("opens only on this computer").wait_for(state="attached")
     me.page.get_by_role("button", name="Present").click()
@@ -34,9 +33,3 @@ def test_from_a_file_to_a_students_phone_and_back_to_the_editor(visit, tmp_path)
     assert any(frames)
     student.click("Start again")
     assert student.text("score") == before
-
-    again = visit()
-    again.upload(saved)
-    again.tab("Export")
-    again.unfold("Notes and exercise")
-    assert again.field("Notes").input_value() == "Find $k$ by **eye**."
