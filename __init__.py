@@ -5,7 +5,7 @@ from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from leastwise.fitting.extensions import FitExtensions, ResultExtensions
+from leastwise.fitting.extensions import Displayed, FitExtensions, ResultExtensions
 
 if TYPE_CHECKING:
     from leastwise.data.reading.read import read_table as read_table
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from leastwise.fitting.inference.unknowns import unknowns as unknowns
     from leastwise.fitting.result import Result as Result
     from leastwise.fitting.windows.sweep import window_sweep as window_sweep
+    from leastwise.notebook.explore import explore as explore
     from leastwise.report.exports.code.function import code as code
     from leastwise.report.exports.equations import equation_as as equation_as
     from leastwise.report.exports.scripts.fit import script as script
@@ -53,6 +54,7 @@ _MODULES = {
     "degree_sweep": "fitting.inference.sweep",
     "equation_as": "report.exports.equations",
     "exercise": "teaching",
+    "explore": "notebook.explore",
     "filter_table": "study.edits.filtering",
     "find_model": "fitting.fit",
     "fit": "fitting.fit",
@@ -167,3 +169,23 @@ def _save_report(fitted: "Result | GroupedResult", path: str | PathLike[str], **
     from leastwise.report.given import report_of
 
     save_file(Path(path).expanduser(), export(report_of(fitted, **view), "report")[1])
+
+
+@_method(FitExtensions)
+def _plot(fitted: "Result | GroupedResult", **view: Any) -> Any:
+    """Return the points, the curves and their residuals as a plotly Figure.
+
+    Args:
+        view: Such as `band="confidence"` or `"prediction"`, `level`, `log_x`, `log_y`, `extend_to`, `title`,
+            `x_label`, `y_label` and `dark`; and of many series, the labels of those to be `shown`.
+    """
+    from leastwise.notebook.plots import plot
+
+    return plot(fitted, **view)
+
+
+@_method(Displayed)
+def __repr_html_(value: Displayed) -> str | None:
+    from leastwise.notebook.display import as_html
+
+    return as_html(value)

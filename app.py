@@ -3,6 +3,7 @@
 import gc
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from multiprocessing import get_context
@@ -16,6 +17,7 @@ from leastwise.terminal.running import Parser, pass_settings, run_command
 
 if TYPE_CHECKING:
     from dash import Dash
+    from flask import Flask
 
     from leastwise.server.gateway import Gateway
 
@@ -32,8 +34,8 @@ def create_app(lanes: Lanes | None = None) -> "Dash":
     return build_site(settings, lanes or _lanes(settings))
 
 
-def create_server() -> "Gateway":
-    """Return the ASGI application of one worker."""
+def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "Gateway":
+    """Return the ASGI application of one worker. `extend` may add to its Flask application."""
     # Granian sets its own handler once this returns. Until then, Ctrl+C would print a traceback.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     import pyarrow
@@ -43,7 +45,8 @@ def create_server() -> "Gateway":
 
     settings = load_settings()
     lanes = _lanes(settings)
-    gateway = Gateway(create_app(lanes).server, settings)
+    extend(server := create_app(lanes).server)
+    gateway = Gateway(server, settings)
     # Requests already run side by side, and BLAS threads would only fight them for the cores.
     threadpool_limits(1)
     # Arrow's own allocator would keep what evicted tables have freed, where numpy cannot use it.

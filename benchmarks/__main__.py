@@ -7,6 +7,7 @@ import sys
 NAMES = (
     "solvers",
     "formulas",
+    "functions",
     "shapes",
     "peaks",
     "choosing",

@@ -1,6 +1,7 @@
 """This module defines a table as read, and the options that say how to read one."""
 
 import hashlib
+import html
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -159,6 +160,13 @@ class Table:
     preview: tuple[PreviewLine, ...] = field(default=(), repr=False)
     written: Mapping[str, pd.Categorical] = field(default_factory=dict, repr=False)
     derived: tuple[str, ...] = ()
+
+    def _repr_html_(self) -> str:
+        """Return its name, its first and last rows, and what was skipped or assumed, for a notebook."""
+        said = [self.name, *self.notes, *filter(None, [self.credit])]
+        name, *notes = (f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</p>' for text in said)
+        rows = self.frame.rename(columns=self.label).to_html(max_rows=10, max_cols=20, show_dimensions=True)
+        return "".join([name, rows, *notes])
 
     def kind(self, column: str) -> Kind:
         kinds: dict[str, Kind] = {"f": "number", "M": "date"}

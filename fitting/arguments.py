@@ -21,6 +21,7 @@ from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.losses.norms import LeastSquares, Norm
 from leastwise.fitting.losses.quantile import Quantile
 from leastwise.fitting.models.assembled import Assembled
+from leastwise.fitting.models.base import Model
 from leastwise.fitting.models.resolve import resolve
 from leastwise.fitting.models.within import Within
 from leastwise.fitting.options import ParameterOptions
@@ -131,8 +132,8 @@ def specify(
     **by_parameter: Any,
 ) -> Specification:
     """Return the specification that these arguments of `fit` describe."""
-    if not isinstance(model, str):
-        raise InputError(f"The model must be text, such as 'poly2' or 'a*exp(b*x)', not {model!r:.40}.")
+    if not isinstance(model, str | Model):
+        raise InputError(f"The model must be text, such as 'poly2' or 'a*exp(b*x)', or a function, not {model!r:.40}.")
     if tolerance is not None:
         if model != "poly1":
             raise InputError("A tolerance chooses the polynomial; leave out the model, or limit it with max_degree.")
@@ -151,7 +152,7 @@ def specify(
         raise InputError(f"A unit must be text, such as 'm/s^2', not {wrong[0]!r:.40}.")
     copies: dict[str, Any] = {name: dict(given) for name, given in by_parameter.items() if given}
     return Specification(
-        model=resolve(model),
+        model=resolve(model) if isinstance(model, str) else model,
         loss=read_loss(loss, read_norm(norm), quantile),
         noise=Noise(absolute=bool(absolute_sigma), logarithmic=bool(linearize), family=read_family(loss, scatter)),
         options=ParameterOptions(search=search, **copies),
@@ -163,7 +164,20 @@ def specify(
     )
 
 
-def with_units_of(specification: Specification, x: Any, y: Any) -> Specification:
+def specify_for(x: Any, y: Any, model: Any, **options: Any) -> Specification:
+    """Return the specification for a caller's own columns, which may come with units. The model may be a function."""
+    if callable(model):
+        from leastwise.fitting.functions.model import columns_of_stack, model_of  # No other model waits for these.
+        from leastwise.fitting.functions.signature import form_of
+
+        x = columns_of_stack(x) if (form := form_of(x, y)) == "stack" else x
+        dates = {name: options[name] for name in ("time_unit", "time_origin") if name in options}
+        sample = read_sample(x, y, **dates, in_range=False)[0]
+        model, options["start"] = model_of(model, form, sample, options.get("start"), options.get("fixed"))
+    return _with_units_of(specify(model, **options), x, y)
+
+
+def _with_units_of(specification: Specification, x: Any, y: Any) -> Specification:
     """Return the specification with the units that the columns come with, wherever it was given none."""
     time_unit = specification.time_unit
     if not specification.y_unit and (y_unit := unit_of(y, "y", time_unit)):

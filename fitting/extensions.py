@@ -4,7 +4,11 @@ The package's root adds them to these bases, which stand apart so that this load
 """
 
 
-class FitExtensions:
+class Displayed:
+    """A base of all that a notebook shows as HTML."""
+
+
+class FitExtensions(Displayed):
     """A base of both `Result` and `GroupedResult`."""
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.arguments import Conversion, read_sample, specify, with_dates_counted, with_units_of
+from leastwise.fitting.arguments import Conversion, read_sample, specify_for, with_dates_counted
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.ranges import OF_THE_ROWS, rows_in_ranges
 from leastwise.fitting.result import Result
@@ -16,7 +17,7 @@ from leastwise.fitting.specification import Specification
 def fit(
     x: Any,
     y: Any,
-    model: str = "poly1",
+    model: str | Callable[..., Any] = "poly1",
     *,
     norm: float = 2,
     quantile: float | None = None,
@@ -34,7 +35,7 @@ def fit(
     x_sigma: Any = None,
     linearize: bool = False,
     bin_width: float | None = None,
-    start: Mapping[str, float] | None = None,
+    start: Mapping[str, float | None] | Sequence[float | None] | None = None,
     fixed: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
     search: bool = True,
@@ -52,6 +53,7 @@ def fit(
         x: Numbers or dates; for several predictors a mapping, a DataFrame or a matrix (x1, x2, …).
         y: One number for each row.
         model: `poly0` to `poly30`, a catalogue name, a formula, or `design` if x is a design matrix.
+            Or a function of x and then its parameters, as for `curve_fit`; their defaults are taken as starts.
         norm: Any p from 1 to math.inf.
         quantile: Leave this share of the points below the curve. It implies norm 1.
         loss: A registered loss or its key, in place of a norm or a quantile. `poisson` is for counts. `binomial` is
@@ -75,13 +77,16 @@ def fit(
         time_unit: What dates are counted in: second, minute, hour, day, week or year.
         time_origin: The date that is x = 0, if not the earliest one.
         x_unit, y_unit: Units such as `m` and `s^2`, from which those of the parameters follow. One for each predictor.
+            By default they are those of pandas columns named like `Time (s)`, or in their `attrs["units"]`.
         rows: Each row's number in messages, if not 1, 2, 3, …
         quantities: Formulas of the parameters by name, such as `{"g": "4*pi^2/slope"}`, for the result's `table`.
 
     Raises:
         InputError: The input cannot be used; the message says why.
     """
-    specification = specify(
+    specification = specify_for(
+        x,
+        y,
         model,
         loss=loss,
         scatter=scatter,
@@ -103,7 +108,6 @@ def fit(
         x_unit=x_unit,
         y_unit=y_unit,
     )
-    specification = with_units_of(specification, x, y)
     columns = {"x": x, "y": y, "sigma": sigma, "x_sigma": x_sigma, "trials": trials, "rows": rows}
     result = fit_specified(specification, **columns, x_range=x_range, y_range=y_range, leave_out_x=leave_out_x)
     if not quantities:
@@ -124,9 +128,11 @@ def fit_specified(specification: Specification, **columns: Any) -> Result:
     return best_model(specification, sample, conversion)
 
 
-def find_model(
-    x: Any, y: Any, *, progress: Callable[[int, int], object] | None = None, **options: Any
-) -> tuple[Result, ...]:
+class Ranking(Displayed, tuple[Result, ...]):
+    """The fits of the models that were tried, best first."""
+
+
+def find_model(x: Any, y: Any, *, progress: Callable[[int, int], object] | None = None, **options: Any) -> Ranking:
     """Return every candidate model that applies to the data, fitted with the options of `fit`.
 
     First comes the simplest model that no other beats by more than chance, and then the rest, lowest AICc first.
@@ -135,8 +141,8 @@ def find_model(
     from leastwise.fitting.inference.selection import rank_models
 
     columns = {name: options.pop(name, None) for name in OF_THE_ROWS}
-    specification = with_units_of(specify("auto", **options), x, y)
-    return rank_models(specification, *read_columns(specification, x=x, y=y, **columns), progress)
+    specification = specify_for(x, y, "auto", **options)
+    return Ranking(rank_models(specification, *read_columns(specification, x=x, y=y, **columns), progress))
 
 
 def read_columns(specification: Specification, **columns: Any) -> tuple[Sample, Conversion]:
@@ -148,6 +154,7 @@ def read_given(
     specification: Specification, x_range: Any = None, y_range: Any = None, leave_out_x: Any = None, **columns: Any
 ) -> tuple[Sample, Conversion]:
     """Return the complete rows before the noise has read them, so that it can take or refuse each part of them."""
+    columns["x"] = specification.model.read_x(columns["x"])
     sample, conversion = read_sample(
         **columns, time_unit=specification.time_unit, time_origin=specification.time_origin
     )

@@ -10,6 +10,7 @@ import numpy as np
 from leastwise.errors import InputError, count
 from leastwise.fitting.binning import MAX_BINS, Events
 from leastwise.fitting.columns import read_column
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.fit import fit
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
@@ -18,7 +19,7 @@ _OTHER_NOISE = {"loss", "norm", "quantile", "scatter", "sigma", "linearize"}
 
 
 @dataclass(frozen=True, eq=False)
-class Histogram:
+class Histogram(Displayed):
     edges: Array
     centres: Array
     counts: Array

@@ -145,7 +145,7 @@ class Result(ResultExtensions):
 
     def predictors(self, x: Any) -> Predictors:
         """Return x, in any form that `fit` takes, as the numbers that `curve` takes."""
-        return self.conversion.predictors(x, list(self.sample.predictors))
+        return self.conversion.predictors(self.specification.model.read_x(x), list(self.sample.predictors))
 
     def predict(self, x: Any) -> Any:
         """Return y on the curve: an array, or a float for a single x."""

@@ -29,7 +29,7 @@ def script_hash(script: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
-def _content_policy(script_hashes: Iterable[str]) -> str:
+def _content_policy(script_hashes: Iterable[str], ancestors: str) -> str:
     return "; ".join(
         [
             "default-src 'self'",
@@ -41,14 +41,15 @@ def _content_policy(script_hashes: Iterable[str]) -> str:
             "object-src 'none'",
             "base-uri 'none'",
             "form-action 'none'",
-            "frame-ancestors 'self'",
+            f"frame-ancestors {ancestors}",
         ]
     )
 
 
 def install_guards(server: Flask, settings: Settings, script_hashes: Callable[[], Iterable[str]]) -> None:
     """`script_hashes` is called after the first request, by when Dash has added the last of its inline scripts."""
-    policy = cache(lambda: _content_policy(script_hashes()))
+    # Only the private server of `explore` names other ancestors; no setting does.
+    policy = cache(lambda: _content_policy(script_hashes(), server.config.get("FRAME_ANCESTORS", "'self'")))
     allowed = {name.strip().lower() for name in settings.allowed_hosts.split(",") if name.strip()}
     checks_names = "*" not in allowed and bool(allowed or is_loopback(settings.host))
 

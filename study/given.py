@@ -1,6 +1,6 @@
 """A study and its run, made around the result of a fit in Python. Nothing is fitted again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -26,7 +26,7 @@ from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.series import shown_series
 from leastwise.study.record import OPEN, Range
 from leastwise.study.subfits import StudyRun, Subfit
-from leastwise.study.tables import label_texts
+from leastwise.study.tables import column_axis, label_texts
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.result import GroupedResult
@@ -131,16 +131,32 @@ class Given:
             vars(points)["time_origin"] = calendar.origin
         return StudyRun(study, self.table, points, tuple(self._subfits(study, points)))
 
+    def as_in_view(self, view: dict[str, Any]) -> dict[str, Any]:
+        """Return fields of a view, in which Python may give labels and dates, as a study holds them."""
+        view, axis = dict(view), column_axis(self.table, self._names["x"][0])
+        if (shown := view.get("shown")) is not None:
+            texts = {label: text for text, label in self.labels.items()}
+            shown = shown if isinstance(shown, Iterable) and not isinstance(shown, str) else [shown]
+            if unknown := [label for label in shown if label not in texts and label not in self.labels]:
+                raise InputError(f"There is no series {unknown[0]!r:.40} to be shown.")
+            view["shown"] = [texts.get(label, label) for label in shown]
+        if axis.dates and view.get("extend_to") is not None:
+            view["extend_to"] = axis.parse(str(view["extend_to"]))
+        if axis.dates and isinstance(view.get("zoom_x"), tuple | list):
+            view["zoom_x"] = [end and axis.parse(str(end)) for end in view["zoom_x"]]
+        return view
+
     def _subfits(self, study: Study, points: Points) -> Iterator[Subfit]:
         fitted, fit = self.fitted, study.fit
         norm, specification = fit.norms[0], fitted.specification
         is_joint = specification.shared and not isinstance(fitted, Result)
         together = _FittedTogether(specification, points, fit.window, given=fitted) if is_joint else None
-        for group in [*shown_series(study.view, points)] or [None]:
+        groups: list[str | None] = [*shown_series(study.view, points)] or [None]
+        for group in groups:
             index = points.within(fit.window, group)
             named = fit, 0, norm, group, group or norm_label(fit, norm, study.family), index
             try:
-                result = fitted if isinstance(fitted, Result) else fitted[self.labels[group]]
+                result = fitted if isinstance(fitted, Result) else fitted[self.labels[str(group)]]
             except InputError as error:
                 yield Subfit(*named, "", problem=str(error), problem_kind=type(error))
                 continue

@@ -29,6 +29,7 @@ COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
         "docs/exercises.md",
         "docs/windows.md",
         "docs/python.md",
+        "docs/notebooks.md",
         "docs/robust.md",
         "docs/noise.md",
         "docs/answers.md",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from leastwise.fitting.formula.calls import Call
 from leastwise.fitting.formula.functions import FUNCTIONS, SWITCHES
 from leastwise.fitting.formula.tape import Tape, names_in, needed
 
@@ -32,6 +33,8 @@ def _share(tape: Tape, adjoint: int, f: int, side: int) -> int:
     put, number = tape.simplified, tape.number
     op, args, _ = tape.steps[f]
     u, other = args[side], args[side - 1]
+    if isinstance(op, Call):
+        return put("chain*", adjoint, put(Call(op.function, side), *args))
     if op in ("+", "-", "neg"):
         return adjoint if op == "+" or (op == "-" and side == 0) else put("neg", adjoint)
     if op == "/":

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.formula.calls import Call
 from leastwise.fitting.formula.functions import CONDITIONS, FUNCTIONS, SWITCHES
 
 
 class Step(NamedTuple):
     op: str
-    """A leaf (`number`, `pi`, `variable`, `parameter`), one of `+ - * / ^`, `neg`, a condition or a function."""
+    """A leaf (`number`, `pi`, `variable`, `parameter`), `+ - * / ^`, `neg`, a condition, a function or a `Call`."""
     args: tuple[int, ...] = ()
     value: Any = None
     """A leaf's number or name."""
@@ -79,7 +80,7 @@ class Tape:
     def simplified(self, op: str, *args: int) -> int:
         """Write a step as `put` does, but fold constants and leave out work that changes nothing."""
         known = [self.constant(arg) for arg in args]
-        if None not in known:
+        if None not in known and not isinstance(op, Call):
             with np.errstate(all="ignore"):
                 return self.number(COMPUTE[op](*known))
         if op in ("*", "chain*", "+") and known[0] is not None:
@@ -133,6 +134,8 @@ def names_in(steps: Sequence[Step], among: Collection[str] | None = None) -> lis
         if args:
             first, last = names[args[0]], names[args[-1]]
             names.append(first if last <= first else first | last)
+            if len(args) > 2:
+                names[-1] = names[-1].union(*(names[arg] for arg in args))
         else:
             names.append(frozenset([value] if op in NAMED and (among is None or value in among) else []))
     return names
@@ -197,12 +200,14 @@ class Program:
         for position in order:
             op, args, value = steps[position]
             spent.extend(slots[arg] for arg in set(args) if last_use[arg] == position and steps[arg].args)
-            if args and spent:
+            if args and spent and not isinstance(op, Call):
                 slots[position] = spent.pop()
             else:
                 slots[position] = len(self._blank)
                 self._blank.append(value)
-            if args:
+            if isinstance(op, Call):
+                self._add_call(op, [slots[arg] for arg in args], slots[position])
+            elif args:
                 second = slots[args[1]] if len(args) > 1 else -1
                 sides = _switches(steps[position], is_switched)
                 compute = _unless_off(COMPUTE[op], sides) if sides else COMPUTE[op]
@@ -212,6 +217,12 @@ class Program:
         self._outputs = [slots[position] for position in outputs]
         self.width = len(self._blank)
         """No more arrays than this are alive at once."""
+
+    def _add_call(self, call: Call, arguments: Sequence[int], slot: int) -> None:
+        """An instruction takes two values at most, so the arguments are first gathered in the call's own slot."""
+        self._code.append((lambda first: (first,), arguments[0], -1, slot, False))
+        self._code += [(lambda earlier, last: (*earlier, last), slot, each, slot, False) for each in arguments[1:]]
+        self._code.append((lambda gathered: call.compute(*gathered), slot, -1, slot, False))
 
     def run(self, values: Mapping[Any, Any], limits: bool = False) -> list[Any]:
         """Return the outputs. The caller silences floating-point warnings.
@@ -240,6 +251,22 @@ def sharing_work(steps: Sequence[Step], outputs: Sequence[int]) -> Program:
             op, inner = "item", [tape.put(f"{name}+slopes", *inner), tape.number(int(side) + 1 if side else 0)]
         moved[position] = tape.put(op, *inner, value=value)
     return Program(tape.steps, [moved[position] for position in outputs])
+
+
+def with_linear_apart(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Return a call of a hidden function as a sum that shows its linear parameters, and any other formula as it is."""
+    op, args, _ = steps[-1]
+    if not isinstance(op, Call) or not op.function.linear:
+        return steps
+    tape, linear = Tape(steps), op.function.linear
+
+    def only(chosen: int | None) -> int:
+        return tape.put(op, *(tape.number(at == chosen) if at in linear else arg for at, arg in enumerate(args)))
+
+    total = offset = only(None) if op.function.has_offset else tape.number(0)
+    for at in linear:
+        total = tape.simplified("+", total, tape.put("*", args[at], tape.simplified("-", only(at), offset)))
+    return extract(tape.steps, total)
 
 
 def compile_steps(steps: Sequence[Step], *positions: int) -> Program:

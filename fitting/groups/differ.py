@@ -75,7 +75,7 @@ class _Test(NamedTuple):
 def differ(fitted: Fitted, names: tuple[str, ...], level: float, among: Sequence[int] | None) -> Difference:
     """Test parameters, one named quantity or, with no `names`, the whole curve. `among` are the series to pair."""
     specification, rows = fitted.specification, fitted.rows
-    if not (specification.model.has_formula or specification.model.chooses):
+    if not (specification.model.has_parameters or specification.model.chooses):
         return _differ_without_formula(fitted, names, level, among)
     apart, tested, quantity = _pose(fitted, names)
     compared = _compared(apart, among)

@@ -8,13 +8,14 @@ import pandas as pd
 
 from leastwise.errors import join
 from leastwise.fitting.equation import finite, number
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.lack_of_fit import chance_in_words
 from leastwise.fitting.models.words import in_words
 from leastwise.fitting.result import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Difference:
+class Difference(Displayed):
     """The test of one value for all series against one for each, and their values compared in pairs."""
 
     names: tuple[str, ...]

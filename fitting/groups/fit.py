@@ -1,13 +1,13 @@
 """The ways in for many series."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import specify, with_dates_counted, with_units_of
+from leastwise.fitting.arguments import specify_for, with_dates_counted
 from leastwise.fitting.groups.fits import Fits, Progress
 from leastwise.fitting.groups.joint.fit import fit_jointly
 from leastwise.fitting.groups.result import GroupedResult, read_names
@@ -22,7 +22,7 @@ def fit_groups(
     x: Any,
     y: Any,
     groups: Any,
-    model: str = "poly1",
+    model: str | Callable[..., Any] = "poly1",
     *,
     shared: Sequence[str] | str = (),
     executor: Executor | None = None,
@@ -49,7 +49,7 @@ def fit_groups(
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of the work done and the work in all, not {progress!r:.40}.")
     columns = {name: options.pop(name, None) for name in OF_THE_ROWS}
-    specification = with_units_of(replace(specify(model, **options), shared=read_names(shared, "shared")), x, y)
+    specification = replace(specify_for(x, y, model, **options), shared=read_names(shared, "shared"))
     definitions = read_definitions(quantities)
     fitted = fit_groups_specified(
         specification, groups, definitions=definitions, executor=executor, progress=progress, x=x, y=y, **columns

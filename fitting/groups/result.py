@@ -123,7 +123,7 @@ class GroupedResult(FitExtensions, Mapping[Hashable, Result]):
 
     def __repr__(self) -> str:
         sharing = f", sharing {join(self.shared)}" if self.shared else ""
-        title = f"{self.specification.model.name} in {self.specification.method}, on {len(self):,} series{sharing}"
+        title = f"{self.specification.model.name} by {self.specification.method}, on {len(self):,} series{sharing}"
         return "\n".join([title, repr(self._table), *self.rows.conversion.notes])
 
     def _position(self, label: Hashable) -> int:

@@ -95,6 +95,7 @@ def read_groups(
     **columns: Any,
 ) -> GroupedRows:
     """Read one label a row, and the columns and ranges as `fit` takes them."""
+    columns["x"] = specification.model.read_x(columns["x"])
     sample, conversion = read_sample(
         **columns,
         time_unit=specification.time_unit,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import InputError, count
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.result import Result, require_result
 from leastwise.fitting.sample import Array, Sample
@@ -36,7 +37,7 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Backtest:
+class Backtest(Displayed):
     """The folds of a backtest. Errors are root mean squares on the scale of y, unweighted."""
 
     folds: tuple[Fold, ...]

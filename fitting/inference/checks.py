@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from leastwise.errors import name_rows
 from leastwise.fitting.equation import number
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.inference import advice, counts
 from leastwise.fitting.inference.findings import Findings, examine
 from leastwise.fitting.inference.patterns import ALPHA, Patterns, is_series
@@ -47,7 +48,7 @@ class QQ(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Checks:
+class Checks(Displayed):
     """What `check` finds. The plots are of the minimised errors: of ln y if linearized, and divided by sigma.
 
     Under scatter that grows they are of deviance residuals, and for counts of quantile residuals.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leastwise.errors import InputError
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.inference.criteria import aicc, bic, scale_is_known
 from leastwise.fitting.inference.spread import leverages
 from leastwise.fitting.losses.families import Family
@@ -45,7 +46,13 @@ class Score:
     """Why the fit can be compared with none of the others."""
 
 
-def compare(results: Iterable[Result]) -> tuple[Score, ...]:
+class Scores(Displayed, tuple[Score, ...]):
+    """The score of each fit that was compared."""
+
+    names: tuple[str, ...]
+
+
+def compare(results: Iterable[Result]) -> Scores:
     """Return AICc, BIC and cross-validated error of each fit, in the order given."""
     if not isinstance(results, Iterable):
         raise InputError("compare takes a list of fits, such as [line, parabola].")
@@ -66,7 +73,9 @@ def compare(results: Iterable[Result]) -> tuple[Score, ...]:
             reason = f"Not ranked: even the most similar of the other fits differs in {nearest[1]}."
         with np.errstate(all="ignore"):
             scores.update(zip(group, _score([fits[j] for j in group], number, reason), strict=True))
-    return tuple(scores[position] for position in range(len(fits)))
+    found = Scores(scores[position] for position in range(len(fits)))
+    found.names = tuple(fit.model for fit in fits)
+    return found
 
 
 def _difference(one: Result, other: Result) -> tuple[int, str] | None:

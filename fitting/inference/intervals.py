@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from leastwise.errors import InputError
 from leastwise.fitting.columns import read_column
 from leastwise.fitting.equation import finite
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.inference.crossings import crossings, edges, slopes
 from leastwise.fitting.inference.estimates import Band, Correlation, Estimate, Prediction
 from leastwise.fitting.inference.patterns import FITTED
@@ -46,7 +47,7 @@ def _by_x(function: Callable[[Predictors], Array], result: Result, x: Any, share
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Uncertainty:
+class Uncertainty(Displayed):
     """What `uncertainty` returns. Its methods do little work, as the spread is already known."""
 
     result: Result

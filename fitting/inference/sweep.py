@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from leastwise.errors import InputError
 from leastwise.fitting.arguments import read_sample
+from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.losses.noise import relative_weights
 from leastwise.fitting.sample import Array
 from leastwise.fitting.solvers.linear.blocks import BLOCK
@@ -25,7 +26,7 @@ ISOLATED = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class DegreeSweep:
+class DegreeSweep(Displayed):
     """Root mean square errors, on the scale of y, for each degree that the distinct x support."""
 
     degrees: NDArray[np.int64]

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
@@ -129,6 +129,18 @@ class Model(ABC):
         if len(predictors) > 1:
             raise InputError(f"The {self.name} model takes one predictor; choose one, or type a formula.")
         return ("x",)
+
+    def read_x(self, x: Any) -> Any:
+        """Return x as `fit` takes it for any model, if this one takes it in a form of its own."""
+        return x
+
+    @property
+    def has_parameters(self) -> bool:
+        """Whether its parameters make its curve, so that series can share them and be compared in them."""
+        return self.has_formula
+
+    def require_formula(self) -> None:  # noqa: B027
+        """Refuse to be written out as an equation or as code, if it cannot be."""
 
     def loss_for(self, asked: Loss) -> Loss:
         """Return the loss that it is fitted in, which is another only if it cannot take the one that was asked for."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, join
-from leastwise.fitting.arguments import Conversion, specify, with_dates_counted, with_units_of
+from leastwise.fitting.arguments import Conversion, specify_for, with_dates_counted
 from leastwise.fitting.columns import read_column, split_predictors
 from leastwise.fitting.dates import in_units
 from leastwise.fitting.fit import read_given
@@ -29,7 +29,7 @@ from leastwise.fitting.windows.together import fit_together
 def window_sweep(
     x: Any,
     y: Any,
-    model: str = "poly1",
+    model: str | Callable[..., Any] = "poly1",
     *,
     vary: Varied = "start",
     width: Any = None,
@@ -61,7 +61,7 @@ def window_sweep(
         InputError: The input cannot be used, or no window allows a fit.
     """
     columns = {name: options.pop(name, None) for name in ("sigma", "x_sigma", "trials", "rows")}
-    specification = with_units_of(specify(model, **options), x, y)
+    specification = specify_for(x, y, model, **options)
     sample, conversion = read_given(specification, x=x, y=y, **columns)
     specification = with_dates_counted(specification, sample, conversion)
     if not isinstance(vary, str) or vary not in VARIED:

@@ -23,6 +23,7 @@ def equation_as(result: Result, language: str) -> str:
     if language not in LANGUAGES:
         raise InputError(f"The language is latex, python or spreadsheet, not {language!r:.40}.")
     names, calendars = list(result.sample.predictors), result.conversion.calendars
+    result.specification.model.require_formula()
     if not result.specification.model.has_formula:
         return _as_pieces(result, language)
     readable = result.tolerance.digits if result.tolerance else None

@@ -35,7 +35,7 @@ def comparable_names(focus: SubfitReport) -> list[str]:
     if (labels := focus.run.points.series) is None or len(labels) < 2 or focus.result.tolerance:
         return []
     fit = focus.subfit.fit
-    free = [name for name in focus.result.params if name not in fit.fixed and fit.resolved.has_formula]
+    free = [name for name in focus.result.params if name not in fit.fixed and fit.resolved.has_parameters]
     return ["", *free, *(each.name for each in focus.quantities if not each.problem)]
 
 

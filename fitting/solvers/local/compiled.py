@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leastwise.fitting.formula.breaks import breaks
+from leastwise.fitting.formula.calls import Call
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.formula.structure import (
@@ -19,7 +20,16 @@ from leastwise.fitting.formula.structure import (
     varying,
     without_teeth,
 )
-from leastwise.fitting.formula.tape import Program, Step, Tape, extract, names_in, needed, sharing_work
+from leastwise.fitting.formula.tape import (
+    Program,
+    Step,
+    Tape,
+    extract,
+    names_in,
+    needed,
+    sharing_work,
+    with_linear_apart,
+)
 from leastwise.fitting.sample import Array
 from leastwise.fitting.solvers.local.centring import Steps, centred
 from leastwise.fitting.solvers.local.components import Term, find_terms
@@ -50,6 +60,11 @@ class CompiledFormula:
     def free(self) -> tuple[str, ...]:
         """The coordinates' names, in their order."""
         return self.linear + self.nonlinear
+
+    @lazy
+    def hidden_cost(self) -> float:
+        """About how many steps take as long as its calls of a hidden function; 0 if it makes none."""
+        return sum(step.op.function.cost for step in self.steps if isinstance(step.op, Call))
 
     @lazy
     def value(self) -> Program:
@@ -185,5 +200,6 @@ def prepare(
 ) -> CompiledFormula:
     """Compile a formula. With an `axis`, parameters count it from its centre where a shift or a factor allows."""
     steps, conversions = (formula.steps, {}) if axis is None else centred(formula.steps, axis, movable, scalable)
+    steps = with_linear_apart(steps)
     linear = linear_parameters(steps, free)
     return CompiledFormula(formula, steps, conversions, linear, tuple(name for name in free if name not in linear))

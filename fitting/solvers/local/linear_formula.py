@@ -13,7 +13,7 @@ from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.equation import same_curve
 from leastwise.fitting.formula.derivatives import differentiate
-from leastwise.fitting.formula.tape import Program, Step, Tape, extract
+from leastwise.fitting.formula.tape import Program, Step, Tape, extract, with_linear_apart
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.sample import Array, Predictors, Sample
 from leastwise.fitting.solvers.linear.polynomial import MAX_DEGREE, fit_polynomial
@@ -159,13 +159,13 @@ class _PowerTape(Tape):
     def simplified(self, op: str, *args: int) -> int:
         if op == "^" and self.constant(args[0]) is None:
             return self.put(op, *args)
-        return super().simplified(op.removeprefix("chain"), *args)
+        return super().simplified(op.removeprefix("chain") if op in ("chain*", "chain/") else op, *args)
 
 
 def _design(problem: Problem) -> Design | None:
     tape, free = _PowerTape(), problem.compiled.free
     held = {name: tape.number(value) for name, value in problem.options.fixed.items()}
-    steps = extract(tape.steps, tape.copy(problem.compiled.formula.steps, held))
+    steps = extract(tape.steps, tape.copy(with_linear_apart(problem.compiled.formula.steps), held))
     tape = _PowerTape(steps)
     columns = differentiate(tape, len(steps) - 1, free)
     offset = tape.copy(steps, dict.fromkeys(free, tape.number(0)))

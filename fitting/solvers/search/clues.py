@@ -12,6 +12,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from leastwise.fitting.formula.calls import Call
 from leastwise.fitting.formula.functions import SWITCHES
 from leastwise.fitting.formula.structure import LOGARITHMS, SUMS, WAVES, is_log_ratio, parents, terms, varying
 from leastwise.fitting.formula.tape import names_in
@@ -42,6 +43,8 @@ class Kind(IntEnum):
     """A logarithm's argument, or p in 10^p: any size is plausible."""
     BALANCE = 9
     """Two terms with different powers of the same parameter."""
+    HIDDEN = 10
+    """An argument of a hidden function, which may play any part."""
 
 
 class PathStep(NamedTuple):
@@ -123,7 +126,9 @@ class _Reading:
             known = not self.open[partner]
             if op in REVERSIBLE or (op in ("*", "/", "^") and known):
                 yield from ((arg, clue.through(PathStep(position, side))) for clue in clues)
-            if op in ("min", "max"):
+            if isinstance(op, Call):
+                yield arg, Clue(Kind.HIDDEN, position, arg)
+            elif op in ("min", "max"):
                 yield from ((arg, clue) for clue in clues)
                 if known and self.steps[partner].value != 0:
                     yield arg, self._beside(position, arg, ((partner, 1),))

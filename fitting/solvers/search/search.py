@@ -28,6 +28,8 @@ from leastwise.fitting.solvers.search.waves import read_waves
 MOST_ROUNDS = 16
 MOST_WORK = 2e9
 """The search's budget, as steps of the formula, times rows, times evaluations."""
+CALL_WORK = 400
+"""Each candidate calls a hidden function apart, so a step of that takes as long as one of a formula on so many rows."""
 STEPS = 30
 MANY_PEAKS = 3
 """From so many on, terms are placed one by one, and not by random draws."""
@@ -172,7 +174,9 @@ class Search:
     def _budget(self) -> tuple[int, int, int]:
         """Return candidates to draw and to descend from in a round, and the most rounds. Long formulas get fewer."""
         draws, descents = round_size(self.count)
-        work = len(self.problem.compiled.steps) * len(self.rows.y) * (draws + 3 * STEPS * descents)
+        compiled = self.problem.compiled
+        work: float = len(compiled.steps) * len(self.rows.y) * (draws + 3 * STEPS * descents)
+        work += CALL_WORK * compiled.hidden_cost * (draws + (1 + self.count) * STEPS * descents)
         share = min(MOST_WORK / work / 3, 1)
         rounds = int(np.clip(MOST_WORK / work, 3, MOST_ROUNDS))
         return max(int(draws * share), 32), max(int(descents * share), 3), rounds
@@ -221,6 +225,7 @@ class Search:
         # A wave that is sampled sparsely leaves no pattern in the residuals even when it is missed.
         sparse = bool(self.problem.compiled.waves) and len(residuals) < 10 * len(self.problem.compiled.free)
         unexplained = is_patterned(residuals) or sparse
+        intricate |= bool(self.problem.compiled.hidden_cost) and self.count > 1
         return int(agreeing < 4) + int(intricate) + int(unexplained) * (2 + min(self.count // 2, 3))
 
     def _fringes(self) -> Iterator[Array]:

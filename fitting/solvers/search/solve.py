@@ -39,7 +39,7 @@ def fit_formula(formula: Formula, sample: Sample, loss: Loss, options: Parameter
                 f"With {x} this far from 0 a parameter is too large or too small to hold; "
                 f"write {shifted(round_start(attempt.low, attempt.high), x)} for {x}."
             )
-    return replace(attempt.solution, notes=(*_misread(formula), *attempt.solution.notes))
+    return replace(attempt.solution, notes=(*misread_names(formula), *attempt.solution.notes))
 
 
 def curve_at(formula: Formula, sample: Sample, values: Mapping[str, float]) -> Curve:
@@ -54,7 +54,7 @@ def _with_used_predictors(sample: Sample, formula: Formula) -> Sample:
     return replace(sample, predictors=used or sample.predictors)
 
 
-def _misread(formula: Formula) -> list[str]:
+def misread_names(formula: Formula) -> list[str]:
     """Return a note on the first name, such as bx, that may have been meant as a product."""
     joined = [name for name in formula.parameters if re.fullmatch(r"[^\W_]_?\d*x", name) and name[-2] != "_"]
     bases = [formula.steps[step.args[0]] for step in formula.steps if step.op == "^"]

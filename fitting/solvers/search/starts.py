@@ -141,6 +141,8 @@ class Starts:
         if clue.beside:
             known = np.sum([sign * self._part(term) for term, sign in clue.beside], axis=0)
             return self._beside(known, clue.kind == Kind.LOCATION and not anchored, op in ("min", "max"))
+        if clue.kind == Kind.HIDDEN:
+            return self._any_part([arg for arg in args if self.steps[arg].op == "variable"]), True
         if clue.kind == Kind.LOCATION:
             ratio = self._part(clue.subject)
             return np.where(self._chance(0.6), ratio[PROBE] / ratio[ANCHOR], self._spread(1.2)), True
@@ -162,6 +164,18 @@ class Starts:
             cycles = self._frequencies(clue.subject)
             rate = np.where(np.isnan(cycles), rate, 2 * math.pi * cycles / np.abs(subject[LAST] - subject[FIRST]))
         return subject[PROBE] * rate, False
+
+    def _any_part(self, variables: list[int]) -> Array:
+        """Draw a parameter as a place, a width, a rate, a frequency, a height, a slope or a pure number, by chance."""
+        x, y = self._part(variable := variables[self.random.integers(len(variables))]), self.sample.y
+        rate, height = self._rate(x), np.abs(y[self.random.integers(len(y), size=self.size)]) * self._spread(0.3)
+        sizes = [1 / rate, rate, rate, height, height * rate, self._spread(0.4), self._spread(0.4), self._spread(3)]
+        drawn = [x[ANCHOR], x[ANCHOR], *(size * self._signs(0.8) for size in [*sizes, 1 / (height * rate)])]
+        if self.series:
+            period = np.abs(x[LAST] - x[FIRST]) / self._frequencies(variable)
+            wave = np.choose(self.random.integers(3, size=self.size), [period, 1 / period, 2 * math.pi / period])
+            drawn.append(np.where(np.isnan(wave), 1 / rate, wave))
+        return np.choose(self.random.integers(len(drawn), size=self.size), drawn)
 
     def _rate(self, part: Array) -> Array:
         """Return a factor that makes `part` about 1 at the probe, or makes it change by about 1 from the anchor."""

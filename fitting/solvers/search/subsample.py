@@ -58,7 +58,7 @@ def arrange(sample: Sample, compiled: CompiledFormula | None = None, average: bo
 
 def can_average(compiled: CompiledFormula, sample: Sample) -> bool:
     """Return whether the mean of some neighbouring rows is about on the curve through them."""
-    return not compiled.waves and len(sample.predictors) == 1
+    return not (compiled.waves or compiled.hidden_cost) and len(sample.predictors) == 1
 
 
 def _may_hide_features(compiled: CompiledFormula, medium: Sample, sample: Sample) -> bool:

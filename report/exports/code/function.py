@@ -178,6 +178,7 @@ def _scaling(low: float, high: float) -> tuple[float, float]:
 
 def _formula(result: Result) -> Steps:
     """Return the equation in the code's arguments. A histogram's is its mean over the bin around x, as `predict` is."""
+    result.specification.model.require_formula()
     formula, tape = parse_own(result.curve.equation(ALL_DIGITS), list(result.sample.predictors)), Tape()
     variables = {name: tape.put("variable", value=own) for name, own in python_arguments(result).items()}
     if (width := result.specification.bin_width) is None:

@@ -106,6 +106,7 @@ def script(result: Result) -> str:
 
     Up to 2,000 rows are written into it. More are read from `points.csv`; see `script_points`.
     """
+    result.specification.model.require_formula()
     body = fitting_code(result, POINTS_FILE)
     if result.whole is not result:
         body = f"{joint_code(result, POINTS_FILE)}\n{body}"

@@ -1,0 +1,127 @@
+"""A Python function as a model. No text names it, so it never enters a link or a study file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from leastwise.errors import InputError, count, join
+from leastwise.fitting.curve import Solution
+from leastwise.fitting.formula.calls import Call
+from leastwise.fitting.formula.parse import Formula
+from leastwise.fitting.formula.tape import Step
+from leastwise.fitting.functions.hidden import HiddenFunction, agree, quietly, run, trial_values
+from leastwise.fitting.functions.signature import Form, Signature, read_signature
+from leastwise.fitting.functions.tracing import trace
+from leastwise.fitting.losses.base import Loss
+from leastwise.fitting.models.base import Model
+from leastwise.fitting.options import ParameterOptions
+from leastwise.fitting.sample import Array, Sample
+from leastwise.fitting.solvers.search.solve import misread_names
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonFunction(Model):
+    """Its formula is the one that was traced or, failing that, a single step that calls the function."""
+
+    formula: Formula
+    signature: Signature
+
+    has_parameters = True
+
+    @property
+    def has_formula(self) -> bool:  # type: ignore[override]
+        return not isinstance(self.formula.steps[-1].op, Call)
+
+    @property
+    def is_its_formula(self) -> bool:
+        return self.has_formula
+
+    def expression(self, predictors: Sequence[str]) -> str:
+        return self.formula.text
+
+    def variables(self, predictors: Sequence[str]) -> tuple[str, ...]:
+        return self.signature.predictors
+
+    def parsed(self, predictors: Sequence[str]) -> Formula:
+        return self.formula
+
+    def read_x(self, x: Any) -> Any:
+        is_stack = self.signature.form == "stack" and not (isinstance(x, Mapping) or hasattr(x, "columns"))
+        return columns_of_stack(x) if is_stack else x
+
+    def require_formula(self) -> None:
+        if not self.has_formula:
+            raise InputError(f"{self.name} has no formula that could be written out; call it with the result's params.")
+
+    def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
+        """Python has read the names, so none of them can be a product that lacks its sign."""
+        solution, misread = super().solve(sample, loss, options), misread_names(self.formula)
+        return replace(solution, notes=tuple(note for note in solution.notes if note not in misread))
+
+
+def columns_of_stack(x: Any) -> dict[str, Any]:
+    return {f"x{place}": column for place, column in enumerate(x, 1)}
+
+
+def model_of(
+    function: Callable[..., Any], form: Form, sample: Sample, start: Any, fixed: Any
+) -> tuple[PythonFunction, Any]:
+    """Return the model of a function for these rows, and the starts by name, with its defaults among them."""
+    signature = read_signature(function, form, list(sample.predictors), start)
+    if np.ndim(start) == 1:
+        if len(start) != len(signature.parameters):
+            raise InputError(f"start has {count(len(start), 'value')}, for {join(signature.parameters)}.")
+        start = dict(zip(signature.parameters, start, strict=True))
+    if start is None or isinstance(start, Mapping):
+        start = {**signature.defaults, **(start or {})}
+    known = [entry for each in (start, fixed) if isinstance(each, Mapping) for entry in each.items()]
+    given = {name: float(value) for name, value in known if isinstance(value, Real)}
+    names = signature.predictors
+    with quietly():
+        formula = trace(function, signature)
+        if formula is None or not _gives_the_same(formula, function, signature, sample, given):
+            leaves = [Step("variable", (), name) for name in names]
+            leaves += [Step("parameter", (), name) for name in signature.parameters]
+            call = Step(Call(HiddenFunction(function, signature, sample, given)), tuple(range(len(leaves))))
+            formula = Formula((*leaves, call), signature.parameters, names, names)
+    if unused := [name for name in signature.parameters if name not in formula.parameters]:
+        raise InputError(f"{signature.name} does not use {join(unused)}; take it out of its arguments.")
+    spellings = ("x",) if len(names) == 1 else formula.spellings
+    formula = replace(formula, parameters=signature.parameters, spellings=spellings)
+    name = formula.text if signature.name == "f" else signature.name
+    title = name if len(name) <= 32 else f"{name[:31]}…"
+    return PythonFunction(name, title, formula=formula, signature=signature), start
+
+
+def _gives_the_same(
+    formula: Formula, function: Callable[..., Any], signature: Signature, sample: Sample, given: dict[str, float]
+) -> bool:
+    """Return whether a traced formula has the function's values, on the data's rows and on some near 1."""
+    data = list(sample.thinned(12).predictors.values())
+    rows = [np.append(column, np.linspace(0.3, 2.9, 4) + place) for place, column in enumerate(data)]
+    confirmed = 0
+    for values in islice(trial_values(signature, sample, given), 40):
+        found = formula.evaluate(
+            dict(zip([*signature.predictors, *signature.parameters], [*rows, *values], strict=True))
+        )
+        own = _own_values(function, signature, rows, values)
+        compared = np.isfinite(own) & (np.abs(own) < 1e290)
+        if not agree(own[compared], found[compared], 1e-9):
+            return False
+        if (confirmed := confirmed + bool(compared.any())) == 4:
+            break
+    return confirmed > 0
+
+
+def _own_values(function: Callable[..., Any], signature: Signature, rows: Sequence[Array], values: Array) -> Array:
+    """Return the function's values for all rows at once or else one by one, with NaN wherever it raises."""
+    try:
+        return run(function, signature, rows, values, by_row=len(rows[0]) == 1)
+    except Exception:
+        singles = [[column[at : at + 1] for column in rows] for at in range(len(rows[0]))]
+    found = [_own_values(function, signature, row, values)[0] for row in singles] if singles[1:] else [np.nan]
+    return np.array(found)
