@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from leastwise.data.storage.saving import save_file
 from leastwise.report.figures.parts import Figure, to_json
+from leastwise.report.figures.summary import figure_summary
 from leastwise.report.markup import render
 from leastwise.report.printing.figure import print_figure
 from leastwise.report.printing.formats import Format, format_of
@@ -60,6 +61,7 @@ def _page(figure: Figure) -> str:
     return render(
         "figure",
         title=html.unescape(figure["layout"]["title"]["text"]),
+        summary=figure_summary(figure),
         figure=base64.b64encode(to_json(figure | {"layout": layout})).decode(),
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )

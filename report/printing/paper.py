@@ -55,7 +55,7 @@ def on_paper(figure: Figure, settings: FigureSettings, title: str = "") -> Figur
         "legend": _LEGENDS.get(settings.legend, {}) | {"itemwidth": 40},
         "dragmode": "turntable" if "scene" in layout else "zoom",
         "shapes": shapes,
-        "meta": sheet,
+        "meta": {**layout.get("meta", {}), **sheet},
     }
     traces = [_restyled(trace, settings, scale) for trace in figure["data"]]
     if settings.black_and_white:

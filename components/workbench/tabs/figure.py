@@ -15,6 +15,7 @@ from leastwise.components.parts import Panel, aria, when
 from leastwise.components.workbench.context import Workbench, view_field, x_axis_of
 from leastwise.errors import InputError
 from leastwise.report.figures.parts import Figure
+from leastwise.report.figures.summary import figure_summary
 from leastwise.report.figures.surface import shows_surface
 from leastwise.report.printing.figure import print_figure
 from leastwise.report.printing.files import figure_file
@@ -134,7 +135,8 @@ def _preview(workbench: Workbench) -> str:
         return render("refusal", message=str(refusal))
     figure["layout"]["meta"]["dpi"] = round(_PREVIEW_PIXELS * _MM_IN_INCH / max(settings.width, settings.height or 0))
     drawn = figure_file(figure, "png")
-    return render("figure-preview", picture=base64.b64encode(drawn.content).decode(), drawn=drawn, settings=settings)
+    picture = base64.b64encode(drawn.content).decode()
+    return render("figure-preview", picture=picture, summary=figure_summary(figure), drawn=drawn, settings=settings)
 
 
 def _legend_texts(workbench: Workbench) -> str:
@@ -267,7 +269,7 @@ _LEGEND = _group(
 )
 
 _DOWNLOADS = [
-    plain_button(format.upper(), "download", "export", f"figure-{format}", **aria(label=f"Figure ({format.upper()})"))
+    plain_button(format.upper(), "download", "export", f"figure-{format}", **aria(label=f"Figure as {format.upper()}"))
     for format in FORMATS
 ]
 FIGURE = [

@@ -204,6 +204,7 @@ def test_a_million_points_make_a_small_file():
 def test_every_example_prints_in_black_and_white(name):
     study = example_study(name).with_figure(black_and_white=True, residuals=True, equation=True)
     picture = pixels(study, load_source(study.source))
+    assert b'<main aria-label="' in saved(study, format="html").content
     assert np.ptp(picture, axis=2).max() == 0
     assert min(picture[[0, -1]].min(), picture[:, [0, -1]].min()) == 255
 
