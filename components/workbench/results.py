@@ -49,7 +49,7 @@ def refusal_message(workbench: Workbench) -> str:
             f"The table “{study.source.name}” is not on this server. The setup is kept: "
             "add the file again with “Open…”, and the study goes on."
         )
-    return "Type x and y into the grid below." if _is_blank(study) else str(workbench.refusal)
+    return "Type x and y into the grid in the Data tab." if _is_blank(study) else str(workbench.refusal)
 
 
 def _is_blank(study: Study) -> bool:

@@ -45,6 +45,10 @@ def study(me):
     return decode(me.page.url, Study)
 
 
+def coefficient(me, power):
+    return me.page.locator(f"#results [data-name=c{power}]")
+
+
 def degree_thumb(me):
     return me.page.get_by_role("slider", name="Degree")
 
@@ -64,7 +68,7 @@ def test_a_slider_that_overtakes_its_requests_redraws_with_each_and_posts_only_t
         assert network.held == []
         ((name, degree),) = asked(request)["edits"]
         request.continue_()
-        me.page.get_by_text(f"c{degree} =").first.wait_for()
+        coefficient(me, degree).first.wait_for()
         assert int(degree_thumb(me).get_attribute("aria-valuenow")) > degree
         degrees.append(degree)
     assert (name, degrees[1] > degrees[0] + 1) == ("degree", True)
@@ -126,15 +130,16 @@ def test_a_reply_that_an_undo_has_overtaken_is_never_shown(visit):
 
 def test_slow_work_shows_progress_gives_way_to_an_edit_and_is_dimmed_when_out_of_date(visit):
     me = visit()
+    me.tab("Check")
     network = Network(me)
-    me.page.get_by_role("tab", name="Compare").click()
+    me.page.get_by_role("button", name="Compare").click()
     network.next().continue_()
     slow = network.next()
     assert asked(slow)["effort"] == Effort.FULL
     assert me.page.locator("#scores progress").is_visible()
-    degree_thumb(me).press("ArrowRight")
+    me.page.mouse.click(*me.pixel(4, 0.5))
     network.next().continue_()
-    me.page.get_by_text("c2 =").first.wait_for()
+    me.page.get_by_role("button", name="Reset points").wait_for()
     assert slow.request.failure == "net::ERR_ABORTED"
     assert me.page.locator("#scores.stale, #sweep.stale").count() == 2
     network.open()
@@ -240,7 +245,7 @@ def test_a_move_shows_before_the_server_answers_and_is_what_the_server_then_says
     with_frames_ahead(me, degree_thumb(me).focus)
     network = Network(me)
     me.page.keyboard.press("ArrowRight")
-    me.page.get_by_text("c2 =").first.wait_for()
+    coefficient(me, 2).first.wait_for()
     request = network.next()
     foreseen = me.page.evaluate(TRACE, ["plot", "fit0"])[0]["y"], me.results()["Least squares"]["c2"]
     assert asked(request)["edits"] == [["degree", 2]]
@@ -256,7 +261,7 @@ def test_a_move_shows_before_the_server_answers_and_is_what_the_server_then_says
     me.page.get_by_role("button", name="Reset points").wait_for()
     degree_thumb(me).press("ArrowRight")
     request = network.next()
-    assert (asked(request)["effort"], me.page.get_by_text("c3 =").count()) == (Effort.MOVE, 0)
+    assert (asked(request)["effort"], coefficient(me, 3).count()) == (Effort.MOVE, 0)
     request.continue_()
     network.open()
 

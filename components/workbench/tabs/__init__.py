@@ -140,19 +140,16 @@ _MOUNTED = "answer", "setup"
 _STRIP = [name for name in TABS if name == _group(name)[0]]
 _RESULT_TABS = [
     Panel("subtabs", _subtabs),
-    when(
-        "shared-fields",
-        lambda workbench: _has_several_curves(workbench) or _has_intervals(workbench),
-        when("several-curves", _has_several_curves, _FOCUS, className="whole-row"),
-        when("intervals", _has_intervals, _BAND, _LEVEL, className="contents"),
-        className="fields",
-    ),
+    when("several-curves", _has_several_curves, _FOCUS),
+    # What is read off the curve comes before the settings of its intervals.
+    *map(_body, GROUPS["Predict"]),
+    when("intervals", _has_intervals, _BAND, _LEVEL, className="fields"),
     when(
         "no-fit",
         lambda workbench: not _shown_tab(workbench),
         html.Span("There is no fit to say more about yet.", className="hint"),
     ),
-    *(_body(name) for name in TABS if name not in _MOUNTED),
+    *(_body(name) for name in TABS if name not in (*_MOUNTED, *GROUPS["Predict"])),
 ]
 
 

@@ -20,7 +20,7 @@ _MOST_SHOWN = 400
 def list_field(kind: ListKind, field: str, label: Any, **more: Any) -> Control:
     """Return the field of a list. A text that cannot be read stays in the study, with the reason beneath it."""
     name, (value, change) = field.replace("_", "-"), view_field(field)
-    make = partial(dmc.Textarea, value="", autosize=True, maxRows=8, spellCheck=False, **data(field=name))
+    make = partial(dmc.Textarea, value="", autosize=True, maxRows=4, spellCheck=False, **data(field=name))
     more["error"] = lambda workbench: workbench.report.readings(kind).problem or None
     return LabelledControl("field", name, make, str, change, label=label, value=value, at_rest=True, **more)
 

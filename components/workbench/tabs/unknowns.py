@@ -2,19 +2,28 @@
 
 from leastwise.components.controls import switch
 from leastwise.components.parts import when
-from leastwise.components.workbench.context import view_field
+from leastwise.components.workbench.context import Workbench, view_field
 from leastwise.components.workbench.tabs.lists import list_field, list_panel
+
+
+def _how_to_add(workbench: Workbench) -> str | None:
+    """Once there are unknowns, their table needs the room."""
+    if len(workbench.report.readings("unknowns").frame):
+        return None
+    return (
+        f"Paste values of {workbench.study.y}, alone or with columns of sample names, replicates and dilutions. "
+        f"Or add them to the table, with {workbench.study.x[0]} left empty."
+    )
+
 
 _READINGS = list_field(
     "unknowns",
     "y_list",
     "Measured y of the unknowns",
-    description=lambda workbench: (
-        f"Paste values of {workbench.study.y}, alone or with columns of sample names, replicates and dilutions. "
-        f"Or add them to the table, with {workbench.study.x[0]} left empty."
-    ),
+    description=_how_to_add,
+    inputWrapperOrder=["label", "input", "description", "error"],
     placeholder=lambda workbench: f"Sample\t{workbench.study.y}\tDilution",
-    minRows=3,
+    minRows=1,
 )
 _EMPTY_X = switch(
     "empty-x",
@@ -26,7 +35,7 @@ _AVERAGED = switch("averaged", "Average each sample’s readings", *view_field("
 
 CONTENT = [
     _READINGS,
+    list_panel("unknowns"),
     when("has-empty-x", lambda workbench: workbench.run.points.has_empty_x, _EMPTY_X),
     when("has-readings", lambda workbench: workbench.report.readings("unknowns").has_replicates, _AVERAGED),
-    list_panel("unknowns"),
 ]
