@@ -38,6 +38,8 @@ class Result(ResultExtensions):
     conversion: Conversion
     definitions: tuple[str, ...] = ()
     """The named quantities that were asked for, each as `NAME = FORMULA`."""
+    choice: str = ""
+    """How its model was chosen, as a sentence, if that was left to the data."""
 
     @property
     def model(self) -> str:

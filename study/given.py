@@ -119,10 +119,13 @@ class Given:
         """Return the run of the `study`, whose view may have been changed."""
         points, (sample, _) = select_points(study, self.table), self._rows
         low, high = self._ranges.y if self._ranges else (-np.inf, np.inf)
+        given = len(sample.y if (kept := self._conversion.kept) is None else kept)
         points = replace(
             points,
             key=digest(points.key, low, high, sample.rows[[0, -1]].tolist()),
             rows=sample.rows,
+            rows_given=given,
+            incomplete=given - len(sample.y),
             kept=points.kept & (sample.y >= low) & (sample.y <= high),
             bin_width=self.fitted.specification.bin_width,
             notes=() if isinstance(self.fitted, Result) else self._conversion.notes,

@@ -62,7 +62,7 @@ class SplineModel(Model):
 
     @property
     def choice(self) -> str:
-        return "Its smoothness was chosen from the data." if self.size is None else ""
+        return "The spline’s smoothness was chosen from the data." if self.size is None else ""
 
     def parsed(self, predictors: Sequence[str]) -> "Formula":
         raise InputError("A spline has no formula, so series cannot share a part of it; fit each by itself.")

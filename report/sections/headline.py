@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from leastwise.errors import join
+from leastwise.fitting.models.usual import HALVES_IN
 from leastwise.report.numbers import show, show_interval, show_to, show_with_error
 from leastwise.report.sections.answer import Line, lines_of
 from leastwise.report.sections.batch import BatchReport
@@ -23,7 +24,7 @@ def headline(focus: SubfitReport, series: BatchReport | None = None, tests: Sequ
     method = focus.result.specification.estimator(focus.result.sample).partition(" (")[0]
     values = list(_ranges(focus, series) if series else _values(focus))
     findings = [f"gives {join(values)}"] * bool(values) + [_closeness(focus, series)]
-    said = [f"Fitted {what_was_fitted(focus).removesuffix(',')} by {method}, {model} {', and '.join(findings)}."]
+    said = [f"Fitted {what_was_fitted(focus)} by {method}, {model} {', and '.join(findings)}."]
     said += [f"{each.difference.verdict}." for each in tests[:_MOST_NAMED] if each.difference]
     return " ".join(said)
 
@@ -45,6 +46,8 @@ def _key_lines(each: SubfitReport) -> list[Line]:
 
 
 def _in_a_sentence(title: str, columns: Sequence[str]) -> str:
+    if title == HALVES_IN:
+        return "halving time"
     return title.lower() if title[1:].islower() and not title.startswith(tuple(columns)) else title
 
 

@@ -21,7 +21,7 @@ from leastwise.report.sections.setup import counting_of_x
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.axis import Axis
 from leastwise.study.fit import Fit
-from leastwise.study.labels import window_label
+from leastwise.study.labels import curve_labels, window_label
 from leastwise.study.subfits import StudyRun
 
 _LONGEST_FORMULA = 80
@@ -67,7 +67,7 @@ def _fits(run: StudyRun, fitted: Curves) -> Iterator[str]:
     for (model, how), places in targets.items():
         yield f"{model[0].upper()}{model[1:]} was fitted {join(places)} {how}."
     if failed := [each.label for each in run.subfits if each.problem]:
-        yield f"No fit was obtained for {join_some(failed)}."
+        yield f"No fit was obtained for {join_some(failed, name='“{}”'.format)}."
 
 
 def fitted_model(each: SubfitReport) -> Model:
@@ -91,7 +91,8 @@ def what_was_fitted(each: SubfitReport) -> str:
     within = f" with x {'from ' * (None not in fit.window)}{bounded}" if bounded else ""
     if points.series is None:
         return f"to {count(each.result.n, 'bin' if points.bins else 'mean' if points.values else 'point')}{within}"
-    by = f" of {column}" if (column := each.run.study.grouping_column) else ""
+    column = each.run.study.grouping_column or "series"
+    by = f" of {column}" * (column.lower() != "series")
     named = f" ({join(list(points.series))})" if len(points.series) <= 6 else ""
     series = f"{len(points.series):,} series{by}{named}" + (within and f", on the points{within},")
     if not (joint := each.subfit.together):
@@ -112,22 +113,31 @@ def _constraints(run: StudyRun, fit: Fit) -> list[str]:
 
 def _of_each(curves: Curves, describe: Callable[[SubfitReport], Iterable[str]]) -> Iterator[str]:
     """Yield each sentence once. One that holds for only some of the curves names those."""
-    labels: dict[str, list[str]] = defaultdict(list)
+    holders: dict[str, list[SubfitReport]] = defaultdict(list)
     for each in curves:
         for sentence in filter(None, describe(each)):
-            labels[sentence].append(each.label)
-    for sentence, named in labels.items():
-        yield sentence if len(named) == len(curves) else f"{sentence[:-1]} (for {'; '.join(named)})."
+            holders[sentence].append(each)
+    for sentence, some in holders.items():
+        yield sentence if len(some) == len(curves) else f"{sentence[:-1]} (for {_named(some, curves)})."
+
+
+def _named(some: Curves, curves: Curves) -> str:
+    """Return the labels of some of the curves. A fit that is among them with all its series is named once."""
+    run = some[0].run
+    fits = curve_labels(run.study, run.points.x_axis)
+    in_part = {(each.subfit.position, each.subfit.norm) for each in curves if each not in some}
+    places = ((each, (each.subfit.position, each.subfit.norm)) for each in some)
+    return "; ".join(dict.fromkeys(each.label if at in in_part else fits[at] for each, at in places))
 
 
 def _how_solved(each: SubfitReport) -> Iterator[str]:
     result, fit = each.result, each.subfit.fit
-    yield fit.resolved.choice
+    yield result.choice or fit.resolved.choice
     if counting := counting_of_x(result):
         yield f"In the model, {'x is ' * (len(result.sample.predictors) == 1)}{counting}."
     yield result.noise.described(result.sample)
     starts = join([f"{name} = {number(value, 6)}" for name, value in fit.start.items() if name not in fit.fixed])
-    if not (fit.is_direct or fit.resolved.tolerance):
+    if len(result.curve.coordinates) and not (fit.is_direct or fit.resolved.tolerance):
         yield f"The fit was started from {starts}." if starts else "Start values were found automatically."
         yield "" if fit.search else "No other minimum was sought."
     yield "Of several minima that fit about as well, one other than the lowest was chosen." * bool(each.subfit.pick)

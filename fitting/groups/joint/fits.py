@@ -51,7 +51,7 @@ class JointFits(Fits):
             notes=(*solution.notes, *poles, *self.notes),
             weighing=weighing and weighing._replace(weights=weighing.weights[start:end]),
         )
-        return SeriesResult(self.specification, solution, sample, conversion, self.definitions, self.joint)
+        return SeriesResult(self.specification, solution, sample, conversion, self.definitions, joint=self.joint)
 
     def values_for(self, model: JointModel, used: Positions) -> Array:
         """Return the curves of some of the series that are used as the values of a model that shares otherwise."""

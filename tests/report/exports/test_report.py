@@ -46,6 +46,11 @@ def test_the_sentence_is_of_all_series_and_not_only_of_those_shown():
     assert "slope from 1 (1) to 40 (40)" in headline(report.focus, report.batches[0])
 
 
+def test_rows_that_python_dropped_are_in_the_methods():
+    text = lw.fit(X, np.where(X < 2, np.nan, Y)).methods
+    assert all(part in text for part in ["the 12 rows", "2 rows were excluded for a missing number", "to 10 points"])
+
+
 def test_only_the_strongest_of_many_correlations_are_listed():
     matrix = np.eye(26)
     matrix[3, 20] = matrix[20, 3] = -0.9

@@ -9,6 +9,7 @@ import leastwise as lw
 from leastwise.cli import main
 from leastwise.fitting.losses.base import loss_kinds
 from leastwise.report.exports.registry import export
+from leastwise.study.fit import Fit
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
 from leastwise.study.tables import describe
@@ -64,6 +65,16 @@ def test_every_row_is_accounted_for():
     assert "the 30 rows" in text
     assert "2 rows were excluded for a missing number, 1 point was excluded by hand and 3 points were" in text
     assert "to 20 points with x up to 25" in text
+
+
+def test_a_sentence_names_the_fit_that_it_holds_for():
+    text = report_of(example_study("seedlings").replace(fits=[Fit(), Fit(model="spline", id=1)])).methods
+    assert "smoothness was chosen from the data (for Spline)." in text
+
+
+def test_a_result_in_python_tells_that_its_model_was_chosen():
+    x = np.arange(30.0)
+    assert "The number of pieces was" in lw.fit(x, 9 * (x > 12) + np.sin(x * x), "levels(auto)").methods
 
 
 def test_each_loss_has_a_name_of_its_own():
