@@ -9,7 +9,7 @@ from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import Workbench, table_of
 from leastwise.components.workbench.fits import position_of
 from leastwise.components.workbench.quantities import QUANTITIES
-from leastwise.components.workbench.sharing import DIFFERENCES
+from leastwise.components.workbench.sharing import DIFFERENCES, verdicts
 from leastwise.components.workbench.smoothing import SLOPES
 from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
@@ -65,10 +65,11 @@ def _results(workbench: Workbench) -> str:
 
 
 def _faults(workbench: Workbench) -> str:
-    """Lesser warnings stand under the numbers, where they may be out of sight, so they are counted here."""
+    """Return what must not be missed: faults, any verdicts on series, and the number of warnings further down."""
     report, checks = workbench.report, workbench.report.main_checks
     faults, cautions, _ = (of_severity([*report.notes.columns, *report.notes.fits], wanted) for wanted in Severity)
-    return render("faults", faults=faults, warnings=len(cautions) + len(checks.remarks) + bool(checks.outliers))
+    warnings = len(cautions) + len(checks.remarks) + bool(checks.outliers)
+    return render("faults", faults=faults, warnings=warnings, verdicts=verdicts(workbench))
 
 
 def _notes(workbench: Workbench) -> str:

@@ -82,11 +82,24 @@ def _question(workbench: Workbench) -> str:
     return render("differ", names=dict.fromkeys([*names, *asked]), asked=asked)
 
 
+def _tests_are_quick(workbench: Workbench) -> bool:
+    run = workbench.run
+    return len(run.points.y) <= SMALL and not run.hides_series and not workbench.session.has_long_joint
+
+
+def verdicts(workbench: Workbench) -> list[str]:
+    """Return in a few words whether the series differ, once the tests that were asked for can be made."""
+    if not (workbench.study.view.differ and workbench.report.comparable):
+        return []
+    if not workbench.allows(Effort.REST if _tests_are_quick(workbench) else Effort.FULL):
+        return []
+    return [each.verdict for each in workbench.report.differences if each.difference]
+
+
 def _answers(workbench: Workbench) -> str:
     if not workbench.study.view.differ or not workbench.report.comparable:
         return ""
-    run = workbench.run
-    is_quick = len(run.points.y) <= SMALL and not run.hides_series and not workbench.session.has_long_joint
+    is_quick = _tests_are_quick(workbench)
     just_asked = "differ" in dict(workbench.request.edits)
     if just_asked and not (is_quick or workbench.awaited or workbench.allows(Effort.FULL)):
         return render("working", message="Testing… Press that button again to stop.")

@@ -69,9 +69,19 @@ class ModelAnswer:
         return len(self.curves) <= 3 and sum(each.result.covariance_factor is not None for each in self.curves) <= 2
 
     def headings(self, curves: Sequence[SubfitReport]) -> list[Line]:
-        """Return one line for each name that any of these curves has, unless a table of components shows it."""
+        """Return one line for each name that any of these curves has, unless a table of components shows it.
+
+        What was asked for comes first, and what series share comes last.
+        """
         named = {name: line for each in curves for name, line in self.lines[each].items() if name not in each.tabled}
-        return list(named.values())
+        compared = curves[0].run.study.view.differ if len(curves) > 1 else ()
+        return sorted(
+            named.values(), key=lambda line: (line.role != "asked" and line.name not in compared, self.is_common(line))
+        )
+
+    def is_common(self, line: Line) -> bool:
+        """Return whether a parameter is shared by all the curves, which are then those of one joint fit."""
+        return line.role == "shared" and len({(each.subfit.position, each.subfit.norm) for each in self.curves}) == 1
 
     @property
     def tabled(self) -> list[Line]:

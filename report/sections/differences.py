@@ -24,6 +24,11 @@ class Comparison(NamedTuple):
     """Why there is no test, if there is none."""
 
     @property
+    def verdict(self) -> str:
+        """The `text` without its numbers."""
+        return f"{self.fit}: " * bool(self.fit) + f"{self.difference.verdict}." if self.difference else self.text
+
+    @property
     def text(self) -> str:
         subject = in_words(self.name, first=True) or "The whole curve"
         said = self.difference.sentence if self.difference else f"{subject}: {self.problem}"

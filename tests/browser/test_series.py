@@ -49,7 +49,7 @@ def test_from_the_file_to_whether_the_ec50s_differ(visit, herbicides):
     me.choose("Model", "Dose–response (four parameters)")
     for name in ("y0", "y1"):
         me.acts(lambda name=name: me.field(f"{name} across the series").select_option("Shared"))
-    assert me.text("results").count("(shared)") == 4
+    assert me.text("results").count("(shared)") == 2
     assert [each["EC50"] for each in me.results().values()] == approx(halves, abs=0.06)
     me.press("In EC50")
     assert me.text("differences").startswith("EC50 differs between Glyphosate and Bentazone")

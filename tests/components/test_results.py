@@ -68,3 +68,10 @@ def test_lesser_warnings_are_counted_above_the_numbers_and_come_before_facts():
     panels = see("/", link=encode(example_study("brunton-kutz-outlier").replace(excluded=[9]))).panels
     assert f"See {panels['notes'].count('remark')} warning" in panels["faults"]
     assert panels["notes"].index("Row 4") < panels["notes"].index("left out by hand")
+
+
+def test_what_was_asked_of_series_comes_first_and_what_they_share_last():
+    panels = see("/", link=encode(example_study("treated-control"))).panels
+    assert "EC50 differs between Control and Treated." in panels["faults"]
+    names = re.findall(r'class="value[^>]*data-name="(\w+)"', panels["results"])
+    assert (names[:2], names[-2:]) == (["EC50", "EC50"], ["y0", "y1"])

@@ -56,7 +56,7 @@ def test_a_long_joint_fit_waits_for_a_request_that_can_be_aborted():
 
     for effort in (Effort.FULL, Effort.REST):
         done = see("/", link=waiting.link, session=waiting.session, effort=effort)
-        assert (done.panels["joining"], done.panels["results"].count("(shared)")) == ("", 6)
+        assert (done.panels["joining"], done.panels["results"].count("(shared)")) == ("", 1)
 
 
 def test_the_button_beside_the_note_leaves_flagged_numbers_out():

@@ -13,7 +13,7 @@ from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
-from leastwise.fitting.severity import Caution
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.diagnosis import undefined
 from leastwise.fitting.solvers.local.problem import pose
@@ -39,7 +39,9 @@ def fit_formula(formula: Formula, sample: Sample, loss: Loss, options: Parameter
                 f"With {x} this far from 0 a parameter is too large or too small to hold; "
                 f"write {shifted(round_start(attempt.low, attempt.high), x)} for {x}."
             )
-    return replace(attempt.solution, notes=(*misread_names(formula), *attempt.solution.notes))
+    # Where parameters are left undetermined, a misread name is likely to be the cause, so it is said first.
+    misread = misread_names(formula, Fault if attempt.solution.undetermined else Caution)
+    return replace(attempt.solution, notes=(*misread, *attempt.solution.notes))
 
 
 def curve_at(formula: Formula, sample: Sample, values: Mapping[str, float]) -> Curve:
@@ -54,14 +56,12 @@ def _with_used_predictors(sample: Sample, formula: Formula) -> Sample:
     return replace(sample, predictors=used or sample.predictors)
 
 
-def misread_names(formula: Formula) -> list[str]:
+def misread_names(formula: Formula, kind: type[str] = Caution) -> list[str]:
     """Return a note on the first name, such as bx, that may have been meant as a product."""
     joined = [name for name in formula.parameters if re.fullmatch(r"[^\W_]_?\d*x", name) and name[-2] != "_"]
     bases = [formula.steps[step.args[0]] for step in formula.steps if step.op == "^"]
     joined += [base.value for base in bases if base.op == "parameter" and re.fullmatch(r".\d*e", base.value)]
-    return [
-        Caution(f"{name} is read as one parameter; write {name[:-1]}*{name[-1]} to multiply.") for name in joined[:1]
-    ]
+    return [kind(f"{name} is read as one parameter; write {name[:-1]}*{name[-1]} to multiply.") for name in joined[:1]]
 
 
 def _check_size(formula: Formula, options: ParameterOptions, sample: Sample) -> None:
