@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import mimetypes
-import re
 import threading
 from functools import partial
 from importlib.util import find_spec
@@ -16,10 +15,9 @@ from dash.fingerprint import check_fingerprint
 from flask import Response, request
 
 PLOTLY = "plotly/package_data/plotly.min.js"
-TRACES = ("bar", "contour", "scattergl", "scatter3d", "surface")
-"""The kinds of trace that the pages can draw, besides `scatter`, which is part of plotly's core."""
+"""Where Dash looks for plotly.js. It gets the bundle of .ci/bundle-plotly, which fetches the whole for 3D."""
 
-_SHORTENED_VERSIONS = ("4.4.0",)
+_PART_OF_PLOTLY = "leastwise/components/assets/plotly.min.js"
 _MATHS_FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSerif.ttf"
 # Browsers offer Brotli only to https and loopback addresses. Higher levels would keep the first visitor waiting.
 _COMPRESSORS = {"br": partial(brotli.compress, quality=6), "gzip": partial(gzip.compress, compresslevel=7, mtime=0)}
@@ -32,9 +30,11 @@ def install_bundles(app: Dash) -> None:
         """Answer in Dash's place for the scripts that it has registered, and leave all else to it."""
         package, _, rest = request.path.partition("/_dash-component-suites/")[2].partition("/")
         path, has_fingerprint = check_fingerprint(rest)
-        if path.endswith(".js") and path in app.registered_paths.get(package, ()):
-            return _respond(f"{package}/{path}", lasts=has_fingerprint)
-        return None
+        if not path.endswith(".js") or path not in app.registered_paths.get(package, ()):
+            return None
+        if (name := f"{package}/{path}") == PLOTLY and "whole" not in request.args:
+            name = _PART_OF_PLOTLY
+        return _respond(name, lasts=has_fingerprint)
 
     @app.server.after_request
     def keep_styles(response: Response) -> Response:
@@ -68,26 +68,4 @@ def _packed(name: str, encoding: str | None) -> tuple[bytes, str]:
     spec = find_spec(package)
     assert spec is not None
     content = Path(str(spec.origin)).parent.joinpath(path).read_bytes()
-    if name == PLOTLY:
-        content = shortened_plotly(content.decode()).encode()
     return _COMPRESSORS[encoding](content) if encoding else content, hashlib.sha256(content).hexdigest()[:16]
-
-
-def shortened_plotly(script: str) -> str:
-    """Return plotly.js without maps and the other kinds of trace that follow ours in it, which are half of its size.
-
-    None of its makers' partial bundles has both WebGL points and bars. But the whole one is a row of modules, each
-    after those that it needs, and ends with one that registers the kinds of trace. So the row can be ended early.
-    That is no promise of theirs, and a version on which it has not been tested is left whole.
-    """
-    if not any(f"plotly.js v{version}\n" in script[:100] for version in _SHORTENED_VERSIONS):
-        return script
-    modules = {found[1]: found.start() for found in re.finditer(r"var ([\w$]+)=[\w$]+\(\([\w$,]*\)=>\{", script)}
-    *_, last_module = starts = sorted(modules.values())
-    (listing,) = re.findall(r"\.register\(\[(.*?)\]\)", script[last_module:])
-    entries = {modules[call.removesuffix("()")]: call for call in listing.split(",")}
-    # A kind's entry is the first that follows the module which names it.
-    named = [script.index(f'moduleType:"trace",name:"{kind}"') for kind in TRACES]
-    kept = sorted(min(start for start in entries if start > place) for place in named)
-    end = starts[starts.index(kept[-1]) + 1]
-    return script[:end] + script[last_module:].replace(listing, ",".join(entries[start] for start in kept))

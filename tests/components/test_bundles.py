@@ -8,7 +8,7 @@ import pytest
 
 from leastwise import components, report
 from leastwise.app import create_app
-from leastwise.components.bundles import PLOTLY, TRACES, shortened_plotly
+from leastwise.components.bundles import PLOTLY
 
 WHOLE = (files("plotly") / "package_data/plotly.min.js").read_text("utf-8")
 
@@ -38,18 +38,19 @@ def test_only_pages_with_plots_fetch_plotly_early(client):
     assert [PLOTLY in client.get(path).text for path in ("/", "/lessons/norms/", "/lessons")] == [True, True, False]
 
 
-def test_plotly_is_shortened_only_in_a_version_that_has_been_tested():
-    """After an upgrade, add the version to `_SHORTENED_VERSIONS` and run the browser tests."""
-    assert len(shortened_plotly(WHOLE)) < 0.6 * len(WHOLE)
-    other = WHOLE.replace("plotly.js v", "plotly.js v1", 1)
-    assert shortened_plotly(other) == other
+def test_the_part_of_plotly_is_of_the_same_major_version_as_the_whole_that_takes_its_place(client):
+    """If not, run .ci/bundle-plotly with the new version."""
+    part, whole = (client.get(f"/_dash-component-suites/{PLOTLY}{query}").text for query in ("", "?whole"))
+    assert whole == WHOLE
+    assert re.search(r"plotly.js v\d+", part)[0] == re.search(r"plotly.js v\d+", whole)[0]
 
 
-def test_every_kind_of_trace_in_the_source_is_kept():
-    kinds = set(re.findall(r'moduleType:"trace",name:"(\w+)"', WHOLE))
+def test_every_flat_kind_of_trace_in_the_source_is_in_the_part(client):
+    part = client.get(f"/_dash-component-suites/{PLOTLY}").text
+    known, kept = (set(re.findall(r'moduleType:"trace",name:"(\w+)"', script)) for script in (WHOLE, part))
     sources = [path for package in (components, report) for path in Path(package.__file__).parent.rglob("*.py")]
     used = {kind for path in sources for kind in re.findall(r'"type": "(\w+)"', path.read_text("utf-8"))}
-    assert {"bar", "surface"} <= used & kinds <= {"scatter", *TRACES}
+    assert (used & known) - kept == {"scatter3d", "surface"}
 
 
 def test_a_first_visit_over_plain_http_is_light(client):
@@ -57,4 +58,4 @@ def test_a_first_visit_over_plain_http_is_light(client):
     page = re.sub(r'<script id="grid-script"[^>]*>', "", client.get("/").text)
     addresses = [*re.findall(r'(?:src|href)="(/[^"]*)"', page), "/maths-font"]
     sizes = [len(client.get(each, headers={"Accept-Encoding": "gzip, deflate"}).data) for each in addresses]
-    assert 1e6 < sum(sizes) < 1.65e6
+    assert 0.8e6 < sum(sizes) < 1.65e6
