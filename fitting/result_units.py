@@ -42,6 +42,7 @@ class ResultUnits:
         pure = specification.model.pure_numbers
         if y or any(given.values()):
             with suppress(InputError):  # A design matrix can have more columns than a formula may have parameters.
+                specification.model.require_formula()
                 found = _parameter_units(curve.formula, x, y, tuple(specification.options.fixed.items()), pure)
         return cls(x[0][1], y, {name: found.get(name, "") for name in curve.params}, pure)
 

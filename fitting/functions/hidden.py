@@ -25,6 +25,8 @@ PROBE_CALLS = 10_000
 """A probe is stopped after so many Python calls. Limits are counts, so that no answer depends on the machine's load."""
 SEARCH_PATIENCE, PATIENCE = 5, 500
 """A call may take so many times the work of the longest probe: in a search, and otherwise."""
+SOLVER_ERROR = 2e-3
+"""A solver's curve may change by this share with the x that it is asked for."""
 STEP = 1e-5
 """A difference quotient's first step, as a share of the parameter."""
 
@@ -116,11 +118,13 @@ class HiddenFunction:
         """If a value depends on the other rows, as in solving from `t[0]`, the data's distinct x. It gets them all."""
         with quietly():
             rows, probes = self._probe(sample, given)
-            if not self.by_row and not all(self._is_pointwise(rows, *probe) for probe in probes):
+            if not agree(probes[0][1], self._call(rows, probes[0][0]), 1e-12):
+                raise InputError(f"{self.name} gives other values each time that it is called; seed it, within itself.")
+            if not self.by_row and len(rows[0]) > 1 and not all(self._is_pointwise(rows, *probe) for probe in probes):
                 self._keep_to(sample, probes[0][0])
                 rows = self._rows(sample, len(sample.y))
-                probes = [(values, self._at(rows, values)) for values, _ in probes]
-            self.linear, self.has_offset = self._find_linear(rows, [values for values, _ in probes])
+            self._probes = [values for values, _ in probes]
+            self.linear, self.has_offset = self._find_linear(rows, self._probes)
         # Many of a search's calls are absurd, and go on until they are stopped.
         self.cost = 20.0 + 2 * self.calls * (self.calls > FEW_CALLS)
 
@@ -138,6 +142,13 @@ class HiddenFunction:
             return _difference_quotient(moved, here, float(np.abs(point[side]).max()), rough)
 
         return self._for_each_point(quotient, arguments)
+
+    def is_same_alone(self, x: Array) -> bool:
+        """Return whether some of the data's x, taken alone, have the values that they have among all."""
+        if self.grid is None or len(own := self.grid[np.isin(self.grid, x)]) in (0, 1, len(self.grid)):
+            return True
+        with quietly():
+            return all(agree(self._at([own], at), self._call([own], at), SOLVER_ERROR) for at in self._probes)
 
     def _for_each_point(self, compute: Callable[..., Array], arguments: Sequence[Any]) -> Array:
         """Compute each set of parameters on its rows. A search passes many along a first axis, and needs few digits."""
@@ -178,7 +189,7 @@ class HiddenFunction:
         for wanted in (np.isfinite(x), np.isfinite(x) & after):
             merged = np.union1d(grid, x[wanted])
             found = self._call([merged[order]], values, rough)[order]
-            if agree(on_grid, found[merged.searchsorted(rising)], 2e-3):
+            if agree(on_grid, found[merged.searchsorted(rising)], SOLVER_ERROR):
                 y[wanted] = found[merged.searchsorted(x[wanted])]
                 break
         return y
@@ -307,15 +318,16 @@ def _difference_quotient(moved: Callable[[float], Array], here: Array, size: flo
     step = STEP * (size or 1.0)
     if not np.isfinite(here).any():
         return here
+    height, slope = np.abs(here[np.isfinite(here)]).max(), np.zeros(len(here))
     if rough:
-        return (moved(step / 100) - here) / (step / 100)
-    height, slope = np.abs(here[np.isfinite(here)]).max(initial=0), np.zeros(len(here))
-    for attempt in range(5):
+        change = moved(step := step / 100) - here
+        return (moved(step / 1e4) - here) / (step / 1e4) if np.abs(change).max() > 0.01 * height else change / step
+    for attempt in range(6):
         up, down = moved(step) - here, here - moved(-step)
         # At the edge of where the function is defined, one side stands for both.
         up, down = np.where(np.isfinite(up), up, down), np.where(np.isfinite(down), down, up)
         change, bend = (np.nanmax(np.abs(each), initial=0) for each in (up + down, up - down))
-        is_bent = bend > 1e-4 * change and change > 1e-8 * height
+        is_bent = bend > 1e-4 * change and max(change, bend) > 1e-8 * height
         if attempt and is_bent and step > STEP * (size or 1.0):
             break
         slope = (up + down) / (2 * step)

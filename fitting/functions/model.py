@@ -1,10 +1,10 @@
 """A Python function as a model. No text names it, so it never enters a link or a study file."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -52,6 +52,14 @@ class PythonFunction(Model):
     def read_x(self, x: Any) -> Any:
         is_stack = self.signature.form == "stack" and not (isinstance(x, Mapping) or hasattr(x, "columns"))
         return columns_of_stack(x) if is_stack else x
+
+    def check_series(self, x: Iterable[Array]) -> None:
+        call = self.formula.steps[-1].op
+        if isinstance(call, Call) and not all(map(cast(HiddenFunction, call.function).is_same_alone, x)):
+            raise InputError(
+                f"The curve of {self.name} depends on which x it is given, as one that starts from t[0] does, and the "
+                "series have different x. Make it independent of them, or fit each series alone."
+            )
 
     def require_formula(self) -> None:
         if not self.has_formula:

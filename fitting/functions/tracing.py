@@ -118,6 +118,8 @@ def _text(value: Any) -> str:
 def _applied(name: str, *inputs: Any) -> Symbol:
     """Return a function of numpy, scipy or math on these inputs. The language knows most of them by their names."""
     branches, texts = next(each.branches for each in inputs if isinstance(each, Symbol)), list(map(_text, inputs))
+    if name == "power" and texts[0] == _text(math.e):
+        name, texts = "exp", texts[1:]
     return Symbol(_FORMS[name].format(*texts) if name in _FORMS else f"np.{name}({', '.join(texts)})", branches)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from leastwise.errors import InputError
@@ -89,6 +90,7 @@ def fit_groups_specified(
     rows = read_groups(specification, groups, **columns)
     specification = with_dates_counted(specification, rows.sample, rows.conversion)
     _check_names(specification, definitions, rows)
+    specification.model.check_series(rows.sample.x[start:end] for start, end in pairwise(rows.edges))
     if specification.shared:
         fits: Fits = fit_jointly(specification, rows, definitions, executor, progress, follow)
     else:

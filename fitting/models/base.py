@@ -6,7 +6,7 @@ method of its own overrides `solve`, and returns a `Curve` that gives its values
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
@@ -18,7 +18,7 @@ from leastwise.fitting.losses.families import Family
 from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.models.usual import UsualQuantity, exponential_times
 from leastwise.fitting.options import ParameterOptions
-from leastwise.fitting.sample import Sample
+from leastwise.fitting.sample import Array, Sample
 from leastwise.fitting.setting import Setting
 from leastwise.fitting.tolerance import Tolerance
 
@@ -138,6 +138,9 @@ class Model(ABC):
     def has_parameters(self) -> bool:
         """Whether its parameters make its curve, so that series can share them and be compared in them."""
         return self.has_formula
+
+    def check_series(self, x: Iterable[Array]) -> None:  # noqa: B027
+        """Refuse series with these x, if its curve on each is not that on them all."""
 
     def require_formula(self) -> None:  # noqa: B027
         """Refuse to be written out as an equation or as code, if it cannot be."""

@@ -132,6 +132,23 @@ def test_series_are_fitted_and_compared(function, shared):
     assert ours.differ("life").p == pytest.approx(typed.differ("life").p, rel=1e-4)
 
 
+def test_a_place_far_from_zero_has_its_error():
+    x, y = 1.7e9 + 10 * X, 3e-9 * np.exp(-((X - 6) ** 2) / 4) + 1e-9 * NOISE
+    ours = lw.fit(x, y, lambda t, a, m, w: a * np.exp(-((t - float(m)) ** 2) / w**2))
+    assert ours.stderr == pytest.approx(lw.fit(x, y, "a*exp(-(x - m)^2/w^2)").stderr, rel=1e-3, abs=0)
+
+
+def test_series_must_agree_on_a_curve_that_depends_on_its_rows():
+    def from_first(t, a, b):
+        return a * (t - t[0]) + b
+
+    assert lw.fit_groups([*X, *X[:9]], [*X, *X[:9]], [0] * 24 + [1] * 9, from_first)[1].params["b"] == pytest.approx(
+        0.5
+    )
+    with pytest.raises(lw.InputError, match="series have different x"):
+        lw.fit_groups(X, Y, [0, 1] * 12, from_first)
+
+
 def test_a_traced_function_is_its_formula():
     result = lw.fit(X, Y, lambda t, life, dx: dx * np.exp(-t / life), x_unit="s", y_unit="V")
     assert (list(result.params), result.model, result.notes) == (["life", "dx"], "dx*exp(-x/life)", ())
@@ -208,6 +225,7 @@ def test_an_equation_that_is_solved_from_the_first_t(function):
         (lambda t, a: None, "returns nothing"),
         (lambda t, a: np.array([a * t, t]), r"shape \(2, 24\)"),
         (lambda t, a: a * missing, "NameError: name 'missing'"),  # noqa: F821
+        (lambda t, a, draw=np.random.default_rng(0).random: a * t + draw(24)[: len(t)], "other values each time"),  # noqa: B008
         (lambda t, a: a * t * np.nan, "undefined"),
         (lambda t, a, b: a * t + b * NOISE, "make that a predictor"),
     ],
