@@ -10,7 +10,7 @@ from leastwise.report.exports.windows import short_table
 from leastwise.report.markup import render
 from leastwise.report.prose import prose
 from leastwise.report.report import Report
-from leastwise.report.sections.headline import headline
+from leastwise.report.sections.headline import headline, other_answers
 from leastwise.report.sections.methods import today
 from leastwise.report.sections.remarks import sort_remarks
 from leastwise.report.sections.windows import TITLE
@@ -52,7 +52,8 @@ def _headline(report: Report) -> str:
     assert report.focus
     own = report.focus.subfit.position, report.focus.subfit.norm
     fitted = (each for each in report.batches if (each.batch.position, each.batch.norm) == own and each.has_fit.any())
-    return headline(report.focus, next(fitted, None), report.differences)
+    others = [each for each in report.fitted if each is not report.focus and each.subfit.group is None]
+    return " ".join([headline(report.focus, next(fitted, None), report.differences), *other_answers(others)])
 
 
 def _asset(name: str) -> str:

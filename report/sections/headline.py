@@ -29,6 +29,13 @@ def headline(focus: SubfitReport, series: BatchReport | None = None, tests: Sequ
     return " ".join(said)
 
 
+def other_answers(others: Sequence[SubfitReport]) -> Iterator[str]:
+    """Yield the key values of a study's other curves, if those are few, since they may well disagree."""
+    for each in others if len(others) <= _MOST_NAMED else ():
+        if values := list(_values(each)):
+            yield f"The fit “{each.label}” gives {join(values)}."
+
+
 def _key_lines(each: SubfitReport) -> list[Line]:
     """Return what a reader came for, which is the first of these kinds of which the curve has a few."""
     model, study = each.result.specification.model, each.run.study
@@ -60,7 +67,7 @@ def _values(each: SubfitReport) -> Iterator[str]:
         elif found.stderr and not each.correction:
             yield f"{line.title} = {show_with_error(found.value, found.stderr)}{unit}"
         else:
-            ends = f" ({each.intervals.level * 100:g}% interval {show_interval(found.low, found.high, None)})"
+            ends = f" ({each.intervals.level * 100:g}% interval {show_interval(found.low, found.high, found.stderr)})"
             yield f"{line.title} = {show(found.value)}{unit}" + ends * found.has_interval
 
 

@@ -9,7 +9,7 @@ from leastwise.report.copying.cells import read_tables
 from leastwise.report.exports.registry import export
 from leastwise.report.given import report_of as given
 from leastwise.report.sections.correlations import strongest_pairs
-from leastwise.report.sections.headline import headline
+from leastwise.report.sections.headline import headline, other_answers
 from leastwise.study.presets import example_study
 from leastwise.tests.studies import report_of
 
@@ -49,6 +49,12 @@ def test_the_sentence_is_of_all_series_and_not_only_of_those_shown():
 def test_rows_that_python_dropped_are_in_the_methods():
     text = lw.fit(X, np.where(X < 2, np.nan, Y)).methods
     assert all(part in text for part in ["the 12 rows", "2 rows were excluded for a missing number", "to 10 points"])
+
+
+def test_a_robust_fit_has_its_say_beside_least_squares():
+    (said,) = other_answers(report_of(example_study("cooling")).fitted[1:])
+    # The example was made with a time constant of 12.
+    assert float(re.search(r"“Robust” gives half-life = ([\d.]+)", said)[1]) == pytest.approx(12 * np.log(2), abs=0.2)
 
 
 def test_only_the_strongest_of_many_correlations_are_listed():
