@@ -1,8 +1,10 @@
 """`leastwise` serves the dashboard. `fit` fits a file, `present` serves an exercise, and `store` tends the uploads."""
 
+import atexit
 import gc
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from leastwise.errors import count
 from leastwise.terminal.running import Parser, pass_settings, run_command
@@ -24,15 +26,30 @@ def _choose_command(words: list[str]) -> None:
 
 
 def _fit(words: list[str]) -> None:
-    # Most of a small fit's time goes on imports, whose objects the collector would go through again and again.
-    gc.set_threshold(50_000)
-    from leastwise.terminal.flags import add_flags, build_study
-    from leastwise.terminal.output import print_results
+    with _without_collecting():
+        from leastwise.terminal.flags import add_flags, build_study
+        from leastwise.terminal.output import print_results
 
     parser = Parser(prog="leastwise fit", description="Fit a table and print the result.")
     add_flags(parser)
     flags = parser.parse_args(words)
     print_results(*build_study(flags), flags)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Keep the garbage collector away from what imports make, now and at the exit.
+
+    Those objects all live to the end, and going through them would take a quarter of a small fit's time.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)  # scipy is imported later.
+        gc.enable()
+        atexit.register(gc.freeze)
 
 
 def _present(words: list[str]) -> None:

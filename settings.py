@@ -4,14 +4,13 @@ import os
 import sys
 
 from platformdirs import user_data_dir
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from leastwise.errors import InputError
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="LEASTWISE_", env_ignore_empty=True, frozen=True)
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     host: str = "127.0.0.1"
     port: int = Field(8050, ge=1, le=65535)
@@ -44,8 +43,10 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     """The settings as the environment has them now."""
+    variables = {name.upper(): value for name, value in os.environ.items()}
+    given = {field: value for field in Settings.model_fields if (value := variables.get(f"LEASTWISE_{field.upper()}"))}
     try:
-        return Settings()
+        return Settings.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"LEASTWISE_{str(first['loc'][0]).upper()}: {first['msg']}.") from None

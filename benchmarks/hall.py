@@ -20,7 +20,7 @@ from benchmarks.measure import duration, print_table, verdict
 from benchmarks.phone import LATENCY, Phone, Recording, Tally, record
 from benchmarks.tables import as_csv, series
 from leastwise.components.lessons.course import LESSONS
-from leastwise.settings import Settings
+from leastwise.settings import load_settings
 from leastwise.study.link import decode
 from leastwise.study.model import Study
 from tests.client import Client
@@ -114,7 +114,7 @@ def main(runs: int = 5, size: int = 300) -> None:
     with (
         tempfile.TemporaryDirectory() as store,
         tempfile.NamedTemporaryFile() as large,
-        leastwise_server(store, workers=Settings().workers) as server,
+        leastwise_server(store, workers=load_settings().workers) as server,
         ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as heavy,
     ):
         large.write(as_csv(series(UPLOAD_BYTES // 17))[:UPLOAD_BYTES].rpartition(b"\n")[0])

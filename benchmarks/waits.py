@@ -1,16 +1,20 @@
-"""What a person waits for: start-up, pages, each kind of heavy work, and each export."""
+"""What a person waits for: start-up, pages, each kind of heavy work, and each export.
+
+`python -m benchmarks.waits commands` times only the commands.
+"""
 
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import orjson
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.measure import best_times, duration, print_table
+from benchmarks.measure import best_times, duration, print_table, verdict
 from benchmarks.tables import as_csv, series
 from leastwise.components.pages import LIVE_PAGES
 from leastwise.study.link import encode
@@ -36,6 +40,12 @@ _WORK = {
     "Compare and backtest": [("tab", "compare")],
     "Find a model": [("tab", "find")],
 }
+_SCRIPT = """
+import sys, pandas, scipy.optimize
+table = pandas.read_csv(sys.argv[1])
+values, covariance = scipy.optimize.curve_fit(lambda x, c0, c1: c0 + c1 * x, table.x, table.y)
+print(values, covariance.diagonal() ** 0.5)
+"""
 
 
 def timed(work: Callable[..., object], *arguments: object) -> str:
@@ -45,20 +55,17 @@ def timed(work: Callable[..., object], *arguments: object) -> str:
 
 
 def commands(folder: Path) -> Iterator[list[str]]:
-    program = [sys.executable, "-c", "from leastwise.cli import main; main()", "fit"]
-    lines = {
-        "Python: import and a first fit": [
-            sys.executable,
-            "-c",
-            "import leastwise; leastwise.fit([1, 2, 3], [1, 2, 4])",
-        ]
-    }
+    def python(*arguments: object) -> Callable[[], object]:
+        return partial(subprocess.run, [sys.executable, "-c", *arguments], check=True, capture_output=True)
+
+    (best,) = best_times([python("import leastwise; leastwise.fit([1, 2, 3], [1, 2, 4])")], 3, 5)
+    yield ["Python: import and a first fit", duration(best), "–", "–", "–"]
     for size in (SIZES[0], SIZES[-1]):
         (path := folder / f"{size}.csv").write_bytes(as_csv(series(size)))
-        lines[f"`leastwise fit`, {size:,} rows"] = [*program, str(path)]
-    for name, command in lines.items():
-        (best,) = best_times([lambda command=command: subprocess.run(command, check=True, capture_output=True)], 5, 3)
-        yield [name, duration(best)]
+        jobs = python("from leastwise.cli import main; main()", "fit", path), python(_SCRIPT, path)
+        ours, peer = best_times(jobs, 15, 9)
+        goal = verdict(ours <= peer) if size == SIZES[0] else "–"
+        yield [f"`leastwise fit`, {size:,} rows", duration(ours), duration(peer), f"{peer / ours:.2f}×", goal]
 
 
 def _load(page: Page, url: str) -> list[str]:
@@ -111,11 +118,13 @@ def work(server: Process, size: int) -> dict[str, str]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        rows = list(commands(Path(folder)))
+        header = ["What", "Time", "A script with pandas and `curve_fit`", "Ratio", "Goal: 1×"]
+        print_table("Commands", header, commands(Path(folder)))
+        if "commands" in sys.argv:
+            return
         server = leastwise_server(Path(folder, "store"), allowed_hosts=HALL)
         try:
-            rows.append(["`leastwise`, until it answers", timed(server.start)])
-            print_table("Starting", ["What", "Time"], rows)
+            print_table("Starting", ["What", "Time"], [["`leastwise`, until it answers", timed(server.start)]])
             pages(server)
             columns = [work(server, size) for size in SIZES]
         finally:

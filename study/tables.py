@@ -4,14 +4,13 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from leastwise.data.examples import ALL_EXAMPLES, load_example
-from leastwise.data.store import TableStore
 from leastwise.data.table import Table, value_texts
 from leastwise.errors import InputError
 from leastwise.settings import load_settings
@@ -19,9 +18,14 @@ from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
 from leastwise.study.model import MAX_CHANGES, Change, Source, Study
 
+if TYPE_CHECKING:
+    from leastwise.data.store import TableStore
+
 
 @cache
-def table_store() -> TableStore:
+def table_store() -> "TableStore":
+    from leastwise.data.store import TableStore  # It loads fsspec, which the fit of a file does not need.
+
     return TableStore(load_settings())
 
 

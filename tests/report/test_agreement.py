@@ -181,6 +181,6 @@ def test_the_command_line_loads_no_library_of_the_page_or_of_a_file():
     code = "import sys, leastwise.cli as cli; cli.main(['fit', 'example:gas-turbine']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in loaded
-    assert {"dash", "flask", "jinja2", "plotly", "xlsxwriter"}.isdisjoint(loaded)
+    assert {"dash", "flask", "fsspec", "jinja2", "plotly", "xlsxwriter"}.isdisjoint(loaded)
     # Nor does a straight line wait for the search, or for the fits of many series.
     assert {"leastwise.fitting.solvers.search.search", "leastwise.fitting.groups.rows"}.isdisjoint(loaded)
