@@ -13,6 +13,7 @@ from xml.etree.ElementTree import Element, tostring
 import mistune
 from latex2mathml import converter
 from markupsafe import Markup, escape
+from mistune.plugins.table import render_table_cell
 
 from leastwise.errors import InputError
 
@@ -121,6 +122,10 @@ class ProseRenderer(mistune.HTMLRenderer):
 
     def block_code(self, code: str, info: str | None = None) -> str:
         return f"<pre><code>{escape(code)}</code></pre>\n"
+
+    def table_cell(self, text: str, align: str | None = None, head: bool = False) -> str:
+        """An empty corner is no heading, or a screen reader would announce a blank one before each cell beneath it."""
+        return render_table_cell(self, text, align, head and bool(text))
 
     def mathematics(self, tex: str, block: bool) -> str:
         try:

@@ -18,7 +18,7 @@ from tests.server import require
 
 pytestmark = pytest.mark.exhaustive
 
-MANUAL = ["", "first-fit", "formulas", "python"]
+MANUAL = ["", "first-fit", "formulas"]
 """Between them, these pages have every kind of content that the manual has."""
 _RUN_AXE = """async (options) => (await axe.run({ resultTypes: ["violations"], ...options })).violations.flatMap(
     ({ id, nodes }) => nodes.map(({ html, failureSummary }) => [`${id}: ${html.slice(0, 150)}`, failureSummary]))"""

@@ -75,3 +75,7 @@ def test_an_image_is_a_link_and_is_not_fetched():
 def test_names_of_functions_are_set_apart_and_a_matrix_keeps_its_own_brackets():
     assert mathml(r"a \sin x + \cos(x)").count("<mspace") == 2
     assert "<mo>=</mo><mrow><mo>[</mo><mtable>" in mathml(r"y = \begin{bmatrix} a \\ b \end{bmatrix}")
+
+
+def test_the_empty_corner_of_a_table_is_no_heading():
+    assert [tag for tag, _ in tags(prose("| | a |\n|---|---|\n| b | c |")) if tag in ("th", "td")][:2] == ["td", "th"]
