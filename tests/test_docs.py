@@ -12,6 +12,7 @@ from leastwise.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+JOBS = ["first-fit", "lab-report", "comparing-groups", "measuring-peaks", "calibration", "teaching"]
 SAMPLES = [re.escape(file.name) for file in (ROOT / "docs/samples").iterdir()]
 COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
 
@@ -20,12 +21,7 @@ COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
     "page",
     [
         "README.md",
-        "docs/first-fit.md",
-        "docs/lab-report.md",
-        "docs/comparing-groups.md",
-        "docs/measuring-peaks.md",
-        "docs/calibration.md",
-        "docs/teaching.md",
+        *(pytest.param(f"docs/{job}.md", marks=pytest.mark.exhaustive) for job in JOBS),
         "docs/exercises.md",
         "docs/windows.md",
         "docs/python.md",
