@@ -65,7 +65,8 @@ _DESCRIBE = """(controls) => controls.map((control) => {
     const name = control.ariaLabel || (label ?? control).textContent || control.title;
     const kind = ticked ? "box" : control.matches("[type=range]") ? "slider" : control.role ?? control.localName;
     const inert = control.matches(":disabled, :checked[type=radio], [aria-pressed=true]:not(.series *), dialog *")
-        || control.ariaHidden === "true" || control.ariaSelected === "true";
+        || control.ariaHidden === "true" || control.ariaSelected === "true"
+        || control.closest("[role=tabpanel]")?.checkVisibility() === false;
     const family = ["copy", "equation", "curve", "candidates", "answers", "series-list", "sort", "opens", "differ"]
         .find((each) => control.closest(`.${each}`))
         ?? (control.matches(".parameter-table :is(input, select), [data-edit=unit]")
@@ -103,11 +104,10 @@ def load(me, hand, url, tab=None, *, afresh=True):
         me.page.goto("about:blank")
     me.page.evaluate("document.activeElement.blur()")
     me.go(url)
+    is_tab = tab in (*TABS, "Answer", "All series", "Ranges")
+    if me.page.locator("#tabs").count():
+        me.tab(tab if is_tab else "Export" if tab in (FIGURE, TABLES) else "Set up", hand.press)
     me.page.locator("details").evaluate_all("(all) => all.forEach((details) => (details.open = true))")
-    if not me.page.locator("#tabs").count():
-        return
-    is_tab = tab in (*TABS, "All series", "Ranges") or (tab == "Answer" and isinstance(hand, Finger))
-    me.tab(tab if is_tab else "Export" if tab in (FIGURE, TABLES) else "Set up", hand.press)
     if (
         not is_tab
         and tab not in (None, "Answer")
@@ -223,7 +223,6 @@ def scenes(dated):
     return {
         "main": [
             (dated, None),
-            (dated, "Answer"),
             (example_study("brunton-kutz-outlier").replace(fits=norms, excluded=[2]).with_view(zoom_x=(0, 12)), None),
             (example_study("aliased-sine").replace(fits=formulas), None),
         ],
@@ -241,7 +240,6 @@ def scenes(dated):
         ],
         "series": [
             (treated, None),
-            (treated, "Answer"),
             (treated.replace(replicates=five), "Response: 2 groups"),
             (reaction, "All series"),
             (example_study().with_view(sweep={"vary": "moving"}, at_x=12), "Ranges"),
@@ -261,6 +259,12 @@ def scenes(dated):
             (example_study("thermistor"), None),
         ],
     }
+
+
+def views(shown, hand):
+    """A phone has the answer behind a tab, so there each scene of the set-up is also one of the answer."""
+    has_tab = isinstance(hand, Finger)
+    return [(study, each) for study, tab in shown for each in ([None, "Answer"] if has_tab and not tab else [tab])]
 
 
 def with_each_hand(in_ci):
@@ -291,7 +295,7 @@ def test_the_workbench(visit, server, tmp_path, part, hand):
     me, hand = arrive(visit, hand)
     parts, known, failures = scenes(dated_file(me, tmp_path)), set(), {}
     for name in dict.fromkeys(["main", part]):
-        for study, tab in parts[name]:
+        for study, tab in views(parts[name], hand):
             load(me, hand, f"{server.url}/#{encode(study)}", tab, afresh=name == part)
             controls = first_of_each(survey(me)[0], known)
             known |= {control.name for control in controls}
@@ -306,7 +310,7 @@ def test_the_scenes_show_every_control(visit, server, tmp_path, hand):
     me, hand = arrive(visit, hand)
     declared = [part.to_plotly_json()["props"] for part in WORKBENCH.parts if isinstance(part, LabelledControl)]
     wanted, shown = {part["label"] for part in declared if "label" in part}, set()
-    for study, tab in chain(*scenes(dated_file(me, tmp_path)).values()):
+    for study, tab in views(chain(*scenes(dated_file(me, tmp_path)).values()), hand):
         load(me, hand, f"{server.url}/#{encode(study)}", tab, afresh=False)
         controls, hidden = survey(me)
         wanted, shown = wanted | hidden, shown | {control.name for control in controls}

@@ -122,5 +122,5 @@ def test_nothing_is_cut_off_on_a_phone(visit):
     me.click("Zoom")
     me.drag((1.5, 2.2), (8, 0.3))
     for name in ("Reset points", "Show all", "Quantile 0.9", "Least absolute"):
-        box = me.page.get_by_text(name, exact=True).first.bounding_box()
+        box = me.page.locator("#stage").get_by_text(name, exact=True).bounding_box()
         assert 0 <= box["x"] <= box["x"] + box["width"] <= PHONE["viewport"]["width"]
