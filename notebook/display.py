@@ -63,7 +63,7 @@ def _listing(
 def _body(value: Any) -> str:
     """Return the HTML of a result or a grouped result. Each other kind of value has its function below."""
     is_long = isinstance(value, GroupedResult) and len(value) > MOST_SIDE_BY_SIDE
-    return render("notebook-fit", report=report_of(value), fitted=value, is_long=is_long, most=MOST_LISTED)
+    return render("notebook-fit", report=report_of(value), is_long=is_long, most=MOST_LISTED)
 
 
 @_body.register

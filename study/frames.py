@@ -13,7 +13,7 @@ from leastwise.study.edits import defining
 from leastwise.study.model import Source, Study
 from leastwise.study.preparing.columns.formulas import split_definition
 from leastwise.study.preparing.columns.sheet import Sheet
-from leastwise.study.preparing.points import select_points
+from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.repeats import name_for_replicates, series_columns
 from leastwise.study.preparing.table import prepare_table
 from leastwise.study.view import SPREADS, BarKind
@@ -81,8 +81,7 @@ def replicates(
     points = select_points(study.replace(x=[x], y=fitted[0], sigma=sigma, means=means), table)
     given = {"row": points.rows, "x": points.x_axis.values(points.x), "y": points.y, "sigma": points.sigma}
     frame = pd.DataFrame({label: values for label, values in given.items() if values is not None})
-    frame.attrs["notes"] = list(points.notes)
-    return frame
+    return _described(frame, points)
 
 
 def series(
@@ -110,7 +109,15 @@ def series(
         {"row": points.rows, "x": points.x_axis.values(points.x), "y": points.y, "series": points.groups}
     )
     frame = frame.sort_values("series", kind="stable", ignore_index=True)
+    return _described(frame, points)
+
+
+def _described(frame: pd.DataFrame, points: Points) -> pd.DataFrame:
+    """Return the frame with its notes, and with the names and units that a fit takes for its columns x and y."""
+    axes = {"x": points.x_axis, "y": points.y_axis}
     frame.attrs["notes"] = list(points.notes)
+    frame.attrs["names"] = {name: axis.label for name, axis in axes.items()}
+    frame.attrs["units"] = {name: axis.unit for name, axis in axes.items()}
     return frame
 
 

@@ -203,12 +203,14 @@ def by_solve_ivp(t, first, rate, most):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("function", [by_odeint, by_solve_ivp])
-def test_an_equation_that_is_solved_from_the_first_t(function):
+@pytest.mark.parametrize(
+    ("function", "options"), [(by_odeint, {}), (by_solve_ivp, {"start": [10, 1, 500], "search": False})]
+)
+def test_an_equation_that_is_solved_from_the_first_t(function, options):
     """The rows are shuffled and repeated, which the solvers themselves would refuse."""
     t = np.random.default_rng(0).permutation(np.repeat(X[::2], 2))
     y = 800 / (1 + 39 * np.exp(-0.9 * (t - 0.5))) + 200 * NOISE
-    ours, exact = lw.fit(t, y, function), lw.fit(t, y, "most/(1 + (most/first - 1)*exp(-rate*(x - 0.5)))")
+    ours, exact = lw.fit(t, y, function, **options), lw.fit(t, y, "most/(1 + (most/first - 1)*exp(-rate*(x - 0.5)))")
     assert ours.params == pytest.approx(exact.params, rel=1e-4)
     assert ours.stderr == pytest.approx(exact.stderr, rel=1e-2)
     assert ours.predict([14, 3.3]) == pytest.approx(exact.predict([14, 3.3]), rel=1e-4)

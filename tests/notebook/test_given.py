@@ -90,6 +90,12 @@ def test_units_come_from_attrs():
     assert lw.fit(X, alone).units["c0"] == "K"
 
 
+def test_stacked_series_keep_their_names():
+    points = lw.series({"Time (s)": X, "A (mV)": Y, "B (mV)": 2 * Y}, "Time (s)")
+    fitted = lw.fit_groups(points["x"], points["y"], points["series"])
+    assert (fitted.units["c1"], report_of(fitted).run.points.x_axis.label) == ("mV/s", "Time (s)")
+
+
 def test_a_unit_in_a_name_never_costs_the_fit():
     kelvins = pd.Series(X * 10, name="T (°C)") + 273.15
     assert lw.fit(kelvins, np.exp(-3000 / kelvins), "arrhenius").params["Ea"] > 0
