@@ -30,7 +30,7 @@ def aria(**values: Any) -> Properties:
     return {f"aria-{name}": value for name, value in values.items()}
 
 
-def own_component(name: str) -> Callable[..., Properties]:
+def own_component(name: str) -> Callable[..., Any]:
     """Return the constructor of a Dash component that a script in assets/ defines."""
     return lambda **properties: {"namespace": "leastwise", "type": name, "props": properties}
 

@@ -252,7 +252,7 @@ def scenes(dated):
             (example_study(), TABLES),
         ],
         "shapes": [
-            (example_study(), "Leave out a stretch of x"),
+            (example_study().with_fit(window=(2, None)), "Leave out a stretch of x"),
             (example_study("gas-turbine").with_fit(model="peaks(1, gaussian)"), None),
             (example_study("heart-rate").with_fit(model="spline(6)"), None),
             (example_study("yield"), None),

@@ -173,7 +173,10 @@ def test_no_key_is_lost_in_the_grid_and_pasted_cells_are_added(visit, tmp_path):
     me = visit()
     me.new_table()
     rows = [(11.5, 22.1), (12.5, 36.2), (13.5, 48.1), (14.5, 66.2)]
+    place = me.page.locator(".ag-root").bounding_box()
     for row, (x, y) in enumerate(rows, 1):
+        # A grid that moved with each new answer would take a click in another cell, and a row would be lost.
+        assert me.page.locator(".ag-root").bounding_box() == place
         me.cell(row, 0).dblclick()
         for key in [*str(x), "Tab", *str(y), "Enter"]:
             me.page.keyboard.press(key, delay=30 * row)

@@ -216,6 +216,18 @@ def test_drags_of_two_points_that_wait_together_are_both_kept(visit):
     assert [me.trace("points")["y"][at] for at in (3, 8)] == approx([2, 1], abs=0.03)
 
 
+def test_a_dragged_point_follows_the_pointer_before_any_reply(visit):
+    me = visit()
+    network, (x, y), ring = Network(me), me.pixel(4, 0.5), me.page.locator(".held-point")
+    me.page.mouse.move(x, y)
+    me.page.mouse.down()
+    me.page.mouse.move(x + 40, y - 90, steps=3)
+    assert centre(ring) == approx((x + 40, y - 90), abs=1)
+    me.page.mouse.up()
+    assert ring.count() == 0
+    network.open()
+
+
 def test_undo_puts_a_start_slider_back(visit):
     fit = {"model": "a*x^b", "search": False, "start": {"a": 500, "b": 1}}
     me = visit(f"/#{encode(example_study().with_fit(**fit))}")
