@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ def _choose_command(words: list[str]) -> None:
 
 
 def _fit(words: list[str]) -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # To look for them, it reads every installed package.
     with _without_collecting():
         from leastwise.terminal.flags import add_flags, build_study
         from leastwise.terminal.output import print_results

@@ -1,4 +1,6 @@
-"""Polynomial fits in every norm, beside the usual tools: `python -m benchmarks.solvers [WORK ...] [--seed N]`.
+"""Polynomial fits in every norm, beside the usual tools.
+
+    python -m benchmarks.solvers [WORK ...] [--rows N ...] [--seed N]
 
 Leastwise is timed through `fit`, reading the parameters and one metric. Each peer is timed from the same
 x and y, so it builds its own design matrix, and is given x mapped to [-1, 1] and a Chebyshev basis wherever
@@ -233,7 +235,7 @@ def line(size, degree, goal, cells):
     return f"{size:,}", degree, *texts, f"{goal}×" if goal else "–", met
 
 
-def fit_lines(p: float, timer: Callable, goals: tuple[int, int], rng) -> Iterator[tuple]:
+def fit_lines(p: float, timer: Callable, goals: tuple[float, ...], sizes, rng) -> Iterator[tuple]:
     def measure(kind, size, degree, goal):
         x, y = make_data(kind, size, rng)
 
@@ -245,12 +247,12 @@ def fit_lines(p: float, timer: Callable, goals: tuple[int, int], rng) -> Iterato
         mine, peer = timer(ours, x, y, degree, p, lambda mine: max(PATIENCE, 1.25 * goal * mine))
         return cell(mine, peer, is_optimal(result, p), error(result.residuals, p))
 
-    for size, goal in zip(SIZES, (0, *goals), strict=True):
-        for degree in DEGREES:
+    for size, goal in zip(SIZES, goals, strict=True):
+        for degree in DEGREES if size in sizes else ():
             yield line(size, degree, goal, [measure(kind, size, degree, goal) for kind in KINDS])
 
 
-def sweep_lines(rng) -> Iterator[tuple]:
+def sweep_lines(sizes, rng) -> Iterator[tuple]:
     def measure(kind, size):
         x, y = make_data(kind, size, rng)
         training = degree_sweep(x, y).training
@@ -260,36 +262,38 @@ def sweep_lines(rng) -> Iterator[tuple]:
         return cell(min(mine, *best_times(jobs[:1], seconds=0.2)), Timing(peer), right)
 
     for size, goal in zip(SIZES, (0, 10, 10), strict=True):
-        yield line(size, "0–20", goal, [measure(kind, size) for kind in KINDS])
+        if size in sizes:
+            yield line(size, "0–20", goal, [measure(kind, size) for kind in KINDS])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", nargs="*", help="any of: 2 1 pfn inf 1.5 4 sweep (default: all)")
+    parser.add_argument("--rows", type=int, nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--seed", type=int, default=time.time_ns() % 10**6)
     arguments, _ = parser.parse_known_args()
-    rng = np.random.default_rng(arguments.seed)
+    rng, sizes = np.random.default_rng(arguments.seed), arguments.rows
     print(f"Seed {arguments.seed}. Each cell: Leastwise's time, and how many times longer the peer takes.")
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         r = R(folder)
         squares = partial(time_here, [polyfit, polynomial_fit, lstsq])
         works = {
-            "2": ("Norm 2 against the fastest of polyfit, Polynomial.fit and lstsq", 2, squares, (2, 3)),
-            "1": ("Norm 1 against statsmodels QuantReg", 1, partial(time_in_child, quantreg), (5, 10)),
-            "pfn": ("Norm 1 against R quantreg pfn", 1, r.time, (3, 3)),
-            "inf": ("Norm ∞ against scipy HiGHS", math.inf, partial(time_in_child, highs), (50, 50)),
+            "2": ("Norm 2 against the fastest of polyfit, Polynomial.fit and lstsq", 2, squares, (0.5, 2, 3)),
+            "1": ("Norm 1 against statsmodels QuantReg", 1, partial(time_in_child, quantreg), (0, 5, 10)),
+            "pfn": ("Norm 1 against R quantreg pfn", 1, r.time, (1.5, 3, 3)),
+            "inf": ("Norm ∞ against scipy HiGHS", math.inf, partial(time_in_child, highs), (0, 50, 50)),
         }
         for p in (1.5, 4):
             timer = partial(time_in_child, partial(bfgs, p=p))
-            works[str(p)] = (f"p = {p} against scipy BFGS with a gradient", p, timer, (2, 2))
+            works[str(p)] = (f"p = {p} against scipy BFGS with a gradient", p, timer, (0, 2, 2))
         header = ["Rows", "Degree", *KINDS, "Goal", "Verdict"]
         for name in [name for name in (*works, "sweep") if name in arguments.work or not arguments.work]:
             if name == "sweep":
-                print_table("Degrees 0–20 with leave-one-out against 21 polyfits", header, sweep_lines(rng))
+                print_table("Degrees 0–20 with leave-one-out against 21 polyfits", header, sweep_lines(sizes, rng))
             elif name == "pfn" and not R.is_installed():
                 print(f"\n{works[name][0]}: skipped, as R with quantreg is not installed.")
             else:
-                print_table(works[name][0], header, fit_lines(*works[name][1:], rng))
+                print_table(works[name][0], header, fit_lines(*works[name][1:], sizes, rng))
         r.close()
 
 

@@ -1,4 +1,7 @@
-"""The study file: a zip of `study.json` and, as `table`, the data in the table store's own format."""
+"""The study file: a zip of `study.json` and, as `table`, the data in the table store's own format.
+
+The formats are imported on first use, since every `leastwise fit` needs the file's ending, and few need more.
+"""
 
 import io
 import zipfile
@@ -8,12 +11,9 @@ from typing import IO
 
 import orjson
 
-from leastwise.data.storage.archive import dump_table, restore_table
 from leastwise.data.table import Table
 from leastwise.errors import InputError, refusing
 from leastwise.settings import load_settings
-from leastwise.study.link import MAX_JSON_BYTES
-from leastwise.study.migrations import read_version, restore
 from leastwise.study.model import Study
 from leastwise.study.tables import is_built_in, load_source
 
@@ -28,6 +28,8 @@ def check_study_name(path: Path) -> None:
 
 def write_study_file(study: Study, table: Table) -> bytes:
     """Return the content of a study file. `table` is the one that the study names, before the study's changes."""
+    from leastwise.data.storage.archive import dump_table
+
     if study.source.kind == "stored":
         # The keys would let whoever gets the file read the upload from the server.
         study = study.replace(source=study.source.replace(key="", upload=""))
@@ -39,6 +41,10 @@ def write_study_file(study: Study, table: Table) -> bytes:
 
 
 def read_study_file(file: Path | IO[bytes]) -> tuple[Study, Table]:
+    from leastwise.data.storage.archive import restore_table
+    from leastwise.study.link import MAX_JSON_BYTES
+    from leastwise.study.migrations import read_version, restore
+
     with refusing("This is not a Leastwise study file, or it is damaged.", *_DAMAGE):
         try:
             archive = zipfile.ZipFile(file)

@@ -11,7 +11,6 @@ from leastwise.errors import InputError
 from leastwise.report.printing.formats import FORMATS, Format
 from leastwise.report.report import Report
 from leastwise.study.batches.pieces import all_rows
-from leastwise.study.link import decode
 from leastwise.study.model import Study
 from leastwise.study.saved import SUFFIX, write_study_file
 from leastwise.study.tables import load_source
@@ -97,5 +96,7 @@ def export(report: Report, kind: str) -> tuple[str, bytes]:
 
 
 def export_link(link: str, kind: str) -> tuple[str, bytes]:
+    from leastwise.study.link import decode
+
     study = decode(link, Study)
     return export(Report(study, load_source(study.source), fit_batch=all_rows), kind)

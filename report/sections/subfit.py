@@ -1,19 +1,16 @@
-"""The part of a report that is about one subfit."""
+"""The part of a report that is about one subfit. What only some renderings show is imported on first use."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
 from leastwise.fitting.equation import ALL_DIGITS
-from leastwise.fitting.inference.backtest import Backtest, backtest
-from leastwise.fitting.inference.checks import Checks, check
 from leastwise.fitting.inference.components import ComponentRow, component_rows
 from leastwise.fitting.inference.description import caution
 from leastwise.fitting.inference.estimates import ChiSquare, Estimate
 from leastwise.fitting.inference.quantities import NamedQuantity, Scope
-from leastwise.fitting.inference.sweep import DegreeSweep, degree_sweep
 from leastwise.fitting.inference.uncertainty import (
     Uncertainty,
     brief_uncertainty,
@@ -33,6 +30,11 @@ from leastwise.report.theme import Pen, subfit_pen
 from leastwise.study.cache import digest, remember
 from leastwise.study.preparing.point_set import PointName
 from leastwise.study.subfits import StudyRun, Subfit
+
+if TYPE_CHECKING:
+    from leastwise.fitting.inference.backtest import Backtest
+    from leastwise.fitting.inference.checks import Checks
+    from leastwise.fitting.inference.sweep import DegreeSweep
 
 T = TypeVar("T")
 
@@ -162,7 +164,9 @@ class SubfitReport:
         return self._remember(asked, lambda: read_off(self.run, kind, own, self.intervals))
 
     @lazy
-    def checks(self) -> Checks:
+    def checks(self) -> "Checks":
+        from leastwise.fitting.inference.checks import check
+
         return self._remember("checks", lambda: check(self.result))
 
     @property
@@ -177,14 +181,18 @@ class SubfitReport:
         return [*caution(self.correction), *self.remarks]
 
     @lazy
-    def backtest(self) -> Backtest:
+    def backtest(self) -> "Backtest":
         """A backtest in five folds, or in as many as a short series allows."""
+        from leastwise.fitting.inference.backtest import backtest
+
         spare = len(np.unique(self.result.sample.x[:10_000])) - len(self.result.curve.coordinates) - 1
         return self._remember("backtest", lambda: backtest(self.result, min(max(spare, 1), 5)), bytes_a_row=32)
 
     @lazy
-    def sweep(self) -> DegreeSweep:
+    def sweep(self) -> "DegreeSweep":
         """The errors of least-squares polynomials on the same rows, up to a degree that is worth looking at."""
+        from leastwise.fitting.inference.sweep import degree_sweep
+
         sample = self.result.sample
         own = len(self.result.params) - 1 if self.result.specification.model.direct else 0
         most = max(min(15, len(sample.y) - 2), own)
