@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 
 class Headings(NamedTuple):
     """What the columns are called on an axis. A formula still knows a single predictor as x."""
@@ -13,11 +15,13 @@ class Headings(NamedTuple):
 
     @classmethod
     def of(cls, predictors: Mapping[str, Any], y: Any) -> "Headings":
-        return cls(tuple(heading(column, name) for name, column in predictors.items()), heading(y, "y"))
+        return cls(tuple(map(heading, predictors.values(), predictors)), heading(y, "y"))
 
 
 def heading(column: Any, otherwise: str) -> str:
     """Return a column's name. One that a formula knows it by comes first, unless that only stands for its role."""
+    if type(column) is np.ndarray:
+        return otherwise
     name = _name(column) if otherwise in Headings._fields else otherwise
     return _looked_up(column, "names", name) or name or otherwise
 
@@ -27,10 +31,10 @@ def unit_of(column: Any, otherwise: str, time_unit: str) -> str:
     kind = getattr(getattr(column, "dtype", None), "kind", "")
     if kind in ("m", "M"):
         return time_unit * (kind == "m")
-    attrs = getattr(column, "attrs", {})
-    said = (_looked_up(column, "units", _name(column)), attrs.get("units"), attrs.get("unit"))
-    if given := next((each.strip() for each in said if each and isinstance(each, str)), ""):
-        return given
+    if attrs := getattr(column, "attrs", None):
+        said = (_looked_up(column, "units", _name(column)), attrs.get("units"), attrs.get("unit"))
+        if given := next((each.strip() for each in said if each and isinstance(each, str)), ""):
+            return given
     if (name := heading(column, otherwise)) in Headings._fields:
         return ""
     from leastwise.unit_names import unit_in_name  # A fit of plain arrays does not wait for its patterns.

@@ -18,4 +18,5 @@ def p_mean(residuals: Array, p: float) -> float:
     if p == math.inf or not 0 < largest < math.inf:
         return largest
     sizes /= largest
-    return largest * float(np.power(sizes, p, out=sizes).mean()) ** (1 / p)
+    # numpy is many times quicker with the powers 0.5 and 2, which p = 1.5 and 3 then come to.
+    return largest * (float(np.vdot(sizes ** (p - 1), sizes)) / len(sizes)) ** (1 / p)

@@ -50,10 +50,11 @@ def least_absolute(problem: LinearProblem, quantile: float) -> LinearSolution | 
             return None
         coefficients = _through(problem, vertex.basis)
         residuals = problem.residuals(coefficients)
-        zeros = _zeros(problem, coefficients, residuals, vertex.basis, reach)
+        inverse = np.asarray(np.linalg.inv(columns.take(vertex.basis, 1)), dtype=float)
+        zeros = _zeros(problem, coefficients, residuals, vertex.basis, inverse, reach)
         residuals[zeros] = 0
         if not len(_on_wrong_side(residuals, vertex.signs)):
-            return _certified(problem, coefficients, vertex, zeros, tilt)
+            return _certified(problem, coefficients, vertex, inverse, zeros, tilt)
         # The jitter was larger than some true residuals. Go on from here with less.
         jitter, width = jitter * 1e-3, 50 * len(columns)
     return None
@@ -83,9 +84,10 @@ def _reach(columns: Array) -> Array:
 def _add_jitter(values: Array, reach: Array, share: float) -> None:
     """Move each value by about `share` of a typical one. `reach` carries any weight that a row has."""
     sizes = np.abs(thin(values, 200)) / thin(reach, 200)
-    if not sizes.any():
+    if not np.count_nonzero(sizes):
         sizes = np.abs(values) / reach
-    sizes = np.sort(sizes[sizes > 0])
+    sizes = sizes[sizes > 0]
+    sizes.sort()
     amount = share * (sizes[len(sizes) // 2] if len(sizes) else 1.0)
     for number, part in enumerate(blocks(len(values))):
         # Each block has its own multiple, or rows that repeat from block to block would stay tied.
@@ -168,11 +170,12 @@ def _through(problem: LinearProblem, basis: Positions) -> Array:
     return np.asarray(coefficients + np.linalg.solve(matrix, y - matrix @ coefficients))
 
 
-def _zeros(problem: LinearProblem, coefficients: Array, residuals: Array, basis: Positions, reach: Array) -> Positions:
+def _zeros(
+    problem: LinearProblem, coefficients: Array, residuals: Array, basis: Positions, inverse: Array, reach: Array
+) -> Positions:
     """Return the rows whose residual is within its own rounding error and that which the basis passes on to it."""
-    inverse = np.linalg.inv(problem.orthonormal[:, basis])
     errors = problem.rounding(coefficients, basis) + np.abs(residuals[basis])
-    rows = (np.abs(residuals) <= reach * (4 * errors @ np.abs(inverse).sum(axis=1))).nonzero()[0]
+    rows = (np.abs(residuals) <= reach * (4 * sum(errors.dot(np.abs(inverse)).tolist()))).nonzero()[0]
     if len(rows) == len(basis):
         return basis
     inherited = errors @ np.abs(inverse @ problem.orthonormal.take(rows, 1))
@@ -180,17 +183,17 @@ def _zeros(problem: LinearProblem, coefficients: Array, residuals: Array, basis:
 
 
 def _certified(
-    problem: LinearProblem, coefficients: Array, vertex: Vertex, zeros: Positions, tilt: float
+    problem: LinearProblem, coefficients: Array, vertex: Vertex, inverse: Array, zeros: Positions, tilt: float
 ) -> LinearSolution | None:
     columns, basis, tolerance = problem.orthonormal, vertex.basis, 30 * problem.dual_tolerance
     # numpy sums pairwise. In a dot product, the rounding of many equal terms would all go one way.
     pulls = [(columns[:, part] * (vertex.signs[part] + tilt)).sum(axis=1) for part in blocks(len(problem.y))]
-    dual = np.linalg.solve(columns[:, basis], -sum(pulls))
-    if not np.abs(dual).max() <= 1 + tolerance:
+    dual = -inverse.dot(sum(pulls))
+    if not (largest := np.abs(dual).max()) <= 1 + tolerance:
         return None
-    inside = np.abs(dual) < 1 - tolerance
-    unique = bool(inside.all())
+    unique = bool(largest < 1 - tolerance)
     if not unique:
+        inside = np.abs(dual) < 1 - tolerance
         sides = vertex.signs.copy()
         sides[basis] = np.where(inside, 0, np.sign(dual))
         unique = is_unique(columns[:, basis[inside]], columns.take(zeros, 1) * sides[zeros])

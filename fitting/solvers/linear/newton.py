@@ -26,7 +26,7 @@ class NewtonBasis(NamedTuple):
     def columns(self, x: Array, weights: Array | None = None, out: Array | None = None) -> Array:
         """Return the transposed design matrix: one row for each Nⱼ, times any weights."""
         columns = np.empty((len(self.nodes) + 1, len(x))) if out is None else out
-        columns[0] = 1 if weights is None else weights
+        columns[0] = 1.0 if weights is None else weights
         for j, node in enumerate(self.nodes):
             column = np.subtract(x, node, out=columns[j + 1])
             column *= self.scales[j]
@@ -36,15 +36,17 @@ class NewtonBasis(NamedTuple):
 
     def exact_columns(self, x: Array) -> tuple[Array, Array]:
         """Return the columns, and what rounding took from them."""
-        high = self.columns(x)
-        scales = np.array(self.scales)[:, None]
-        factors, factors_low = two_sum(x, -np.array(self.nodes)[:, None])
-        factors *= scales
-        low = np.zeros_like(high)
-        low[1:] = product_error(high[:-1], factors, high[1:]) + high[:-1] * factors_low * scales
-        for j in range(1, len(factors)):
-            low[j + 1] += low[j] * factors[j]
-        return high, low
+        columns = self.columns(x)
+        nodes, scales = np.array([self.nodes, self.scales])[:, :, None]
+        factors, factors_low = two_sum(x, -nodes)
+        low = np.zeros(columns.shape)
+        np.multiply(columns[:-1] * factors_low, scales, out=low[1:])
+        if len(factors) > 1:  # The first factor is multiplied by 1, which is exact.
+            factors *= scales
+            low[2:] += product_error(columns[1:-1], factors[1:], columns[2:])
+            for factor, before, after in zip(factors[1:], low[1:], low[2:], strict=False):
+                after += before * factor
+        return columns, low
 
     def evaluate(self, coefficients: Array, x: Array, measured: Array | None = None) -> Array:
         """Return the polynomial at x by Horner's rule or, given `measured` values, their residuals."""
@@ -85,10 +87,7 @@ class NewtonBasis(NamedTuple):
         """Expand Newton's form in powers of t by Horner's rule, where x - nodeⱼ = gapⱼ + unit·t."""
         powers = values[-1:]
         for j in reversed(range(len(gaps))):
-            gap, step, carry = gaps[j] * self.scales[j], unit * self.scales[j], values[j]
-            for i, power in enumerate(powers):
-                powers[i], carry = carry + gap * power, step * power
-            powers.append(carry)
+            powers = _times_line(powers, gaps[j] * self.scales[j], unit * self.scales[j], values[j])
         return powers
 
     def exact_powers(self, parts: Sequence[Sequence[float]], origin: float, unit: float) -> list[float]:
@@ -99,8 +98,7 @@ class NewtonBasis(NamedTuple):
         powers = [sum(flat[size - 1 :: size])]
         extra = 0
         for j in reversed(range(size - 1)):
-            gap = start - nodes[j]
-            powers = [gap * a + step * b for a, b in zip([*powers, 0], [0, *powers], strict=True)]
+            powers = _times_line(powers, start - nodes[j], step, 0)
             extra += shift + 1 - math.frexp(self.scales[j])[1]
             if extra < 0:
                 powers, extra = [power << -extra for power in powers], 0
@@ -120,20 +118,27 @@ def likely_nodes(x: Array, degree: int) -> Array:
 
 def leja_basis(x: Array, degree: int, weights: Array | None = None) -> NewtonBasis:
     """Return the basis for these x and weights. It is of lower degree if x has too few distinct values."""
-    column = weights
+    column, scale = weights, 1.0
     nodes, scales = [], []
     pivot = x.argmin() if weights is None else weights.argmax()
     for _ in range(degree):
-        node = float(x[pivot])
-        column = x - node if column is None else (x - node) * column
+        node = x.item(pivot)
+        column = x - node if column is None else (x - node) * (column * scale)
         pivot = np.abs(column).argmax()
-        largest = abs(float(column[pivot]))
+        largest = abs(column.item(pivot))
         if largest < 1e-300:
             break
         nodes.append(node)
-        scales.append(math.ldexp(1, -math.frexp(largest)[1]))
-        column *= scales[-1]
+        scales.append(scale := math.ldexp(1, -math.frexp(largest)[1]))
     return NewtonBasis(tuple(nodes), tuple(scales))
+
+
+def _times_line(powers: list[Any], gap: float, step: float, carry: Any) -> list[Any]:
+    """Turn the coefficients of a polynomial p(t) into those of p(t)·(gap + step·t) + carry, in place."""
+    for i, power in enumerate(powers):
+        powers[i], carry = carry + gap * power, step * power
+    powers.append(carry)
+    return powers
 
 
 def _integers(values: Sequence[float]) -> tuple[list[int], int]:

@@ -125,7 +125,7 @@ def _by_loss(x: Array, y: Array, weights: Array | None, degree: int, loss: Loss)
     factors = _factorise(x, y, weights, degree, keep=True)
     solved = solve_by_loss(factors.table, factors.squares, loss)
     solved.coefficients[0] += factors.level
-    if merged:
+    if merged and solved.pinned:
         solved = replace(solved, pinned=tuple(sorted(rows[list(solved.pinned)].tolist())))
     # By Haar's theorem, a minimax polynomial is unique if no two points that hold it share an x.
     if loss.growth > 2 and not solved.unique and len(np.unique(x[list(solved.pinned)])) == len(solved.pinned):

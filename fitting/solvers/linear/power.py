@@ -39,8 +39,10 @@ class Quadratic(NamedTuple):
 
     def direction(self, damping: float = 0.0) -> Array:
         # Where a few rows carry all the weight, the Hessian is singular to rounding.
-        ridge = np.diag(self.hessian.diagonal() * 1e-14 + (self.hessian.trace() * 1e-30 + damping))
-        return np.asarray(np.linalg.solve(self.hessian + ridge, self.descent))
+        hessian, diagonal = self.hessian.copy(), self.hessian.diagonal().tolist()
+        floor = sum(diagonal) * 1e-30 + damping
+        hessian.flat[:: len(hessian) + 1] = [value + (value * 1e-14 + floor) for value in diagonal]
+        return np.asarray(np.linalg.solve(hessian, self.descent))
 
 
 def least_power(problem: LinearProblem, p: float) -> LinearSolution | None:
@@ -137,10 +139,11 @@ def _below_two(problem: LinearProblem, p: float, point: Array, scale: float) -> 
     margin = 0.05 * typical_size(problem.some_residuals(point)) / scale + 1e-30
     residuals = problem.residuals(point) / scale
     quadratic, duals = _rounded_quadratic(columns, residuals, p, margin, None)
+    some_rows = np.abs(thin(problem.columns, 20))
     for _ in range(MOST_STEPS):
         direction = quadratic.direction()
         step, moved = problem.step(direction * scale), math.sqrt(direction.dot(direction)) / root
-        noise = 4 * EPSILON * (np.abs(point) @ np.abs(thin(problem.columns, 20))).max() / scale + 1e-40
+        noise = 4 * EPSILON * max(np.abs(point).dot(some_rows).tolist()) / scale + 1e-40
         size = typical_size(thin(residuals, 100))
         small = max(CLOSE * (p - 1) ** 2 * size, noise)
         # The nearer p is to 1, the flatter the error can be, and the further rounding moves its minimum.
@@ -169,7 +172,7 @@ def _rounded_quadratic(
 ) -> tuple[Quadratic, tuple[Array, Array]]:
     """Return the model of Σ(r² + margin²)^(p/2), and the offsets and slopes that predict each λ from its next r."""
     value, descent, hessian = 0.0, np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
-    offsets, slopes = np.empty_like(residuals), np.empty_like(residuals)
+    offsets, slopes = np.empty(len(residuals)), np.empty(len(residuals))
     for part in blocks(len(residuals)):
         block, r = columns[:, part], residuals[part]
         squares = r * r

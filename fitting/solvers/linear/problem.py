@@ -39,7 +39,7 @@ class LinearProblem:
         return self.squares.whitener @ self.columns
 
     def residuals(self, coefficients: Array) -> Array:
-        fitted = coefficients @ self.columns
+        fitted = coefficients.dot(self.columns)
         return np.subtract(self.y, fitted, out=fitted)
 
     def some_residuals(self, coefficients: Array) -> Array:
@@ -48,11 +48,11 @@ class LinearProblem:
 
     def step(self, whitened: Array) -> Array:
         """Return the change of coefficients that a step in orthonormal coordinates stands for."""
-        return whitened @ self.squares.whitener
+        return whitened.dot(self.squares.whitener)
 
     def rounding(self, coefficients: Array, rows: Positions) -> Array:
         """Return how far the residuals of `rows` may be off, just by being computed in floats."""
-        return 2 * EPSILON * (np.abs(self.y[rows]) + np.abs(coefficients) @ np.abs(self.columns[:, rows]))
+        return 2 * EPSILON * (np.abs(self.y[rows]) + np.abs(coefficients).dot(np.abs(self.columns.take(rows, 1))))
 
     @property
     def dual_tolerance(self) -> float:

@@ -8,6 +8,7 @@ freeing a row with |u| > 1 leads downhill at slope 1 - |u|; each residual that c
 The search starts at c = 0 with the coordinates themselves as a stand-in basis, so any good guess is a warm start.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array, Positions
 
-STAND_IN = -1
 SMALLEST_PIVOT = 1e-13
 FRESH_EVERY = 40
 
@@ -31,37 +31,38 @@ def descend(columns: Array, residuals: Array, pull: Array, tolerance: float) -> 
     """Return the optimal vertex, or None if these rows do not bound the problem. `residuals` is used up."""
     size = len(columns)
     signs = np.copysign(1.0, residuals)
-    basis, step = np.full(size, STAND_IN), np.zeros(size)
+    basis, step, stand_ins = np.zeros(size, dtype=np.intp), np.zeros(size), list(range(size))
     inverse: NDArray[Any] = np.eye(size)
     for pivots in range(60 * size + 300):
         dual = inverse.dot(columns.dot(signs) + pull)
-        lengths = np.sqrt(np.vecdot(inverse, inverse))
-        if pivots < size:
-            excess = np.abs(dual)
-            leaving = np.where(basis == STAND_IN, excess, -1).argmax()
+        if stand_ins:
+            leaving = max(stand_ins, key=np.abs(dual).item)
+            stand_ins.remove(leaving)
+            slope = abs(dual.item(leaving)) - tolerance
         else:
-            excess = np.abs(dual) - 1
-            leaving = ((excess - tolerance) / lengths).argmax()
-            if excess[leaving] <= tolerance:
+            slopes = np.abs(dual) - (1 + tolerance)
+            leaving = int((slopes / np.sqrt(np.vecdot(inverse, inverse))).argmax())
+            if (slope := slopes.item(leaving)) <= 0:
                 return Vertex(step, basis, signs)
-        side = 1.0 if dual[leaving] >= 0 else -1.0
-        rates = (side * inverse[leaving]).dot(columns)
-        crossed = _crossings(residuals, rates, signs, excess[leaving] - tolerance, lengths[leaving])
-        if crossed is None and pivots < size and excess[leaving] <= tolerance:
-            side, rates = -side, -rates
-            crossed = _crossings(residuals, rates, signs, 0.0, lengths[leaving])
+        rises = dual.item(leaving) >= 0
+        edge = inverse[leaving] if rises else -inverse[leaving]
+        rates, length = edge.dot(columns), math.sqrt(edge.dot(edge))
+        crossed = _crossings(residuals, rates, signs, slope, length)
+        if crossed is None and slope <= 0:
+            edge, rates = -edge, -rates
+            crossed = _crossings(residuals, rates, signs, 0.0, length)
         if crossed is None:
             return None
 
-        entering = crossed[-1]
-        distance = residuals[entering] / rates[entering]
-        step += (side * distance) * inverse[leaving]
+        entering = crossed.item(-1)
+        distance = residuals.item(entering) / rates.item(entering)
+        step += distance * edge
         rates *= distance
         residuals -= rates
-        signs[crossed] *= -1
-        signs[entering] = residuals[entering] = 0
+        signs[crossed] = -signs[crossed]
+        signs[entering] = residuals[entering] = 0.0
         if pivots >= size:
-            signs[basis[leaving]] = -side
+            signs[basis[leaving]] = -1.0 if rises else 1.0
         basis[leaving] = entering
         if pivots >= size and pivots % FRESH_EVERY == 0:
             inverse = np.linalg.inv(columns[:, basis])
@@ -73,7 +74,7 @@ def descend(columns: Array, residuals: Array, pull: Array, tolerance: float) -> 
 def exchange(inverse: Array, weights: Array, leaving: int | np.intp) -> None:
     """Update a basis's inverse: the column that is `weights` of the present ones replaces number `leaving`."""
     row = inverse[leaving] / weights[leaving]
-    inverse -= weights[:, None] * row
+    inverse -= weights[:, None].dot(row[None])
     inverse[leaving] = row
 
 
@@ -101,7 +102,7 @@ def _crossings(residuals: Array, rates: Array, signs: Array, slope: float, lengt
             order = rows[order[distances[order].argsort()]]
         else:
             order = rows[distances.argsort()]
-        last = closing[order].cumsum().searchsorted(slope / 2)
+        last = np.add.accumulate(closing[order]).searchsorted(slope / 2)
         if last < len(order):
             return order[: last + 1]
         if len(order) == len(rows):

@@ -59,7 +59,8 @@ def solve_linear(
         if not loss.quadratic:
             return solve_by_loss(table, squares, loss)
         if every_digit and is_worthwhile(squares, len(y)):
-            return LinearSolution(refine(np.ascontiguousarray(design.T), 0.0, y, weights, squares)[0])
+            columns = np.ascontiguousarray(design.T)
+            return LinearSolution(refine(columns, np.zeros(columns.shape), y, weights, squares)[0])
     return LinearSolution(squares.coefficients)
 
 

@@ -57,14 +57,15 @@ def least_squares(table: Table, count: int) -> Squares:
         whitener = np.linalg.inv(np.linalg.cholesky(products[:-1, :-1]))
     except np.linalg.LinAlgError:
         return _by_qr(table, parts)
-    *lengths, total = diagonal = products.diagonal()
-    condition = math.sqrt(np.vdot(whitener * diagonal[:-1], whitener))
+    diagonal = products.diagonal()
+    *lengths, total = diagonal.tolist()
+    condition = math.sqrt(sum((whitener * whitener).dot(diagonal[:-1]).tolist()))
     if not (condition < QR_ABOVE and min(lengths) > 1e-250 and total < 1e250):
         return _by_qr(table, parts)
     projections = whitener.dot(products[-1, :-1])
     coefficients = projections.dot(whitener)
-    rss = float(total - projections.dot(projections))
-    noiseless = bool(rss <= 1e-8 * total)
+    rss = total - float(projections.dot(projections))
+    noiseless = rss <= 1e-8 * total
     if noiseless or condition > REFINE_ABOVE:
         gradient = sum(block[:-1] @ (block[-1] - coefficients @ block[:-1]) for block in map(table, parts))
         coefficients += whitener.dot(gradient).dot(whitener)
