@@ -19,6 +19,7 @@ from leastwise.data.reading.read import read_table
 
 # Timing noise, and caches that a small file fits in, allow this much more per byte.
 GROWTH_ALLOWED = 1.25
+UNTIDY_GOALS = dict.fromkeys(["decimal commas", "NA here and there", "every cell in quotes"], 1.5)
 
 # Run in a fresh process. It prints the best time, and the peak memory beyond that of a first, tiny read.
 MEASURE = """
@@ -96,7 +97,7 @@ def speed(rows: int) -> Iterator[list[str]]:
     yield compare("clean, 4 decimals, one thread", clean(rows), {}, 1.5)
     pa.set_cpu_count(threads)
     for label, data, options in untidy_files(rows):
-        yield compare(label, data, options, None)
+        yield compare(label, data, options, UNTIDY_GOALS.get(label))
     yield compare("clean, 100 rows only", clean(100), {}, None)
 
 

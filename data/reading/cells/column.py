@@ -1,6 +1,6 @@
 """A column of a grid is held here with its cells grouped by shape, so that each shape is interpreted once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,8 +10,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leastwise.data.reading.cells.grid import ALL, Grid, Indices, Mask, Rows, string_bytes, string_offsets, with_bytes
-from leastwise.data.reading.cells.plain import convert_plain
-from leastwise.data.reading.cells.shapes import CURRENCIES, DATE, EMPTY, MISSING, NUMBER, TEXT, ShapeMeaning, interpret
+from leastwise.data.reading.cells.plain import FEWEST_ROWS, convert_plain
+from leastwise.data.reading.cells.shapes import (
+    CURRENCIES,
+    DATE,
+    EMPTY,
+    MISSING,
+    NUMBER,
+    TEXT,
+    Numeral,
+    ShapeMeaning,
+    interpret,
+)
 from leastwise.data.reading.cells.units import ratio
 from leastwise.lazy import lazy
 
@@ -25,7 +35,8 @@ _STAND_INS = {NUMBER: "9", DATE: "9999-99-99"}
 class Cells:
     """These are one column's cells. Cell i has the shape `shapes[ids[i]]`; any `known` values are those of shape 0.
 
-    `among_flags` is whether other columns of the table have flags after their numbers.
+    `among_flags` is whether other columns of the table have flags after their numbers. `known_decimal` is the
+    decimal mark with which the known values were read.
     """
 
     grid: Grid
@@ -35,9 +46,10 @@ class Cells:
     ids: NDArray[np.integer]
     known: np.ndarray | None = None
     among_flags: bool = False
+    known_decimal: str = "."
 
     @classmethod
-    def of(cls, grid: Grid, position: int, expected: int, known: np.ndarray | None) -> Self:
+    def of(cls, grid: Grid, position: int, expected: int, known: np.ndarray | None, decimal: str = ".") -> Self:
         """Return a grid's column. The shapes of text, and of cells whose values are known, are not worked out."""
         if expected == TEXT:
             filled = np.diff(string_offsets(grid.column(position))) > 0
@@ -47,7 +59,7 @@ class Cells:
         shapes, other_ids = find_shapes(grid.column(position, others))
         ids = np.zeros(len(grid), np.min_scalar_type(len(shapes)))
         ids[others] = other_ids + 1
-        return cls(grid, position, ALL, [_STAND_INS[expected], *shapes], ids, known)
+        return cls(grid, position, ALL, [_STAND_INS[expected], *shapes], ids, known, known_decimal=decimal)
 
     @classmethod
     def of_texts(cls, texts: Iterable[str], line: int = 1) -> Self:
@@ -185,11 +197,33 @@ class Cells:
 
 def read_columns(grid: Grid, expected: Mapping[int, int]) -> list[Cells]:
     """Return the columns at these positions, given the kind that each is expected to be."""
-    known = convert_plain(grid, {position: _TYPES[kind] for position, kind in expected.items() if kind in _TYPES})
-    columns = [Cells.of(grid, position, kind, known.get(position)) for position, kind in expected.items()]
+    numbers, dates = ({at: _TYPES[kind] for at in expected if expected[at] == kind} for kind in (NUMBER, DATE))
+    if (decimal := _likely_decimal(grid, list(numbers))) == ",":
+        known = convert_plain(grid.with_marks_swapped(), numbers) | convert_plain(grid, dates)
+    else:
+        known = convert_plain(grid, numbers | dates)
+    columns = [Cells.of(grid, position, kind, known.get(position), decimal) for position, kind in expected.items()]
+    # Among numbers with a unit, the kind of a bare number depends on its shape.
+    columns = [cells.fully_shaped() if cells.unit else cells for cells in columns]
     # Eurostat, whose tables are full of flags, heads them with a corner such as geo\time.
     flagged = any(cells.flagged for cells in columns) or "\\time" in grid.text(0, 300).lower()
     return [replace(cells, among_flags=True) for cells in columns] if flagged else columns
+
+
+def _likely_decimal(grid: Grid, positions: list[int]) -> str:
+    """Guess the decimal mark from some rows of these columns. A wrong guess costs only time."""
+    if not positions or len(grid) < FEWEST_ROWS:
+        return "."
+    rows = grid.sample(range(len(grid)), 64)
+    shapes, _ = find_shapes(pa.concat_arrays([grid.column(position, rows) for position in positions[:20]]))
+    return "," if only_decimal_commas((shape, interpret(shape).numerals) for shape in shapes) else "."
+
+
+def only_decimal_commas(shapes: Iterable[tuple[str, Sequence[Numeral]]]) -> bool:
+    """Return whether shapes, each with its readings as a number, prove a decimal comma and leave no room for doubt."""
+    numbers = [(shape, {way.decimal for way in ways}) for shape, ways in shapes if ways]
+    proven = any(marks == {","} for _, marks in numbers)
+    return proven and not any("." in shape or marks == {"."} for shape, marks in numbers)
 
 
 def prevailing_kind(counts: np.ndarray) -> int:

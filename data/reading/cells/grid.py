@@ -1,7 +1,8 @@
 """A grid is rows of cells, all as text. A text file, a worksheet and JSON each become one first."""
 
+import string
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,8 @@ Rows = Indices | slice
 ALL = slice(None)
 
 _BLANKS = " \t\r\n\0\x1a" + CELL_END + ROW_END
+_ENDS_A_WORD = np.isin(np.arange(256), list(f"{string.ascii_letters}-?!*".encode()))
+QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,11 @@ class Grid:
         """Return the cells at one position; a row too short to have one gives the empty text."""
         return self._cells(self.starts[:-1][rows] + position, absent=self.widths[rows] <= position)
 
-    def view(self, position: int, rows: slice) -> pa.LargeStringArray | None:
+    def view(self, position: int, rows: slice, tidy: bool = False) -> pa.LargeStringArray | None:
         """Return a column's cells with nothing copied or trimmed, or None unless these rows are all of one length.
 
         Every other string is a cell, or null if that is empty. The nulls between span the other columns.
+        A `tidy` view leaves out the quotes around cells, and has nulls for words such as NA too.
         """
         start, stop, _ = rows.indices(len(self))
         width = self.widths[start]
@@ -74,12 +78,30 @@ class Grid:
             return None
         offsets = string_offsets(self.pieces)[self.starts[start] + position : self.starts[stop] + 1]
         bounds = np.empty((stop - start, 2), np.int64)
-        bounds[:, 0] = offsets[:-1:width]
-        np.subtract(offsets[1::width], 1, out=bounds[:, 1])
-        filled = bounds[:, 1] > bounds[:, 0]
+        begins, ends = bounds.T
+        begins[:] = offsets[:-1:width]
+        np.subtract(offsets[1::width], 1, out=ends)
+        characters = np.frombuffer(self.pieces.buffers()[2], np.uint8)
+        if tidy and self.quoted:
+            quoted = in_quotes(characters, begins, ends)
+            begins += quoted
+            ends -= quoted
+        filled = ends > begins
+        if tidy:
+            filled &= ~_ENDS_A_WORD.take(characters.take(ends - 1))
         valid = np.packbits(filled.astype("<u2").view(np.uint8), bitorder="little")
         buffers = pa.py_buffer(bounds), self.pieces.buffers()[2], pa.py_buffer(valid)
         return pa.LargeStringArray.from_buffers(bounds.size - 1, *buffers)
+
+    def with_marks_swapped(self) -> Self:
+        """Return the grid with a dot for each comma and a comma for each dot, which lets Arrow read decimal commas."""
+        characters, bit = string_bytes(self.pieces), np.uint8(ord(",") ^ ord("."))
+        swapped = characters | bit
+        np.equal(swapped, ord("."), out=swapped.view(bool))
+        swapped *= bit
+        swapped ^= characters
+        separator = self.separator and self.separator.translate(str.maketrans(",.", ".,"))
+        return replace(self, pieces=with_bytes(self.pieces, swapped), separator=separator)
 
     def encode(self, position: int, rows: Rows) -> tuple[np.ndarray, pa.LargeStringArray]:
         """Return each cell's place in a list of texts, and that list, which may have repeats."""
@@ -151,6 +173,12 @@ def cut(text: bytes | NDArray[np.uint8], offsets: Indices) -> pa.LargeStringArra
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
 
 
+def in_quotes(characters: NDArray[np.uint8], begins: Indices, ends: Indices) -> Mask:
+    """Return which of these stretches of text start with one quote and end with another."""
+    lasts = ends - 1
+    return (characters.take(begins) == QUOTE) & (characters.take(lasts) == QUOTE) & (lasts > begins)
+
+
 def string_offsets(strings: pa.LargeStringArray) -> NDArray[np.int64]:
     """Return where in the array's bytes each string starts, and where the last one ends."""
     return np.frombuffer(strings.buffers()[1], np.int64, len(strings) + 1, 8 * strings.offset)
@@ -164,4 +192,4 @@ def string_bytes(strings: pa.LargeStringArray) -> NDArray[np.uint8]:
 def with_bytes(strings: pa.LargeStringArray, characters: NDArray[np.uint8]) -> pa.LargeStringArray:
     """Return strings of the same lengths, made of other bytes."""
     offsets = string_offsets(strings)
-    return cut(characters, offsets - offsets[0])
+    return cut(characters, offsets - offsets[0] if offsets[0] else offsets)

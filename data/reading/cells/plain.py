@@ -1,6 +1,7 @@
 """This is the quick way for cells that Arrow can convert as they stand: plain numbers and ISO dates.
 
 Arrow converts a block of cells whole or not at all, so a bad cell sends only its own block the slower way, by shape.
+Words such as NA go that way alone.
 """
 
 from collections.abc import Mapping
@@ -16,11 +17,12 @@ from leastwise.data.reading.cells.grid import Grid
 _BLOCK = 16_384
 _EDGE = 128  # rows at either end, where titles and notes would spoil a block
 _MOST_THREADS = 4
+FEWEST_ROWS = 4 * _EDGE
 
 
 def convert_plain(grid: Grid, types: Mapping[int, np.dtype]) -> dict[int, np.ndarray]:
     """Return for the column at each position the values of the blocks that Arrow reads, and NaN elsewhere."""
-    if not types or len(grid) < 4 * _EDGE:
+    if not types or len(grid) < FEWEST_ROWS:
         return {}
     columns = {position: np.empty(len(grid), dtype) for position, dtype in types.items()}
     for values in columns.values():
@@ -35,19 +37,20 @@ def convert_plain(grid: Grid, types: Mapping[int, np.dtype]) -> dict[int, np.nda
 
 def _fill(grid: Grid, columns: Mapping[int, np.ndarray], blocks: list[slice]) -> None:
     """Convert all columns of a block in turn, while its text is in the processor's cache."""
-    went_well = set()
+    went_well: dict[int, bool] = {}  # For each column whose last block was read from a view, whether that was tidy.
     for rows in blocks:
         # Arrow is slow to fail on many cells, so a few go first, unless the last block went well.
         few = slice(rows.start, min(rows.start + 16, rows.stop))
         for position, values in columns.items():
             cast = partial(_cast, target=pa.from_numpy_dtype(values.dtype))
-            promising = position in went_well or cast(grid.view(position, few)) is not None
-            if promising and (converted := cast(grid.view(position, rows))) is not None:
-                values[rows] = converted[::2]
-                went_well.add(position)
-                continue
-            went_well.discard(position)
-            values[rows] = None if cast(grid.column(position, few)) is None else cast(grid.column(position, rows))
+            last = went_well.pop(position, None)
+            for tidy in (True,) if last else (False, True):
+                promising = tidy is last or cast(grid.view(position, few, tidy)) is not None
+                if promising and (converted := cast(grid.view(position, rows, tidy))) is not None:
+                    values[rows], went_well[position] = converted[::2], tidy
+                    break
+            else:
+                values[rows] = None if cast(grid.column(position, few)) is None else cast(grid.column(position, rows))
 
 
 def _cast(strings: pa.LargeStringArray | None, target: pa.DataType) -> np.ndarray | None:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leastwise.data.limits import check_size, check_unpacked
-from leastwise.data.reading.cells.grid import Grid, cut
+from leastwise.data.reading.cells.grid import QUOTE, Grid, cut, in_quotes, string_bytes, string_offsets
 from leastwise.data.reading.cells.sheets import plain_digits
 from leastwise.data.table import spell_option
 from leastwise.errors import InputError
@@ -24,7 +24,7 @@ from leastwise.settings import Settings
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 # Lines above and below the table do not count towards the limit on rows.
 _SPARE_LINES = 10_000
-_NEWLINE, _QUOTE = b'\n"'
+_NEWLINE = ord("\n")
 _BLOCK = 1 << 16  # so that a place in a block takes two bytes
 
 
@@ -77,8 +77,8 @@ def split(text: bytes, separator: str, settings: Settings | None = None) -> Grid
         needless = ~ends_line[:-1] & ends_line[1:] & _is_blank(characters[offsets[2:] - 2])
         offsets, ends_line = offsets[np.r_[True, ~needless, True]], ends_line[np.r_[~needless, True]]
     lines = None
-    if quoted := _QUOTE in text:
-        inside = _inside_quotes(cut(text, offsets), separator)
+    quoted = QUOTE in text
+    if quoted and (inside := _inside_quotes(cut(text, offsets), separator)).any():
         lines = 1 + np.r_[0, np.flatnonzero(~inside[ends_line])[:-1] + 1]
         offsets, ends_line = offsets[np.r_[True, ~inside]], ends_line[~inside]
     starts = np.flatnonzero(np.r_[True, ends_line])
@@ -123,7 +123,9 @@ def _inside_quotes(pieces: pa.LargeStringArray, separator: str) -> np.ndarray:
     Such a cell runs from a piece that starts with a quote to one that ends with a quote. Both hold an odd
     number of quotes, and no piece between them does. Any other quote is just a character.
     """
-    odd = np.flatnonzero(pc.count_substring(pieces, '"').to_numpy() & 1)
+    odd = np.concatenate([at + _with_odd_quotes(pieces[at : at + _BLOCK]) for at in range(0, len(pieces), _BLOCK)])
+    if not len(odd):
+        return np.zeros(len(pieces), bool)
     bare = pc.ascii_trim(pieces.take(odd), " \t\n" + separator)
     opens, closes = (np.asarray(test(bare, '"')) for test in (pc.starts_with, pc.ends_with))
     pairs = opens[:-1] & closes[1:]
@@ -133,3 +135,12 @@ def _inside_quotes(pieces: pa.LargeStringArray, separator: str) -> np.ndarray:
     depth = np.zeros(len(pieces), np.int8)
     depth[odd[:-1][pairs]], depth[odd[1:][pairs]] = 1, -1
     return np.cumsum(depth, dtype=np.int8) > 0
+
+
+def _with_odd_quotes(pieces: pa.LargeStringArray) -> np.ndarray:
+    """Return the places of the pieces with an odd number of quotes. Mostly all quotes stand around whole pieces."""
+    characters, offsets = np.frombuffer(pieces.buffers()[2], np.uint8), string_offsets(pieces)
+    quotes = np.count_nonzero(string_bytes(pieces) == QUOTE)
+    if not quotes or quotes == 2 * np.count_nonzero(in_quotes(characters, offsets[:-1], offsets[1:] - 1)):
+        return np.zeros(0, np.intp)
+    return np.flatnonzero(pc.count_substring(pieces, '"').to_numpy() & 1)

@@ -13,7 +13,7 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-from leastwise.data.reading.cells.column import Cells, is_digit
+from leastwise.data.reading.cells.column import Cells, is_digit, only_decimal_commas
 from leastwise.data.reading.cells.grid import string_bytes, with_bytes
 from leastwise.data.reading.cells.shapes import NUMBER, Numeral
 from leastwise.data.reading.cells.units import ratio, rescale
@@ -34,8 +34,11 @@ class Numbers:
 def read_numbers(columns: Mapping[str, Cells], reading: Reading) -> Numbers:
     columns = {name: cells.fully_shaped() if cells.unit else cells for name, cells in columns.items()}
     ways = {name: _options(cells, reading) for name, cells in columns.items()}
-    if _doubts_dots(columns, ways, reading):
-        # Arrow has taken every dot in the cells that it converted for a decimal point.
+    # In the cells that it converted, Arrow has taken every dot, or else every comma, for a decimal mark.
+    taken = {cells.known_decimal for cells in columns.values() if cells.known is not None}
+    if ("." in taken and _doubts_dots(columns, ways, reading)) or (
+        "," in taken and _doubts_commas(columns, ways, reading)
+    ):
         columns = {name: cells.fully_shaped() for name, cells in columns.items()}
         ways = {name: _options(cells, reading) for name, cells in columns.items()}
     proofs = {name: _proofs(cells, ways[name]) for name, cells in columns.items()}
@@ -77,6 +80,12 @@ def _agree(mark: str | None, wanted: str | None) -> bool:
     return mark is None or wanted is None or mark == wanted
 
 
+def _doubts_commas(columns: Mapping[str, Cells], ways: Mapping[str, _Options], reading: Reading) -> bool:
+    """Return whether a comma anywhere in the table may be a thousands mark."""
+    shapes = ((columns[name].shapes[index], ways[name][index]) for name in ways for index in ways[name])
+    return reading.thousands == "," or not only_decimal_commas(shapes)
+
+
 def _doubts_dots(columns: Mapping[str, Cells], ways: Mapping[str, _Options], reading: Reading) -> bool:
     """Return whether a dot anywhere in the table may be a thousands mark."""
     if reading.decimal_mark == ",":
@@ -87,10 +96,11 @@ def _doubts_dots(columns: Mapping[str, Cells], ways: Mapping[str, _Options], rea
 
 
 def _may_be_grouped(cells: Cells, ways: _Options) -> bool:
-    """Return whether a column with cells like 1.250 may have whole hundreds among the cells that Arrow converted."""
-    if cells.known is None or cells.known.dtype != float or not any(len(options) > 1 for options in ways.values()):
+    """Return whether a column may have whole hundreds beside cells like 1.250, counting those that Arrow converted."""
+    if cells.known is None or cells.known.dtype != float:
         return False
-    return bool((np.abs(cells.known) >= 100).any())
+    dotted = any(len(options) > 1 for options in ways.values()) or (np.floor(cells.known) < cells.known).any()
+    return bool(dotted and (np.abs(cells.known) >= 100).any())
 
 
 def _only(marks: set[str]) -> str | None:
