@@ -12,6 +12,7 @@ NAMES = (
     "peaks",
     "choosing",
     "reading",
+    "exports",
     "columns",
     "moves",
     "moves_by_loss",

@@ -1,4 +1,4 @@
-"""Where the series of a study are fitted, and who is told of the progress. Neither changes an answer."""
+"""Where the series of a study are fitted, and who is told of the progress of long work. Neither changes an answer."""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -17,6 +17,8 @@ class Workers(TypedDict, total=False):
 
 
 _workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
+WRITING: ContextVar[Progress | None] = ContextVar("writing", default=None)
+"""Who is told how many rows of a workbook have been written."""
 
 
 @contextmanager

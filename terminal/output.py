@@ -17,7 +17,9 @@ from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES
 from leastwise.study.model import Study
 from leastwise.study.saved import check_study_name
+from leastwise.study.workers import WRITING
 from leastwise.terminal.batches import fit_once, watched_work
+from leastwise.terminal.progress import progress_line
 from leastwise.terminal.tolerance import wants_code
 from leastwise.terminal.windows import check_windows
 
@@ -69,15 +71,21 @@ def _save(report: Report, kind: str, path: Path, flags: Namespace) -> None:
         check_study_name(path)
     if kind != "study":
         _keep_the_sources(path, flags)
-    try:
-        name, content = export(report, kind)
-    except OSError as error:
-        raise InputError(f"Cannot write the temporary files for {path}: {error.strerror}.") from None
+    name, content = _watched_export(report, kind) if kind == "workbook" else export(report, kind)
     if name.endswith(".zip") and path.suffix != ".zip":
         if kind == "code":
             raise InputError("MATLAB needs a file for each curve; give --code matlab, and end the name with .zip.")
         raise InputError("This script needs files beside it, in a zip; end the name with .zip.")
     save_file(path, content)
+
+
+def _watched_export(report: Report, kind: str) -> tuple[str, bytes]:
+    with progress_line("Writing {:,} rows") as progress:
+        token = WRITING.set(progress)
+        try:
+            return export(report, kind)
+        finally:
+            WRITING.reset(token)
 
 
 def _save_figures(report: Report, flags: Namespace) -> None:

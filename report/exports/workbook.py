@@ -1,15 +1,9 @@
 """The report as an xlsx workbook."""
 
-import io
 import math
-import tempfile
-from collections.abc import Mapping
 
 import pandas as pd
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
-from leastwise.errors import InputError
 from leastwise.report.exports.components import components_table, curves_table
 from leastwise.report.exports.facts import study_facts
 from leastwise.report.exports.series_table import series_table
@@ -27,19 +21,18 @@ from leastwise.report.exports.tables import (
     value_table,
 )
 from leastwise.report.exports.windows import windows_table
+from leastwise.report.exports.xlsx import check_rows, to_xlsx
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import LIST_TITLES
 from leastwise.report.sections.slopes import has_slopes
+from leastwise.study.workers import WRITING
 
-_MOST_ROWS = 1_048_575
 _METHODS = "Methods"
 
 
 def workbook(report: Report) -> tuple[str, bytes]:
     values = report.run.points.values
-    too_long = f"A workbook holds {_MOST_ROWS:,} rows, and there are more. Export the data as CSV."
-    if len((values or report.run.points).y) > _MOST_ROWS:
-        raise InputError(too_long)
+    check_rows(len((values or report.run.points).y))
     on_lists = [note for kind in LIST_TITLES for note in list_notes(report, kind)]
     on_lists += [f"Windows: {note}" for note in report.windows.notes] if report.windows else []
     sheets = {
@@ -62,29 +55,4 @@ def workbook(report: Report) -> tuple[str, bytes]:
     answers |= {title: list_table(report, kind, report.fitted) for kind, title in LIST_TITLES.items()}
     sheets |= {name: sheet for name, sheet in answers.items() if len(sheet)}
     sheets[_METHODS] = pd.DataFrame({"methods": [report.methods]})
-    if any(len(sheet) > _MOST_ROWS for sheet in sheets.values()):
-        raise InputError(too_long)
-    return "-results.xlsx", _to_workbook(sheets)
-
-
-def _to_workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    content = io.BytesIO()
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    # The rows wait in temporary files. As a context manager, a workbook would finish writing them even after Ctrl+C.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        book = xlsxwriter.Workbook(content, {**options, "tmpdir": folder})
-        bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True, "valign": "top"})
-        for name, sheet in sheets.items():
-            page = book.add_worksheet(name)
-            # Left to itself, the library makes formulas and links of text that looks like them.
-            page.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
-            page.set_column(0, sheet.shape[1] - 1, *((120, wrapped) if name == _METHODS else (19,)))
-            page.freeze_panes(1, 0)
-            page.write_row(0, 0, list(sheet.columns), bold)
-            for number, row in enumerate(sheet.astype(object).where(sheet.notna(), None).to_numpy().tolist(), 1):
-                page.write_row(number, 0, row)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None  # The OSError that it wraps, such as that of a full disk.
-    return content.getvalue()
+    return "-results.xlsx", to_xlsx(sheets, {_METHODS}, WRITING.get())

@@ -51,11 +51,10 @@ def test_a_failed_save_leaves_the_old_file_and_no_other(failure, tmp_path, monke
 
 
 @posix
-@pytest.mark.parametrize(("kind", "files"), [("data", ""), ("workbook", "the temporary files for ")])
-def test_a_save_that_the_system_cuts_short_leaves_the_old_file(failure, tmp_path, monkeypatch, kind, files):
+@pytest.mark.parametrize("kind", ["data", "workbook"])
+def test_a_save_that_the_system_cuts_short_leaves_the_old_file(failure, tmp_path, kind):
     import resource
 
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     kept = tmp_path / "keep.csv"
     kept.write_text("precious")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -64,7 +63,7 @@ def test_a_save_that_the_system_cuts_short_leaves_the_old_file(failure, tmp_path
         said = failure(*FIT, f"--save-{kind}", kept)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert said == (2, f"leastwise: Cannot write {files}{kept}: File too large.")
+    assert said == (2, f"leastwise: Cannot write {kept}: File too large.")
     assert {path: path.read_text() for path in tmp_path.iterdir()} == {kept: "precious"}
 
 

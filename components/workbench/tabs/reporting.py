@@ -15,11 +15,21 @@ from leastwise.report.exports.registry import EXPORTS
 from leastwise.report.exports.shown_tables import paper_answers
 
 _OPENER = "show-tables"
+_CELLS_PER_SECOND = 1_200_000  # of a workbook, as `python -m benchmarks exports` finds
 
 
 def _to_copy(workbench: Workbench) -> str:
     workbench.require(Effort.FULL)  # The intervals of every curve, and the tests, can take seconds.
     return render("to-copy", report=workbench.report, answers=paper_answers(workbench.report))
+
+
+def _workbook_wait(workbench: Workbench) -> str:
+    """Say how long a large workbook takes. The styles show this only while its button is busy."""
+    run = workbench.run
+    rows, curves = len(run.points.y), len({(each.position, each.norm) for each in run.subfits})
+    cells = rows * (2 + len(run.study.x) + 3 * curves) + (5 * len(run.points.values.y) if run.points.values else 0)
+    seconds = round(cells / _CELLS_PER_SECOND)
+    return render("workbook-wait", rows=len((run.points.values or run.points).y), seconds=seconds) if seconds else ""
 
 
 _DOWNLOADS = [
@@ -40,6 +50,7 @@ REPORT = html.Section(
             edits={_OPENER: replace(remembering("shows_tables"), value_type=bool)},
         ),
         html.Div(_DOWNLOADS, className="export-files"),
+        Panel("workbook-wait", _workbook_wait, "hint"),
         when(
             "tables-to-copy",
             lambda workbench: workbench.session.shows_tables,
