@@ -10,6 +10,8 @@ RUN /opt/leastwise/bin/pip install --no-cache-dir --no-deps --compile .
 
 FROM python:3.11-slim
 COPY --from=build /opt/leastwise /opt/leastwise
+# Journals ask for Arial or Helvetica, and Liberation Sans has their shapes and widths.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-liberation && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --no-create-home leastwise && install -d -o leastwise -m 700 /data
 USER 10001
 # The image listens on every address, so it must be told its names, or a web page could reach it by DNS rebinding.

@@ -26,12 +26,16 @@ from leastwise.report.sections.settings import point_noun, settings_in_brief
 
 
 @pass_context
-def _copy_table(context: Context, shown: Markup, name: str) -> Markup:
-    """Put buttons under a table that copy it. While a control moves they are empty, since nothing can be copied."""
+def _copy_table(context: Context, copied: Markup, name: str, shown: Markup | None = None) -> Markup:
+    """Put buttons that copy a table under it, or under a form of it with controls that is `shown` in its place.
+
+    While a control moves they are empty, since nothing can be copied.
+    """
+    shown = shown or copied
     forms = {"cells": for_spreadsheet, "word": for_word, "latex": for_latex}
     if (report := context.get("report")) and report.motion:
         return Markup(render("copy-table", shown=shown, name=name, **dict.fromkeys(forms, "")))
-    (table,) = read_tables(shown)
+    (table,) = read_tables(copied)
     table.name = name
     return Markup(render("copy-table", shown=shown, name=name, **{form: write(table) for form, write in forms.items()}))
 

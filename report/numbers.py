@@ -11,6 +11,7 @@ from leastwise.fitting.equation import ALL_DIGITS
 from leastwise.study.axis import Axis, milliseconds
 
 UNDEFINED = "–"
+_MOST_ERROR_DIGITS = 4
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _AS_PYTHON_WRITES = re.compile(r"(?<![\w.])-?\d(\.\d+)?e[+-]\d{2,3}(?!\w)|(?<= )-(?=\d)")
 
@@ -67,7 +68,10 @@ def show_with_error(value: float | np.datetime64 | None, error: float | None, di
     texts, power = _rounded(error, value, error)
     if value and digits and Decimal(value).adjusted() - digits + 2 < _exponent(error):
         longer = Decimal(f"{value:.{min(digits, ALL_DIGITS) - 1}e}")
-        texts[0] = _typeset(f"{longer.scaleb(-_power(value, error)):f}")
+        shift, last = -_power(value, error), longer.adjusted() - min(digits, ALL_DIGITS) + 1
+        texts[0] = _typeset(f"{longer.scaleb(shift):f}")
+        if _exponent(error) - last < _MOST_ERROR_DIGITS:  # Both end at the same place.
+            texts[1] = f"{Decimal(error).quantize(longer).scaleb(shift):f}"
     return f"({' ± '.join(texts)}){power}" if power else " ± ".join(texts)
 
 
@@ -80,7 +84,7 @@ def show_equation(equation: str) -> str:
     """Typeset an equation of the formula language so lightly that the formula box can read it back."""
     formula, where, origin = equation.partition(", where ")
     squared = re.sub(r"\^(\d+)(?![\d.])", lambda match: match[1].translate(_SUPERSCRIPTS), formula)
-    return re.sub(r"(?<!\de)-", "−", squared.replace("*", "·")) + where + origin
+    return re.sub(r"(?<!\de)-", "−", re.sub(r"\bpi\b", "π", squared).replace("*", "·")) + where + origin
 
 
 def _date(value: np.datetime64, error: float | None) -> str:

@@ -1,6 +1,6 @@
 """The part of a study's view that says how its figure is printed."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator
 
@@ -38,6 +38,8 @@ class FigureSettings(FrozenRecord):
     )
     x_limits: Range = Field(OPEN, description="the ends of the x axis; either may be empty")
     y_limits: Range = Field(OPEN, description="the ends of the y axis; either may be empty")
+    x_title: Name = Field("", description="the title of the x axis of a sweep or a trend")
+    y_title: Name = Field("", description="the title of the y axis of a sweep or a trend")
     residuals: bool = Field(False, description="the residuals beneath the plot")
     components: bool = Field(True, description="each peak and the baseline, or the breaks between pieces")
     unknowns: bool = Field(True, description="the unknowns, where they are read off the curve")
@@ -47,6 +49,12 @@ class FigureSettings(FrozenRecord):
     equation: bool = Field(False, description="each curve's equation and R² in the legend")
     grid: bool = Field(False, description="grid lines")
     black_and_white: bool = Field(False, description="no colours")
+
+    def replace(self, **changes: Any) -> Self:
+        """Return changed settings. Another plot has other axes, so it does not inherit their limits or titles."""
+        if changes.get("plot", self.plot) != self.plot:
+            changes = {"x_limits": OPEN, "y_limits": OPEN, "x_title": "", "y_title": ""} | changes
+        return super().replace(**changes)
 
     @field_validator("width", mode="before")
     @classmethod

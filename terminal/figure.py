@@ -18,6 +18,8 @@ _SPECIAL: dict[str, dict[str, Any]] = {
     "x_limits": {"metavar": "LOW..HIGH"},
     "y_limits": {"metavar": "LOW..HIGH"},
     "trend": {"metavar": "NAME"},
+    "x_title": {"metavar": "TEXT"},
+    "y_title": {"metavar": "TEXT"},
 }
 
 
@@ -44,7 +46,8 @@ def choose_figure(study: Study, flags: Namespace, axis: Axis) -> Study:
         format_of(path)  # A wrong name is refused before the fit is waited for.
     given = only_given({name: getattr(flags, f"figure_{name}") for name in FigureSettings.model_fields})
     given |= {name: parse_number(given[name]) for name in _NUMBERS if name in given and given[name] not in WIDTHS}
-    for name, along in [("x_limits", axis if len(study.x) == 1 else Axis("")), ("y_limits", Axis(""))]:
+    is_along_x = len(study.x) == 1 and given.get("plot", study.view.figure.plot) != "trend"
+    for name, along in [("x_limits", axis if is_along_x else Axis("")), ("y_limits", Axis(""))]:
         if name in given:
             given[name] = read_range(f"--figure-{name.replace('_', '-')}", given[name], along)
     if "legend_text" in given:

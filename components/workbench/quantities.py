@@ -76,11 +76,17 @@ def _quantities(workbench: Workbench) -> str:
     )
 
 
+def _go_to_tables(workbench: Workbench, _: object) -> None:
+    """Open the tables that can be copied. The figure's settings are closed, since they would stand above them."""
+    workbench.remember(tab="export", shows_tables=True, shows_figure=False)
+
+
 QUANTITIES = Panel(
     "quantities",
     _quantities,
     edits={
         "define": Action(lambda workbench, _: workbench.remember(defining=True)),
+        "go-to-tables": Action(_go_to_tables),
         "quantity": Action(_type_line, Line),
         "add-quantity": Edit(_add_lines, Name),
         "remove-quantity": Edit(_remove_line, int),

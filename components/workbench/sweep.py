@@ -13,6 +13,7 @@ from leastwise.components.parts import Panel, Plot, when
 from leastwise.components.workbench.context import SMALL, Workbench, table_of, x_axis_of
 from leastwise.errors import InputError
 from leastwise.fitting.windows.answers import FORECAST
+from leastwise.report.exports.windows import short_table
 from leastwise.report.figures.parts import Figure
 from leastwise.report.figures.windows import windows_figure
 from leastwise.report.sections.windows import TITLE, WindowSweep
@@ -22,7 +23,7 @@ from leastwise.study.preparing.points import select_points
 from leastwise.study.view import Sweep
 from leastwise.study.windows import is_quick, swept_subfits, usual_width
 
-_VARIED = {"start": "The start", "end": "The end", "moving": "A moving window"}
+_VARIED = {"start": "The start", "end": "The end", "moving": "A moving range"}
 _REFITTING = {"tab", "windows", "windows-vary", "windows-width", "windows-at"}
 """The edits after which the old picture is of no use."""
 
@@ -63,7 +64,9 @@ def _draw(workbench: Workbench) -> Figure:
 def _notes(workbench: Workbench) -> str:
     if _is_renewed(workbench) and not workbench.allows(Effort.FULL):
         return render("working", message="Fitting the ranges…")
-    return render("windows-notes", sweep=_sweep(workbench), touch=workbench.request.touch)
+    sweep = _sweep(workbench)
+    table = short_table(sweep) if sweep.with_intervals and not sweep.problem else None
+    return render("windows-notes", sweep=sweep, windows={"title": TITLE, "table": table}, touch=workbench.request.touch)
 
 
 def _fitted(show: Callable[[WindowSweep], Any]) -> Callable[[Workbench], Any]:

@@ -180,7 +180,8 @@ def _changes(curve: Curve, clean: Tangent) -> str:
     errors = np.ones(len(after)) if whitening is None else lengths(clean.curve.params_jacobian() @ whitening)
     shifts = np.nan_to_num(np.abs(np.subtract(list(after.values()), list(before.values()))) / errors)
     names = [list(after)[j] for j in sorted(np.argsort(-shifts)[:MOST_NAMED]) if shifts[j]]
-    changes = [f"{name} from {number(before[name], 3)} to {number(after[name], 3)}" for name in names]
+    shown = {name: (number(before[name], 3), number(after[name], 3)) for name in names}
+    changes = [f"{name} from {old} to {new}" for name, (old, new) in shown.items() if old != new]
     return join(changes or ["the curve"])
 
 

@@ -107,6 +107,11 @@ def predictions(fit: Result | Uncertainty, x: Any, names: Any = None) -> pd.Data
     )
 
 
+def beyond_standards(table: pd.DataFrame) -> int:
+    """Return how many of the samples in a table of `unknowns` have an x that is extrapolated."""
+    return sum(BELOW in remark or ABOVE in remark for remark in table["remark"])
+
+
 def _names(names: Any, size: int) -> Any:
     if names is not None and np.shape(names) != (size,):
         raise InputError(f"names must have one name for each of the {size:,} rows.")

@@ -22,9 +22,11 @@ class Cell:
 
     @property
     def lines(self) -> list[str]:
-        """What it shows. Small print stands under a number, and after any other text."""
+        """What it shows. An interval stands under its value, and other small print after its text."""
         pieces = (printable(" ".join(piece.replace("\N{SOFT HYPHEN}", "").split())) for piece in self.pieces)
         lines = list(filter(None, pieces))
+        if VALUE in self.exact and not {LOW, HIGH} & self.exact.keys() and lines[1:]:
+            return [f"{lines[0]} ({', '.join(lines[1:])})"]
         return lines if self.is_number else [", ".join(lines)] * bool(lines)
 
     @property

@@ -11,8 +11,10 @@ from leastwise.errors import join
 from leastwise.report.figures import tolerance
 from leastwise.report.figures.parts import Figure
 from leastwise.report.figures.surface import shows_surface
+from leastwise.report.numbers import show
 from leastwise.report.printing.figure import on_paper, print_figure
 from leastwise.report.printing.files import figure_file
+from leastwise.report.printing.keys import drawn_spread
 from leastwise.report.report import Report
 from leastwise.report.sections.slopes import has_slopes
 from leastwise.report.theme import Theme
@@ -37,8 +39,11 @@ class Picture(NamedTuple):
 
 
 def subject_of(report: Report) -> str:
-    study = report.study
-    return f"Histogram of {study.x[0]}" if study.bins else f"{study.y_name} against {join(study.x)}"
+    study, points = report.study, report.run.points
+    if study.bins:
+        return f"Histogram of {study.x[0]}"
+    x = join(study.x) if study.x[1:] else study.view.x_label or points.x_axis.label
+    return f"{study.view.y_label or points.y_axis.label} against {x}"
 
 
 def fit_picture(report: Report) -> Picture:
@@ -78,10 +83,25 @@ def _fit_caption(report: Report, residuals: bool) -> Iterator[str]:
         yield "The lines are the fitted curves." if several else "The line is the fitted curve."
         if any(not band.band_reason for band in report.bands.values()):
             yield f"Shading shows the pointwise {view.level * 100:g}% intervals that the legend names."
+    yield from _marks(report)
     if residuals:
         yield "Below are the residuals: measured less fitted."
     elif has_slopes(run):
         yield f"Below is the slope of {'each' if several else 'the'} curve."
+
+
+def _marks(report: Report) -> Iterator[str]:
+    """Say what the error bars and the special markers stand for."""
+    study, drawn = report.study, report.run.drawn
+    if spread := drawn_spread(report.run):
+        yield f"Points are means, and error bars are ± one {spread}."
+    elif drawn.sigma is not None and study.sigma:
+        given = study.sigma if isinstance(study.sigma, str) else show(study.sigma)
+        yield f"Error bars on y are ± {given}."
+    if drawn.out_by_hand.any():
+        yield "Crosses mark points that were left out of the fit."
+    if study.view.figure.unknowns and len(study.x) == 1 and len(report.readings("unknowns").frame):
+        yield "Stars mark the unknowns as they were measured."
 
 
 def _picture(

@@ -45,6 +45,6 @@ def short_table(sweep: WindowSweep) -> pd.DataFrame:
             numbers = [values[at], low[at], high[at], *(each.numbers(name)[0, at] for name in times)]
             rows.append([each.subfit.label, window, answers.rows[at], *numbers])
     titles = [str(sweep.headings[name]) for name in (sweep.plotted, *times)]
-    headings = ["Fit", "Window", "Rows", titles[0], f"{level} low", f"{level} high", *titles[1:]]
+    headings = ["Fit", "Range of x", "Rows", titles[0], f"{level} low", f"{level} high", *titles[1:]]
     headings[3] += "′" * (headings.count(headings[3]) > 1)
     return pd.DataFrame(rows, columns=headings).iloc[:, int(len(sweep.curves) == 1) :]

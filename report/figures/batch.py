@@ -8,7 +8,7 @@ import numpy as np
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Positions
 from leastwise.report.figures.parts import Figure, figure, markers, plain
-from leastwise.report.figures.scale import Scale
+from leastwise.report.figures.scale import Limiter, Scale, unlimited
 from leastwise.report.figures.thinning import thin
 from leastwise.report.numbers import show
 from leastwise.report.sections.batch import BatchReport
@@ -88,7 +88,7 @@ def _ends(scale: Scale, margin: float) -> tuple[str, str]:
     return (high, low) if scale.falls else (low, high)
 
 
-def trend_figure(found: BatchReport, name: str, theme: Theme) -> Figure:
+def trend_figure(found: BatchReport, name: str, theme: Theme, limit: Limiter = unlimited) -> Figure:
     """Return a parameter or quantity against the series. Doubtful values are hollow, and do not stretch the axis."""
     values, errors, places = found.column(name), found.column(f"{name}_stderr"), found.places
     x = places.positions[: len(found)] if places else np.arange(1.0, len(found) + 1)
@@ -98,6 +98,7 @@ def trend_figure(found: BatchReport, name: str, theme: Theme) -> Figure:
     reach = np.nan_to_num(errors[setting]) * (drawable.sum() <= _MOST_BARS)
     up = Scale.around(Axis(found.title(name)), False, [values[setting] - reach, values[setting] + reach])
     across = Scale.around(places.axis if places else Axis(found.heading), False, x)
+    across, up = limit(across, "x"), limit(up, "y")
     traces = []
     for chosen, colour, symbol in [(sound, PALETTE[0], "circle"), (drawable & ~sound, PALETTE[1], "circle-open")]:
         at = np.flatnonzero(chosen & up.holds(values))

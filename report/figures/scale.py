@@ -1,7 +1,8 @@
 """One axis of a plot: which stretch it shows, and whether that is in numbers, logarithms or dates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,3 +109,11 @@ class Scale:
     @property
     def _ends(self) -> tuple[float, float]:
         return (self.high, self.low) if self.falls else (self.low, self.high)
+
+
+Limiter: TypeAlias = Callable[[Scale, str], Scale]
+"""Takes a plot's own scale and the axis's name, "x" or "y", and returns the scale that is to be drawn."""
+
+
+def unlimited(scale: Scale, name: str) -> Scale:
+    return scale

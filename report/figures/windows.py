@@ -11,7 +11,7 @@ from leastwise.fitting.sample import Array
 from leastwise.fitting.windows.answers import FORECAST, RATE
 from leastwise.fitting.windows.choice import Varied, spread_out
 from leastwise.report.figures.parts import Figure, Trace, axis, curve, figure, markers, message_figure, plain, rule
-from leastwise.report.figures.scale import Scale
+from leastwise.report.figures.scale import Limiter, Scale, unlimited
 from leastwise.report.numbers import show
 from leastwise.report.sections.windows import TIMES, SweptCurve, WindowSweep
 from leastwise.report.theme import DOTTED, Pen, Theme
@@ -72,7 +72,7 @@ def _roundest(stops: Array, position: int) -> float:
     return float(min(near, key=lambda stop: len(f"{stop:.12e}".partition("e")[0].rstrip("0"))))
 
 
-def windows_figure(sweep: WindowSweep, theme: Theme) -> Figure:
+def windows_figure(sweep: WindowSweep, theme: Theme, limit: Limiter = unlimited) -> Figure:
     """Return the plot. Each point of a line carries its window's two ends, for a click."""
     if sweep.problem:
         return message_figure(sweep.problem, theme)
@@ -80,8 +80,10 @@ def windows_figure(sweep: WindowSweep, theme: Theme) -> Figure:
     places = {each.subfit: _place(vary, *each.swept.windows) for each in sweep.curves}
     answered = [places[each.subfit][np.isfinite(each.numbers(name)[0])] for each in sweep.curves]
     across = Across.of(points.x_axis, view.log_x, np.concatenate([*answered, _present_window(sweep)]))
+    if (limited := limit(across.scale, "x")) is not across.scale:
+        across = Across(limited)
     present = {each.subfit: each.present(name) for each in sweep.curves if vary != "moving"}
-    up = _scale(sweep, list(present.values()))
+    up = limit(_scale(sweep, list(present.values())), "y")
     traces = [_band(each, name, places[each.subfit], across, up, theme) for each in sweep.curves]
     for each in sweep.curves:
         y, texts = up.clip(each.numbers(name)[0]), list(_hover_texts(sweep, each))

@@ -8,8 +8,8 @@ import numpy as np
 
 from leastwise.errors import InputError
 from leastwise.report.figures.batch import trend_figure
-from leastwise.report.figures.parts import Figure
-from leastwise.report.figures.scale import Scale
+from leastwise.report.figures.parts import Figure, plain
+from leastwise.report.figures.scale import Limiter, Scale
 from leastwise.report.figures.scene import study_scene
 from leastwise.report.figures.study import plot_notes, study_figure
 from leastwise.report.figures.surface import shows_surface
@@ -51,7 +51,7 @@ def _fit_plot(report: Report, notes: list[str]) -> Figure:
     unwanted, styles = ("other", *(() if settings.components else _COMPONENTS)), Styles(run)
     traces = [each for trace in plot["data"] if role_of(trace)[0] not in unwanted for each in styles.restyled(trace)]
     if settings.unknowns and is_flat:
-        traces += unknown_traces(report, study_scene(run, run.drawn))
+        traces += unknown_traces(report, study_scene(run, run.drawn), notes)
     notes += [note.replace("; zoom in for more", "") for note in plot_notes(run)] + report.band_notes
     if run.hides_series and run.points.series is not None:
         notes.append(f"The figure has {len(run.shown)} of {len(run.points.series):,} series.")
@@ -130,7 +130,7 @@ def _with_keys(plot: Figure, report: Report) -> Figure:
 def _sweep_plot(report: Report, notes: list[str]) -> Figure:
     if not (sweep := report.windows) or sweep.problem:
         raise InputError(sweep.problem if sweep else "The figure is to show a sweep, and the study has none.")
-    plot = windows_figure(sweep, Theme())
+    plot = _retitled(windows_figure(sweep, Theme(), _limiter(report, notes)), report)
     lines = [trace for trace in plot["data"] if trace["showlegend"]]
     for rank, trace in enumerate(lines):
         trace["line"]["dash"] = Pen("", nth_dashes(rank)).plotly_dash
@@ -146,4 +146,28 @@ def _trend_plot(report: Report, notes: list[str]) -> Figure:
         raise InputError(f"There is no trend of “{asked[:40]}”; the series have {', '.join(found.names) or 'none'}.")
     if doubtful := int(found.has_problem.sum()):
         notes.append(f"{doubtful:,} of the series had a problem; such points are hollow, or missing.")
-    return _with_marker_size(trend_figure(found, asked or found.most_varied, Theme()), report.run)
+    plot = trend_figure(found, asked or found.most_varied, Theme(), _limiter(report, notes))
+    return _with_marker_size(_retitled(plot, report), report.run)
+
+
+def _limiter(report: Report, notes: list[str]) -> Limiter:
+    """Return what gives the axes of a sweep or a trend the figure's limits."""
+    settings = report.study.view.figure
+
+    def limit(scale: Scale, name: str) -> Scale:
+        limits = settings.x_limits if name == "x" else settings.y_limits
+        if limits != OPEN and scale.axis.dates and settings.plot == "trend":
+            notes.append("The series are dates, which take no limits.")
+            return scale
+        zoom = _zoom(scale, limits, name, notes)
+        return Scale.around(scale.axis, scale.log, (), zoom) if zoom else scale
+
+    return limit
+
+
+def _retitled(plot: Figure, report: Report) -> Figure:
+    settings = report.study.view.figure
+    for name, title in [("xaxis", settings.x_title), ("yaxis", settings.y_title)]:
+        if title:
+            plot["layout"][name]["title"]["text"] = plain(title)
+    return plot

@@ -10,7 +10,7 @@ from leastwise.report.printing.paper import BLACK, GREY
 from leastwise.report.printing.series import Styles, role_of
 from leastwise.report.theme import Pen, Theme
 from leastwise.study.figure import FigureSettings
-from leastwise.study.labels import curve_labels, model_label
+from leastwise.study.labels import curve_labels
 from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.view import SPREADS
 
@@ -36,7 +36,7 @@ def study_keys(traces: list[Trace], styles: Styles) -> Iterator[Trace]:
             yield key(labels[kind], settings, _line(replace(styles.pen(each), colour=BLACK)))
     elif not is_one_curve_each:
         for each, trace in curves.items():
-            label = model_label(each.fit) if len(run.fitted) == 1 else each.label
+            label = "Fit" if len(run.fitted) == 1 else each.label
             yield key(label, settings, trace, equation=equation_of(each))
     named = {trace["name"]: trace for (role, _), trace in drawn.items() if trace.get("name") and role != "fit"}
     for name, trace in named.items():
@@ -72,10 +72,15 @@ def is_too_long(subfit: Subfit) -> bool:
     return len(subfit.result.equation) > _LONGEST_EQUATION
 
 
-def _points_label(run: StudyRun) -> str:
+def drawn_spread(run: StudyRun) -> str:
+    """Return the name of what the error bars show, if the points that are drawn are means."""
     draw = run.study.view.draw
     spread = None if draw == "values" or run.drawn.values is None else draw or run.study.means
-    return f"Mean ± {SPREADS[spread]}" if spread else "Counts" if run.points.bins else "Data"
+    return SPREADS[spread] if spread else ""
+
+
+def _points_label(run: StudyRun) -> str:
+    return f"Mean ± {spread}" if (spread := drawn_spread(run)) else "Counts" if run.points.bins else "Data"
 
 
 def _line(pen: Pen) -> Trace:

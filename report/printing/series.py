@@ -102,8 +102,9 @@ class Styles:
             else:
                 colour = colour if self.run.shown else GREY
                 marker = {"symbol": LEFT_OUT, "color": colour, "size": 0.9 * size, "line": {"width": 1.4}}
+            is_capped = role == "points" and len(trace["y"]) <= _MOST_CAPPED  # Caps would hide a cross.
             for name in {"error_x", "error_y"} & own.keys():
-                own[name] = own[name] | {"color": colour, "width": 3 * (len(trace["y"]) <= _MOST_CAPPED)}
+                own[name] = own[name] | {"color": colour, "width": 3 * is_capped}
             yield own | {"marker": marker, "uid": f"{role}{rank}", "legendgroup": label or role}
 
     def size(self, trace: Trace, factor: float = 1) -> float:

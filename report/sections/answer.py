@@ -8,6 +8,7 @@ from typing import NamedTuple
 from leastwise.fitting.inference.estimates import Estimate
 from leastwise.fitting.inference.uncertainty import Uncertainty
 from leastwise.lazy import lazy
+from leastwise.report.numbers import show_equation
 from leastwise.report.sections.components import as_date
 from leastwise.report.sections.subfit import SubfitReport
 
@@ -49,7 +50,8 @@ def lines_of(each: SubfitReport, found: Uncertainty | None) -> Iterator[Line]:
             # What is read off the curve is counted from the calendar's start already.
             estimate, unit = as_date(result, estimate, 0 if quantity.date else result.curve.origin), ""
         defined = quantity.definition if quantity.asked and quantity.definition != quantity.title else ""
-        yield Line(quantity.name, quantity.title, defined, unit, estimate, "asked" if quantity.asked else "usual")
+        role = "asked" if quantity.asked else "usual"
+        yield Line(quantity.name, quantity.title, show_equation(defined), unit, estimate, role)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from leastwise.errors import join
+from leastwise.errors import count, join
+from leastwise.fitting.inference.unknowns import beyond_standards
 from leastwise.fitting.models.usual import HALVES_IN
 from leastwise.report.numbers import show, show_interval, show_to, show_with_error
 from leastwise.report.sections.answer import Line, lines_of
@@ -25,8 +26,17 @@ def headline(focus: SubfitReport, series: BatchReport | None = None, tests: Sequ
     values = list(_ranges(focus, series) if series else _values(focus))
     findings = [f"gives {join(values)}"] * bool(values) + [_closeness(focus, series)]
     said = [f"Fitted {what_was_fitted(focus)} by {method}, {model} {', and '.join(findings)}."]
+    said += [] if series else _unknowns(focus)
     said += [f"{each.difference.verdict}." for each in tests[:_MOST_NAMED] if each.difference]
     return " ".join(said)
+
+
+def _unknowns(focus: SubfitReport) -> Iterator[str]:
+    """Yield what a calibration was made for, with a warning of the values that rest on the model alone."""
+    if (found := focus.read_off("unknowns")) and not found.problem and (read := int(found.table["x"].notna().sum())):
+        outside = beyond_standards(found.table)
+        doubt = f", of which {outside:,} {'lies' if outside == 1 else 'lie'} beyond the standards" * bool(outside)
+        yield f"The curve gives {focus.run.points.x_axis.label} for {count(read, 'unknown')}{doubt}."
 
 
 def other_answers(others: Sequence[SubfitReport]) -> Iterator[str]:

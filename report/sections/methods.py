@@ -12,6 +12,7 @@ from importlib.metadata import version
 from leastwise.errors import count, join, join_some
 from leastwise.fitting.equation import number
 from leastwise.fitting.inference.explanation import errors_described, intervals_described
+from leastwise.fitting.inference.unknowns import beyond_standards
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.models.words import in_words
 from leastwise.report.numbers import show_equation
@@ -150,6 +151,8 @@ def _quantities(each: SubfitReport) -> Iterator[str]:
             yield f"The quantity {quantity.name} was calculated as {show_equation(quantity.definition.strip())}."
     if any(quantity.stderr for quantity in each.quantities):
         yield "The errors of derived quantities were propagated with the full covariance of the fit."
+        if not each.intervals.reason:
+            yield "Their intervals span the values that the fit’s uncertainty allows, and need not be symmetric."
 
 
 def _read_off(each: SubfitReport) -> Iterator[str]:
@@ -160,7 +163,11 @@ def _read_off(each: SubfitReport) -> Iterator[str]:
     steps += ["corrected for its dilution"] * bool((table["dilution"] != 1).any())
     yield ", ".join(["The x of each unknown was read off the fitted curve", *steps]) + "."
     if table["stderr"].notna().any():
-        yield "Its interval allows for both the uncertainty of the curve and the scatter of its own readings."
+        own = ", unless it had an error bar of its own" * (each.result.sample.sigma is not None)
+        yield "Its interval allows for the uncertainty of the curve and for the scatter of a reading."
+        yield f"A reading was taken to scatter as the standards do{own}."
+    if outside := beyond_standards(table):
+        yield f"For {count(outside, 'unknown')} the curve was extrapolated beyond the standards."
 
 
 def _tests(run: StudyRun, fitted: Curves, comparisons: Sequence[Comparison]) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from leastwise.errors import count, join, join_some
+from leastwise.errors import count, join, join_some, name_rows
 from leastwise.fitting.equation import number
+from leastwise.report.numbers import show_equation
 from leastwise.report.sections.preparation import carried_errors, stretches_in_words
 from leastwise.study.edits.marks import added_rows, moved_rows
 from leastwise.study.preparing.columns.formulas import definition_text
@@ -13,6 +14,8 @@ from leastwise.study.preparing.means import transformation
 from leastwise.study.preparing.points import select_points
 from leastwise.study.subfits import StudyRun
 from leastwise.study.view import SPREADS
+
+_MOST_NAMED = 5
 
 
 def provenance(run: StudyRun) -> Iterator[str]:
@@ -46,10 +49,10 @@ def _columns(run: StudyRun) -> Iterator[str]:
         role = "the series" + " and their replicates" * together.has_repeats if together.series else "replicates"
         own_x = ", each with its own column of x" * bool(together.x_columns)
         yield f"The columns {join_some(together.columns)} held {role} of {together.name}{own_x}."
-    if computed := [definition_text(each) for each in study.computed if each.name in used]:
+    if computed := [show_equation(definition_text(each)) for each in study.computed if each.name in used]:
         yield f"For each row, {join(computed)} {_were(len(computed))} calculated."
     if (errors := carried_errors(run)) and {*study.error_columns} & {*run.prepared.error_columns.values()}:
-        yield f"Errors ({errors}) were propagated through the calculation to first order."
+        yield f"The uncertainties of the inputs, {errors.replace('; ', ' and ')}, were propagated to first order."
 
 
 def _omissions(run: StudyRun) -> Iterator[str]:
@@ -60,14 +63,16 @@ def _omissions(run: StudyRun) -> Iterator[str]:
     noun = "bin" if points.bins else "point" if values.replicates is None else "value"
     events = select_points(study_of_events(study, run.table), run.table) if points.bins else None
     in_stretch = 0 if values.in_stretch is None else int(values.in_stretch.sum())
+    rows = sorted(set(values.rows[values.out_by_hand][: _MOST_NAMED + 1].tolist()))
+    which = f" ({name_rows(rows)})" if values.out_by_hand.sum() <= _MOST_NAMED and rows and not points.bins else ""
     omitted = [
         (points.incomplete, "row" if (events or values).replicates is None else "value", "for a missing number"),
         (len(events.left_out) if events else 0, "event", "by hand"),
-        (int(values.out_by_hand.sum()), noun, "by hand"),
+        (int(values.out_by_hand.sum()), noun, f"by hand{which}"),
         (in_stretch, noun, f"where x is {stretches_in_words(run).replace('; ', ' or ')}"),
     ]
     if said := [f"{count(size, what)} {_were(size)} excluded {why}" for size, what, why in omitted if size]:
-        yield f"In all, {join(said)}."
+        yield f"Of the data, {join(said)}."
 
 
 def _summaries(run: StudyRun) -> Iterator[str]:

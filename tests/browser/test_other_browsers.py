@@ -25,6 +25,14 @@ NOTE_ERRORS = """() => {
     window.onerror = console.error = note;
     window.onunhandledrejection = ({ reason }) => note(reason);
 }"""
+PASTE_HERE = """() => {
+    const field = Object.assign(document.createElement("div"), { contentEditable: "true" });
+    addEventListener("paste", (event) => {
+        window.pasted = ["text/plain", "text/html"].map((type) => event.clipboardData.getData(type));
+        event.stopImmediatePropagation();
+    }, true);
+    document.body.appendChild(field).focus();
+}"""
 
 
 @contextlib.contextmanager
@@ -183,6 +191,17 @@ def test_a_table_is_typed(me):
     me.wait(lambda: me.call("() => document.activeElement.matches('.ag-cell')"))
     me.keys("1\t2.1\t0.1\t2\t3.9\t0.2\t3\t6.2\t0.1\t4\t7.8\t0.3\t5\t10.1\t0.2\t6\t12.3\t0.4\t".replace("\t", Keys.TAB))
     assert me.results()["Least squares"]["c1"] == approx(2.014, abs=5e-4)
+
+
+def test_a_table_is_copied_and_pasted(me):
+    me.go("/")
+    me.press("Copy as a table…")
+    me.press("Word")
+    me.call(PASTE_HERE)
+    ActionChains(me.driver).key_down(Keys.CONTROL).send_keys("v").key_up(Keys.CONTROL).perform()
+    cells, markup = me.wait(lambda: me.call("() => window.pasted"))
+    assert f"\t{29 / 110:.12f}"[:-1] in cells
+    assert "<table" in markup
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

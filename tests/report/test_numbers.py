@@ -32,6 +32,11 @@ def test_what_is_shown_is_within_a_twentieth_of_the_error(value, error, power):
     assert float(f"{spread}e{exponent}") == pytest.approx(error, rel=0.051, abs=0)
 
 
+def test_an_error_ends_at_the_place_of_a_value_that_needs_a_digit_or_two_more():
+    shown = [show_with_error(1.608471548, 0.013636, digits) for digits in (0, 5, 6, 9)]
+    assert shown == ["1.608 ± 0.014", "1.6085 ± 0.0136", "1.60847 ± 0.01364", "1.60847155 ± 0.014"]
+
+
 def test_plain_numbers():
     assert [show(value) for value in (0.19670005, -15000.4, 8091734933, None)] == [
         "0.1967",

@@ -73,7 +73,8 @@ def _number(name: str, label: str) -> Any:
 
 def _limit(name: str, end: int, label: str) -> Any:
     def axis(study: Study) -> Axis:
-        return x_axis_of(study) if name == "x_limits" and len(study.x) == 1 else Axis("")
+        is_along_x = name == "x_limits" and len(study.x) == 1 and study.view.figure.plot != "trend"
+        return x_axis_of(study) if is_along_x else Axis("")
 
     def shown(workbench: Workbench) -> str:
         return axis(workbench.study).text(getattr(_settings(workbench), name)[end])
@@ -243,8 +244,14 @@ _AXES = _group(
         ),
     ),
     _only(
+        "titles",
+        lambda workbench: not _shows_fit(workbench),
+        text("figure-x-title", "x-axis label", *_field("x_title"), placeholder="Automatic"),
+        text("figure-y-title", "y-axis label", *_field("y_title"), placeholder="Automatic"),
+    ),
+    _only(
         "limits",
-        _is_flat,
+        lambda workbench: _is_flat(workbench) or not _shows_fit(workbench),
         _limit("x_limits", 0, "Lowest x"),
         _limit("x_limits", 1, "Highest x"),
         _limit("y_limits", 0, "Lowest y"),

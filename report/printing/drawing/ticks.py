@@ -62,7 +62,7 @@ class Span:
     def mark(self, axis: Axis, length: float, *, upright: bool = False) -> float:
         """Give an axis of this length in points as many ticks as can be read, and return the widest label's width."""
         size = rcParams["font.size"]
-        room = (lambda label: 1.15 * size) if upright else (lambda label: _width(label) + 0.7 * size)
+        room = (lambda label: size) if upright else (lambda label: _width(label) + 0.7 * size)
         ticks = self._given() if "tickvals" in self.layout else self._chosen(length, room, 2.9 if upright else 4.2)
         are_names = "tickvals" in self.layout and self.kind == "linear" and "tickangle" not in self.layout
         slants = are_names and not upright and not _is_clear(ticks, length, room)

@@ -153,7 +153,7 @@ def test_the_legend_covers_nothing(y):
 
 def test_the_legend_can_be_reworded_and_have_the_equation():
     study, table = study_of(y=2 * X + 1)
-    study = study.with_figure(legend_text={"Data": "", "Line": "Ohm's <law>"}, equation=True)
+    study = study.with_figure(legend_text={"Data": "", "Fit": "Ohm's <law>"}, equation=True)
     assert [each["name"] for each in keys(study, table)] == ["Ohm's &lt;law&gt;<br>y = 1 + 2·x<br>R² = 1"]
 
 
@@ -207,6 +207,23 @@ def test_every_example_prints_in_black_and_white(name):
     assert b'<main aria-label="' in saved(study, format="html").content
     assert np.ptp(picture, axis=2).max() == 0
     assert min(picture[[0, -1]].min(), picture[:, [0, -1]].min()) == 255
+
+
+@pytest.mark.parametrize("plot", ["sweep", "trend"])
+def test_a_sweep_or_a_trend_has_its_own_titles_and_limits(plot):
+    x, group = np.tile(np.arange(12.0), 3), np.repeat([1.0, 2, 4], 12)
+    study, table = study_of(x, group * x + np.sin(x * x), group=group)
+    study = study.with_view(sweep={}, y_label="Mass").with_figure(x_limits=(5, 6))
+    assert study.with_figure(plot=plot).view.figure.x_limits == (None, None)
+    study = study.with_figure(plot=plot, x_title="From <when>", y_title="Rate", x_limits=(0, 9), y_limits=(-7, None))
+    layout = print_figure(report_of(study, table))["layout"]
+    assert (list(layout["xaxis"]["range"]), layout["yaxis"]["range"][0]) == ([0, 9], -7)
+    assert {"From <when>", "Rate"} <= set(texts(svg(study, table)))
+
+
+def test_an_unknown_beyond_the_axes_is_noted():
+    study, table = study_of()
+    assert saved(study.with_view(y_list="10\n50"), table).notes == ("The axes have no place for 1 unknown.",)
 
 
 FIGURES = some(

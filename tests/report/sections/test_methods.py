@@ -33,7 +33,7 @@ CASES = {
     ),
     "errors on x": (FALL.replace(sigma=0.2, x_sigma=0.001), ["orthogonal distance", "on x were ±0.001"], []),
     "minimax": (example_study().with_fit(norms=["inf"]), ["straight line", "minimax"], ["±", "interval", "Start"]),
-    "values": (PENDULUM, ["T2 = (time/10)^2", "point of its own", "g was calculated as", "Lack of fit"], ["averaged"]),
+    "values": (PENDULUM, ["T2 = (time/10)²", "point of its own", "g was calculated as", "π", "Lack of fit"], ["averaged"]),
     "means": (PENDULUM.replace(means="sd"), ["of time were averaged", "standard deviation as its error bar"], ["own."]),
     "k of n": (example_study("germination"), ["maximum likelihood", "binomial", "in Sown trials"], ["least squares"]),
     "joint": (
@@ -44,7 +44,11 @@ CASES = {
     "filter": (example_study("seedlings"), ["Light = Window or Lamp were used", "separately"], ["jointly"]),
     "ln y": (example_study("world-population"), ["ln y", "x from 1700", "x from 1980", "autocorrelated"], ["Start"]),
     "spline": (example_study("heart-rate"), ["smoothing spline", "smoothness was chosen"], ["y = ", "Start"]),
-    "unknowns": (example_study("standard-curve"), ["x of each unknown"], ["excluded"]),
+    "unknowns": (
+        example_study("standard-curve"),
+        ["x of each unknown", "as the standards do."],
+        ["excluded", "its own readings"],
+    ),
 }
 
 
@@ -63,7 +67,8 @@ def test_every_row_is_accounted_for():
     )
     text = report_of(study, table).methods
     assert "the 30 rows" in text
-    assert "2 rows were excluded for a missing number, 1 point was excluded by hand and 3 points were" in text
+    assert "2 rows were excluded for a missing number, 1 point was excluded by hand (row " in text
+    assert ") and 3 points were" in text
     assert "to 20 points with x up to 25" in text
 
 
