@@ -202,7 +202,10 @@ class Table:
         return split_name(column)[0] + ("" if unit in ("", "1") else f" ({unit})")
 
     def column(self, spec: str | int) -> str:
-        """Return the column of that name or, where there is none, at that position from 1."""
+        """Return the column of that name or, where there is none, at that position from 1.
+
+        Its unit may be left off, as in a formula, if only one column then has the name.
+        """
         names, wanted = list(self.frame.columns), str(spec)
         if wanted in names:
             return wanted
@@ -212,6 +215,8 @@ class Table:
         position = wanted.strip()
         if position.isdecimal() and len(position) < 9 and 1 <= int(position) <= len(names):
             return names[int(position) - 1]
+        if len(short := [name for name in names if split_name(name)[0] == wanted.strip()]) == 1:
+            return short[0]
         listed = [repr(name) for name in names[:20]]
         if len(names) > 20:
             listed.append(count(len(names) - 20, "other"))

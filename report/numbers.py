@@ -83,8 +83,9 @@ def show_numbers(sentence: object) -> str:
 def show_equation(equation: str) -> str:
     """Typeset an equation of the formula language so lightly that the formula box can read it back."""
     formula, where, origin = equation.partition(", where ")
+    formula = re.sub(r"\bpi\b", "π", formula)
     squared = re.sub(r"\^(\d+)(?![\d.])", lambda match: match[1].translate(_SUPERSCRIPTS), formula)
-    return re.sub(r"(?<!\de)-", "−", re.sub(r"\bpi\b", "π", squared).replace("*", "·")) + where + origin
+    return re.sub(r"(?<!\de)-", "−", squared.replace("*", "·")) + where + origin
 
 
 def _date(value: np.datetime64, error: float | None) -> str:

@@ -7,6 +7,7 @@ from leastwise.fitting.equation import number
 from leastwise.report.numbers import show_equation
 from leastwise.report.sections.preparation import carried_errors, stretches_in_words
 from leastwise.study.edits.marks import added_rows, moved_rows
+from leastwise.study.given import NAME as FROM_PYTHON
 from leastwise.study.preparing.columns.formulas import definition_text
 from leastwise.study.preparing.filters import describe_filter
 from leastwise.study.preparing.histogram import study_of_events
@@ -32,7 +33,8 @@ def _source(run: StudyRun) -> Iterator[str]:
     roles = f"{x} as {'the predictors' if study.x[1:] else 'x'} and {points.y_axis.label} as y"
     with_roles = "" if (x, points.y_axis.label) == ("x", "y") else f", with {roles}"
     rows = count(points.rows_given or len(table.frame), "row")
-    yield f"The data were the {rows} of “{table.name}”{sheet}{with_roles}."
+    source = rows if table.name == FROM_PYTHON else f"the {rows} of “{table.name}”{sheet}"
+    yield f"The data were {source}{with_roles}."
     if points.unknowns:
         yield f"They included {count(len(points.unknowns), 'reading')} of unknowns, with no part in the fit."
     changed = [(moved_rows(study, run.table), "changed"), (added_rows(study, run.table), "added")]

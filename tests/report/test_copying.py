@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import re
 import shutil
@@ -10,10 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import leastwise as lw
+from leastwise.cli import main
+from leastwise.components.context import Effort
 from leastwise.report.copying.cells import read_tables
 from leastwise.report.copying.latex import escaped, for_latex
 from leastwise.report.copying.office import for_spreadsheet, for_word
 from leastwise.report.markup import ENVIRONMENT
+from leastwise.study.link import encode
+from leastwise.study.presets import example_study
+from tests.pages import see
 
 TEMPLATE = ENVIRONMENT.from_string("""
 {% from "macros.html" import copyable, exact, interval %}
@@ -78,6 +84,23 @@ def test_latex_compiles(tmp_path):
     (tmp_path / "t.tex").write_text("\n".join([start, *tables, r"\end{document}"]), "utf-8")
     run = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, check=False)
     assert run.returncode == 0, run.stdout[-800:]
+
+
+def test_all_series_copy_without_the_controls_or_the_open_row():
+    link = encode(example_study("treated-control"))
+    seen = see("/", ("tab", "batch"), ("batch-listing", {"opened": 0}), link=link, effort=Effort.FULL)
+    cells = html.unescape(re.findall(r'data-copy="([^"]*)" data-copied="Copied with', seen.panels["batch"])[-1])
+    assert [line.split("\t")[0] for line in cells.splitlines()[1:]] == ["Control", "Treated"]
+
+
+def test_the_answer_leads_to_its_tables():
+    assert r"\begin{tabular}" in see("/", ("go-to-tables", None), effort=Effort.FULL).panels["to-copy"]
+
+
+def test_the_command_line_takes_columns_without_their_units(tmp_path):
+    (path := tmp_path / "t.csv").write_text("m (kg),t (s),dt (s)\n1,2.0,0.1\n2,2.9,0.1\n3,3.4,0.1\n4,4.1,0.1\n")
+    main(["fit", str(path), "--x", "m", "--column", "T2=t^2", "--error", "t=dt", "--save-latex", f"{path}.tex"])
+    assert r"t (s) $\pm$ dt (s)" in (tmp_path / "t.csv.tex").read_text("utf-8")
 
 
 def test_a_move_works_out_no_copies():

@@ -65,6 +65,7 @@ def test_the_page_opens_the_picture_and_a_click_sets_the_window():
     rising, turning = lines(figure)
     assert seen.controls["windows-of"]["value"] == "growth_rate"
     assert "so the rate is plotted" in seen.panels["windows-notes"]
+    assert 'data-copy="Fit\tRange of x\tRows\t' in seen.panels["windows-notes"]
     assert figure["layout"]["shapes"][0]["x0"] == 1995
     assert turning["y"][15] == approx(np.polyfit(YEARS[15:-1], np.log(PEOPLE["Turning"][15:-1]), 1)[0])
     assert ("doubles in" in turning["text"][0], "halves in" in turning["text"][15]) == (True, True)
@@ -74,7 +75,7 @@ def test_the_page_opens_the_picture_and_a_click_sets_the_window():
 
     clicked = see("/", ("windows-pick", turning["customdata"][15].tolist()), link=seen.link)
     assert decode(clicked.link, Study).fit.window == (2005, 2018)
-    assert "Halves in " in clicked.panels["results"]
+    assert "Halves in" in clicked.panels["results"]
 
 
 def test_a_moving_window_among_dates():

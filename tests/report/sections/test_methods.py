@@ -33,7 +33,11 @@ CASES = {
     ),
     "errors on x": (FALL.replace(sigma=0.2, x_sigma=0.001), ["orthogonal distance", "on x were ±0.001"], []),
     "minimax": (example_study().with_fit(norms=["inf"]), ["straight line", "minimax"], ["±", "interval", "Start"]),
-    "values": (PENDULUM, ["T2 = (time/10)²", "point of its own", "g was calculated as", "π", "Lack of fit"], ["averaged"]),
+    "values": (
+        PENDULUM,
+        ["T2 = (time/10)²", "point of its own", "g was calculated as", "π", "Lack of fit"],
+        ["averaged"],
+    ),
     "means": (PENDULUM.replace(means="sd"), ["of time were averaged", "standard deviation as its error bar"], ["own."]),
     "k of n": (example_study("germination"), ["maximum likelihood", "binomial", "in Sown trials"], ["least squares"]),
     "joint": (
