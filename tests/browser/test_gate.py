@@ -222,7 +222,8 @@ def test_a_dragged_point_follows_the_pointer_before_any_reply(visit):
     me.page.mouse.move(x, y)
     me.page.mouse.down()
     me.page.mouse.move(x + 40, y - 90, steps=3)
-    assert centre(ring) == approx((x + 40, y - 90), abs=1)
+    box = ring.bounding_box()
+    assert (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) == approx((x + 40, y - 90), abs=1)
     me.page.mouse.up()
     assert ring.count() == 0
     network.open()
