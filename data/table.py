@@ -31,7 +31,10 @@ class Reading(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     encoding: str | None = Field(
-        None, pattern=r"^[\w .-]{1,40}$", description="the text encoding, such as utf-8, cp1252 or shift_jis"
+        None,
+        pattern=r"^[\w .-]+$",
+        max_length=40,  # As {1,40} in the pattern, this would take 20 ms to compile.
+        description="the text encoding, such as utf-8, cp1252 or shift_jis",
     )
     separator: str | None = Field(
         None,

@@ -132,7 +132,7 @@ def specify(
     **by_parameter: Any,
 ) -> Specification:
     """Return the specification that these arguments of `fit` describe."""
-    if not isinstance(model, str | Model):
+    if not isinstance(model, (str, Model)):
         raise InputError(f"The model must be text, such as 'poly2' or 'a*exp(b*x)', or a function, not {model!r:.40}.")
     if tolerance is not None:
         if model != "poly1":
@@ -140,17 +140,20 @@ def specify(
         model = Within.of(tolerance, split, max_degree).name
     elif split or max_degree is not None:
         raise InputError("split and max_degree are for a fit to a tolerance; give one, such as tolerance=0.05.")
+    copies: dict[str, Any] = {}
     for name, option in by_parameter.items():
         if name not in ParameterOptions.__dataclass_fields__:
             raise InputError(f"There is no option called {name:.40}; check its spelling.")
         if option is not None and not isinstance(option, Mapping):
             raise InputError(f"{name} must be a dict by parameter name, not {option!r:.40}.")
+        if option:
+            copies[name] = dict(option)
     if bin_width is not None and not (isinstance(bin_width, Real) and 0 < float(bin_width) < math.inf):
         raise InputError(f"bin_width must be one number above 0, not {bin_width!r:.40}.")
-    x_units = tuple(x_unit) if isinstance(x_unit, list | tuple) else () if x_unit == "" else (x_unit,)
-    if wrong := [unit for unit in (*x_units, y_unit) if not isinstance(unit, str)]:
-        raise InputError(f"A unit must be text, such as 'm/s^2', not {wrong[0]!r:.40}.")
-    copies: dict[str, Any] = {name: dict(given) for name, given in by_parameter.items() if given}
+    x_units = tuple(x_unit) if isinstance(x_unit, (list, tuple)) else () if x_unit == "" else (x_unit,)
+    for unit in (*x_units, y_unit):
+        if not isinstance(unit, str):
+            raise InputError(f"A unit must be text, such as 'm/s^2', not {unit!r:.40}.")
     return Specification(
         model=resolve(model) if isinstance(model, str) else model,
         loss=read_loss(loss, read_norm(norm), quantile),
@@ -159,7 +162,7 @@ def specify(
         bin_width=None if bin_width is None else float(bin_width),
         time_unit=time_unit,
         time_origin=time_origin,
-        x_units=tuple(unit.strip() for unit in x_units),
+        x_units=tuple(map(str.strip, x_units)),
         y_unit=y_unit.strip(),
     )
 
@@ -194,14 +197,14 @@ def _with_units_of(specification: Specification, x: Any, y: Any) -> Specificatio
 def dated_places(specification: Specification, conversion: Conversion) -> tuple[str, ...]:
     """Return the parameters that stand for dates: the places of peaks or breaks, if x holds dates."""
     model = specification.model
-    return tuple(model.places) if isinstance(model, Assembled) and conversion.calendars else ()
+    return tuple(model.places) if conversion.calendars and isinstance(model, Assembled) else ()
 
 
 def with_dates_counted(specification: Specification, sample: Sample, conversion: Conversion) -> Specification:
     """Return the specification with a number for each date at which a peak or a break is started, fixed or bounded."""
-    options, name = specification.options, next(iter(sample.predictors))
     if not (places := dated_places(specification, conversion)):
         return specification
+    options, name = specification.options, next(iter(sample.predictors))
 
     def counted(value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -221,7 +224,7 @@ def read_norm(norm: Any) -> float:
         norm = math.inf
     if isinstance(norm, int) and abs(norm) > LARGEST:
         norm = math.inf if norm > 0 else -math.inf
-    if not isinstance(norm, int | float | Real) or not float(norm) >= 1:
+    if not isinstance(norm, (int, float, Real)) or not float(norm) >= 1:
         raise InputError(f"The norm must be a number from 1 up, or math.inf, not {norm!r:.40}.")
     return float(norm)
 
@@ -348,16 +351,16 @@ def _is_plain(column: Column) -> bool:
     """Return whether every value is present and in range. A sum of squares tells that in one quick pass."""
     if column.dtype.kind == "M":
         return not np.isnat(column).any()
-    return float(np.vdot(column, column)) < LARGEST**2
+    return float(np.vdot(column, column)) < LARGEST * LARGEST
 
 
 def _complete_rows(
     labels: list[str], columns: list[Column], numbers: NDArray[np.int64] | None, in_range: bool
 ) -> tuple[NDArray[np.bool_] | None, tuple[str, ...]]:
     """Return which rows have every value, and a note on the others. No curve can reach ±∞, so those go too."""
-    suspects = [pair for pair in zip(labels, columns, strict=True) if not _is_plain(pair[1])]
-    if not suspects:
+    if all(plain := list(map(_is_plain, columns))):
         return None, ()
+    suspects = [(labels[place], column) for place, column in enumerate(columns) if not plain[place]]
     rows: Any = np.arange(1, len(columns[0]) + 1) if numbers is None else numbers
     kept = np.ones(len(rows), dtype=bool)
     notes, causes = [], []
