@@ -14,6 +14,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import orjson
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import duration, print_table, verdict
@@ -21,8 +22,9 @@ from benchmarks.phone import LATENCY, Phone, Recording, Tally, record
 from benchmarks.tables import as_csv, series
 from leastwise.components.lessons.course import LESSONS
 from leastwise.settings import load_settings
-from leastwise.study.link import decode
+from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
+from leastwise.study.presets import example_study
 from tests.client import Client
 from tests.server import Process, launch_chromium, leastwise_server
 
@@ -54,14 +56,19 @@ def _upload(port: int, path: str) -> None:
 
 
 def _seats(server: Process) -> Callable[[int, Tally], Phone]:
-    """Return who sits in each seat: half are in the lessons, and half in the workbench."""
+    """Return who sits in each seat: half are in the workbench, and the others in the lessons or an exercise."""
+    study = example_study("cooling").replace(notes="Fit $T(t)$ by hand, and then press Reveal.", exercise={})
+    link = orjson.loads(Client(server.port).post("exercise", {"link": encode(study)}))["link"]
     with sync_playwright() as playwright:
         browser = launch_chromium(playwright)
         workbench = record(browser, server.url)
+        exercise = record(browser, f"{server.url}/exercise#{link}")
         lessons: list[Recording] = [record(browser, f"{server.url}/lessons/{name}") for name in LESSONS]
     lessons = [each for each in lessons if each.sliders]
 
     def seat(number: int, tally: Tally) -> Phone:
+        if number % 10 == 9:
+            return Phone(server.port, exercise, number, tally)
         if number % 2:
             return Phone(server.port, lessons[number // 2 % len(lessons)], number, tally)
         return Analyst(server.port, workbench, number, tally)
@@ -81,7 +88,7 @@ def _threads(phones: list[Phone], arrivals: list[float], until: float) -> list[t
 def _alone(seat: Callable[[int, Tally], Phone]) -> float:
     """Return the 95th percentile of a lone visitor's waits. One of each kind has the server to themselves in turn."""
     tally = Tally()
-    for number in (0, 1, 3, 5, 7, 2):
+    for number in (0, 1, 2, 3, 4, 5, 6, 9):
         phone = seat(number, tally)
         phone.arrive()
         phone.drag()
