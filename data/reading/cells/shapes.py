@@ -8,7 +8,7 @@ here in plain Python, once, and numpy then moves the digits of all the cells tha
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from leastwise.unit_names import UNIT
@@ -67,22 +67,20 @@ _CLOCK = (
 _ZONE = r"(?: ?(?:z|utc|gmt))?(?: ?(?P<zone>[+-])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
 _NAME = r"(?P<name>[^\W\d]{3,10})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DATES = [
-    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{day}(?:(?:t|_|,? +){_CLOCK}{_ZONE})?", re.I)
-    for day in [
-        r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?",
-        r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<middle>\d\d?)(?P=mark) ?(?P<last>\d{4}|\d\d)",
-        rf"{_DAY}[-/ ]?{_NAME}[-/, ]{{0,2}}(?P<year>\d{{4}}|\d\d)",
-        rf"{_NAME}[-/ ]{_DAY}[-/, ]{{1,2}}(?P<year>\d{{4}})",
-        rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
-        rf"{_NAME}[-/ ](?P<year>\d{{4}})",
-        rf"{_NAME}-(?P<year>\d\d)",
-        r"(?P<year>\d{4})(?:(?P<joint>[-/])|m)(?P<month>\d\d)",
-        r"(?P<month>\d\d?)/(?P<year>\d{4})",
-        r"(?P<year>\d{4})[- ]?q(?P<quarter>\d)",
-        r"q(?P<quarter>\d)[- ](?P<year>\d{4})",
-        r"(?P<year>\d{4})[- ]?w(?P<week>\d\d)(?:-?(?P<weekday>\d))?",
-    ]
+    r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)日?",
+    r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<middle>\d\d?)(?P=mark) ?(?P<last>\d{4}|\d\d)",
+    rf"{_DAY}[-/ ]?{_NAME}[-/, ]{{0,2}}(?P<year>\d{{4}}|\d\d)",
+    rf"{_NAME}[-/ ]{_DAY}[-/, ]{{1,2}}(?P<year>\d{{4}})",
+    rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
+    rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+    rf"{_NAME}-(?P<year>\d\d)",
+    r"(?P<year>\d{4})(?:(?P<joint>[-/])|m)(?P<month>\d\d)",
+    r"(?P<month>\d\d?)/(?P<year>\d{4})",
+    r"(?P<year>\d{4})[- ]?q(?P<quarter>\d)",
+    r"q(?P<quarter>\d)[- ](?P<year>\d{4})",
+    r"(?P<year>\d{4})[- ]?w(?P<week>\d\d)(?:-?(?P<weekday>\d))?",
 ]
 _COMPACT = re.compile(
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?:[t:_]| (?=\d\d:))(?P<hour>\d\d):?(?P<minute>\d\d)"
@@ -164,8 +162,15 @@ def as_exponent(power: str) -> str:
     return power and f"e{power.translate(_LOWERED)}"
 
 
+@cache
+def _dates(with_clock: bool) -> list[re.Pattern[str]]:
+    """Return the patterns of dates. Those with a time of day are slow to compile, and few tables need them."""
+    clock = rf"(?:(?:t|_|,? +){_CLOCK}{_ZONE})?" if with_clock else ""
+    return [re.compile(_WEEKDAY + day + clock, re.IGNORECASE) for day in _DATES]
+
+
 def _moment(shape: str) -> ShapeMeaning | None:
-    match = next(filter(None, (pattern.fullmatch(shape) for pattern in [_TIME, *_DATES, _COMPACT])), None)
+    match = next(filter(None, (pattern.fullmatch(shape) for pattern in [_TIME, *_dates(":" in shape), _COMPACT])), None)
     if not match:
         return None
     digits, words = {}, {}
