@@ -55,7 +55,7 @@ def for_latex(table: ShownTable) -> str:
     lines = [rf"\begin{{tabular}}{{{kinds}}}", *top, *body, r"\bottomrule", r"\end{tabular}"]
     if is_wide:
         lines = [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%", *lines[:-1], lines[-1] + "}"]
-    lines = [r"\begin{table}[htbp]", r"\centering", caption, *lines, r"\end{table}"]
+    lines = [r"\begin{table}[htbp]", r"\centering\setlength{\belowcaptionskip}{6pt}", caption, *lines, r"\end{table}"]
     return _needing("booktabs" + ",graphicx" * is_wide, lines)
 
 

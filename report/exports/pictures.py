@@ -93,6 +93,10 @@ def _fit_caption(report: Report, residuals: bool) -> Iterator[str]:
 def _marks(report: Report) -> Iterator[str]:
     """Say what the error bars and the special markers stand for."""
     study, drawn = report.study, report.run.drawn
+    if study.view.figure.unknowns and len(study.x) == 1 and len(report.readings("unknowns").frame):
+        yield "Stars mark the unknowns as they were measured."
+    if study.view.figure.marker == "none":
+        return
     if spread := drawn_spread(report.run):
         yield f"Points are means, and error bars are ± one {spread}."
     elif drawn.sigma is not None and study.sigma:
@@ -100,8 +104,6 @@ def _marks(report: Report) -> Iterator[str]:
         yield f"Error bars on y are ± {given}."
     if drawn.out_by_hand.any():
         yield "Crosses mark points that were left out of the fit."
-    if study.view.figure.unknowns and len(study.x) == 1 and len(report.readings("unknowns").frame):
-        yield "Stars mark the unknowns as they were measured."
 
 
 def _picture(

@@ -134,6 +134,7 @@ def _sweep_plot(report: Report, notes: list[str]) -> Figure:
     lines = [trace for trace in plot["data"] if trace["showlegend"]]
     for rank, trace in enumerate(lines):
         trace["line"]["dash"] = Pen("", nth_dashes(rank)).plotly_dash
+        trace["showlegend"] = len(lines) > 1
     return _with_keys(_with_marker_size(plot, report.run), report)
 
 

@@ -22,7 +22,7 @@ def unknown_traces(report: Report, scene: Scene, notes: list[str]) -> Iterator[T
         x, y = scene.x.axis.positions(table["x_measured"]), table["y"].to_numpy(float)
         if unseen := min(len(found.table), _MOST_DRAWN) - int((scene.x.holds(x) & scene.y.holds(y)).sum()):
             of = f" of {each.label}" * (len(report.focused_groups) > 1)
-            notes.append(f"The axes have no place for {count(unseen, 'unknown')}{of}.")
+            notes.append(f"The figure leaves out {count(unseen, 'unknown')}{of} that its axes do not reach.")
         pen = Pen(each.pen.colour if report.run.shown else ORANGE.colour, DOTTED)
         if len(table) <= _MOST_GUIDED:
             floor = scene.y.unscreen(2 * scene.y.low - scene.y.high)

@@ -93,6 +93,11 @@ def test_all_series_copy_without_the_controls_or_the_open_row():
     assert [line.split("\t")[0] for line in cells.splitlines()[1:]] == ["Control", "Treated"]
 
 
+def test_a_weighted_fit_has_its_chi_square_in_the_table():
+    # The mean of 1, 2 and 6 is 3, so with bars of 2 the χ² is (4 + 1 + 9)/4.
+    assert r" & 3.5 & 2 \\" in lw.fit([0, 1, 2], [1, 2, 6], "poly0", sigma=2).to_latex()
+
+
 def test_the_answer_leads_to_its_tables():
     assert r"\begin{tabular}" in see("/", ("go-to-tables", None), effort=Effort.FULL).panels["to-copy"]
 

@@ -223,7 +223,8 @@ def test_a_sweep_or_a_trend_has_its_own_titles_and_limits(plot):
 
 def test_an_unknown_beyond_the_axes_is_noted():
     study, table = study_of()
-    assert saved(study.with_view(y_list="10\n50"), table).notes == ("The axes have no place for 1 unknown.",)
+    (note,) = saved(study.with_view(y_list="10\n50"), table).notes
+    assert "leaves out 1 unknown" in note
 
 
 FIGURES = some(
