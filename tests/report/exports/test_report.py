@@ -48,7 +48,7 @@ def test_the_sentence_is_of_all_series_and_not_only_of_those_shown():
 
 def test_rows_that_python_dropped_are_in_the_methods():
     text = lw.fit(X, np.where(X < 2, np.nan, Y)).methods
-    assert all(part in text for part in ["the 12 rows", "2 rows were excluded for a missing number", "to 10 points"])
+    assert all(part in text for part in ["were 12 rows", "2 rows were excluded for a missing number", "to 10 points"])
 
 
 def test_a_robust_fit_has_its_say_beside_least_squares():
