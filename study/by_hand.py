@@ -2,12 +2,13 @@
 
 A slider must reach the best value, must move the curve by about the height of the data, and must not point at the
 answer. So its length comes from the curve's sensitivity, its ends are round numbers, and it starts in its middle, which
-is kept away from the best value.
+is kept away from the best value. Where other parameters can make up for one, that length would be a sliver of its
+value and would give it away, so it is made longer.
 """
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
@@ -30,6 +31,10 @@ from leastwise.study.subfits import StudyRun, Subfit
 MAX_SLIDERS, STEPS = 12, 400
 _CLEARANCE = 0.11
 """The least share of a slider that lies between its start and the best value."""
+_MOST_WIDENING = 5
+"""A slider that was longer still would move the curve in steps too coarse to fit it by."""
+_IN_VIEW = 0.5
+"""The share of the starting curve that is enough to steer by."""
 _MOST_ROWS, _DRAWS = 500, 12
 
 
@@ -87,11 +92,22 @@ class Family:
         with np.errstate(all="ignore"):
             slopes = np.nan_to_num(curve.jacobian(self._places)) @ np.linalg.pinv(curve.params_jacobian())
         height, fixed = p_mean(y - y.mean(), 2) or abs(y[0]) or 1.0, self.result.specification.options.fixed
-        free = ((name, slope) for name, slope in zip(curve.params, slopes.T, strict=True) if name not in fixed)
-        choices = {name: self._choices(name, slope, height) for name, slope in free}
+        free = {name: slope for name, slope in zip(curve.params, slopes.T, strict=True) if name not in fixed}
+        choices = {name: self._choices(name, free[name], height, _widening(name, free)) for name in free}
         chance = random.Random(digest(self.result.model, len(y)))
         draws = [{name: chance.choice(each) for name, each in choices.items()} for _ in range(_DRAWS)]
-        return max(draws, key=self._share_in_view)
+        return self._brought_into_view(max(draws, key=self._share_in_view))
+
+    def _brought_into_view(self, tracks: dict[str, Track]) -> dict[str, Track]:
+        """Move the starts, one by one, until enough of the curve shows. The study's own starts stay."""
+        for name, track in tracks.items():
+            if self._share_in_view(tracks) >= _IN_VIEW:
+                break
+            if track.start != self.result.specification.options.start.get(name):
+                starts = _clear_of(self.best[name], track, map(track.value, range(20, STEPS, 20)))
+                moved = [tracks | {name: track._replace(start=start)} for start in starts]
+                tracks = max([tracks, *moved], key=self._share_in_view)
+        return tracks
 
     @np.errstate(all="ignore")
     def _share_in_view(self, tracks: Mapping[str, Track]) -> float:
@@ -115,10 +131,11 @@ class Family:
         return self.curve(values).evaluate(self._places)
 
     @np.errstate(all="ignore")
-    def _choices(self, name: str, slope: Array, height: float) -> list[Track]:
+    def _choices(self, name: str, slope: Array, height: float, widening: float) -> list[Track]:
         """Return the sliders that would suit a parameter, by which the curve changes at this `slope`."""
         best, options = self.best[name], self.result.specification.options
         reach = height / size if 0 < (size := p_mean(slope, 2)) < math.inf else abs(best) or 1.0
+        reach = max(reach, min(reach * widening, abs(best) / 2))
         # A width or a time constant keeps its sign. It is known by the curve being far from linear on the way to -best.
         surprise = self._heights(self.best | {name: -best}) - self._heights(self.best) + 2 * best * slope
         keeps_sign = best != 0 and not p_mean(surprise, 2) <= abs(best) * size + 1e-6 * height
@@ -128,6 +145,18 @@ class Family:
         ends = [(least, most)] if most - least < math.inf else ends
         tracks = [Track(low, high) for low, high in ends if low < high] or [Track(best - reach, best + reach)]
         return [_started(track, best, options.start.get(name, math.nan)) for track in tracks]
+
+
+@np.errstate(all="ignore")
+def _widening(name: str, slopes: Mapping[str, Array]) -> float:
+    """Return how many times longer a slider is made, by how well the other parameters can undo its change."""
+    scaled = {each: np.nan_to_num(slope / p_mean(slope, 2), posinf=0, neginf=0) for each, slope in slopes.items()}
+    own = scaled.pop(name)
+    if not scaled:
+        return 1.0
+    others = np.column_stack(list(scaled.values()))
+    left = p_mean(own - others @ np.linalg.lstsq(others, own)[0], 2)
+    return 1 / min(max(3 * left, 1 / _MOST_WIDENING), 1)
 
 
 def _round_ends(best: float, reach: float, keeps_sign: bool) -> list[tuple[float, float]]:
@@ -143,8 +172,11 @@ def _round_ends(best: float, reach: float, keeps_sign: bool) -> list[tuple[float
 def _started(track: Track, best: float, given: float) -> Track:
     """Start at the study's own start value, or else in the middle, unless that would be close to the answer."""
     starts = [given] * (track.low <= given <= track.high) + [track.value(STEPS / 2), track.value(STEPS / 4)]
-    clearance = _CLEARANCE * (track.high - track.low)
-    return track._replace(start=next(start for start in starts if abs(start - best) > clearance))
+    return track._replace(start=_clear_of(best, track, starts)[0])
+
+
+def _clear_of(best: float, track: Track, starts: Iterable[float]) -> list[float]:
+    return [start for start in starts if abs(start - best) > _CLEARANCE * (track.high - track.low)]
 
 
 def _has_free_origin(result: Result) -> bool:

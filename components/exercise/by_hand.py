@@ -11,6 +11,7 @@ from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.fitting.formula.translate import translate
 from leastwise.fitting.result import Result
+from leastwise.fitting.result_units import after_number
 from leastwise.report.equation import breakable
 from leastwise.report.numbers import show
 from leastwise.report.sections.errors import METRIC_NAMES
@@ -67,7 +68,9 @@ def _measure(result: Result) -> tuple[str, str]:
     name = METRIC_NAMES[_MEASURES.get(result.loss.growth, "ep") if is_norm else "ep"]
     if result.noise.logarithmic:
         return f"{name} of ln y", ""
-    return (name, result.specification.y_unit) if result.tangent().sigma is None else (f"{name}, weighted", "")
+    if result.tangent().sigma is not None:
+        return f"{name}, weighted", ""
+    return name, after_number(result.specification.y_unit)
 
 
 def _errors(exercise: ExerciseContext) -> dict[str, Any]:

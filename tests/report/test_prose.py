@@ -35,6 +35,7 @@ def test_prices_are_left_alone(text):
     [
         (r"\frac{a}{b", "braces"),
         (r"\alpah", r"\\alpah is not a known"),
+        (r"\begin{tabular}a\end{tabular}", "tabular is not a known"),
         ("x^", "missing"),
         (r"\frac{a}", "missing"),
         (r"\left( x", "missing"),
@@ -42,7 +43,7 @@ def test_prices_are_left_alone(text):
         ("x" * 2001, "at most"),
         ("{" * 900 + "}" * 900, "missing"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_mathematics_says_why_in_its_place(tex, cause):
     with pytest.raises(InputError, match=cause):
@@ -79,3 +80,23 @@ def test_names_of_functions_are_set_apart_and_a_matrix_keeps_its_own_brackets():
 
 def test_the_empty_corner_of_a_table_is_no_heading():
     assert [tag for tag, _ in tags(prose("| | a |\n|---|---|\n| b | c |")) if tag in ("th", "td")][:2] == ["td", "th"]
+
+
+@pytest.mark.parametrize("name", ["aligned", "align*", "split", "eqnarray", "gathered", "gather*", "cases", ""])
+def test_lines_stay_lines_in_every_environment(name):
+    lines = r"a = b \\ c = d" if "gather" in name else r"a &= b \\ c &= d"
+    shown = mathml(rf"\begin{{{name}}}{lines}\end{{{name}}}" if name else lines)
+    assert (shown.count("<mtr>"), "&amp;" in shown) == (2, False)
+
+
+def test_latex_keeps_its_own_brackets_and_an_escaped_bracket_in_a_sentence_is_text():
+    shown = prose("Find \\(a_1 * b_1\\) \\[1\\] in\n\\[\nx\n- y\n\\]\nfor \\$5, not \\\\(this).")
+    assert [given["display"] for tag, given in tags(shown) if tag == "math"] == ["inline", "block"]
+    assert "[1] in" in shown
+    assert "$5, not \\(this)." in shown
+
+
+def test_a_unit_of_one_letter_is_upright_and_a_sign_is_no_subtraction():
+    assert '<mi mathvariant="normal">s</mi>' in mathml(r"3\,\mathrm{s}")
+    assert "ℝ" in mathml(r"\mathbb R")
+    assert mathml(r"a - (-b) = -c").count('<mo form="prefix">−') == 2

@@ -1,5 +1,7 @@
 """The sliders of an exercise reach the answer, do not point at it, and draw the curve that they say."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,3 +66,25 @@ def test_bounds_and_starts_are_the_lecturers_own_and_a_time_constant_stays_posit
     tracks = by_hand(study).tracks
     assert (list(tracks), tracks["A"], tracks["tau"].low >= 0) == (["A", "tau"], (0, 500, 400), True)
     assert by_hand(study.with_fit(start={"A": 88})).tracks["A"].start == 250, "A start at the answer would betray it."
+
+
+@pytest.mark.parametrize(
+    ("model", "curve"),
+    [("A*exp(-theta/x)", lambda x: 3e7 * np.exp(-6300 / x)), ("a + b*x", lambda x: 0.7 * x - 190)],
+    ids=["Arrhenius", "line"],
+)
+def test_correlated_parameters_start_far_from_the_answer_yet_in_view_and_can_reach_it(model, curve):
+    x = np.linspace(290, 340, 30)
+    y = curve(x) + NOISE * np.std(curve(x)) / 20
+    family = Family(lw.fit(x, y, model), 0.0)
+    assert_fair(family)
+    for name, track in family.tracks.items():
+        assert abs(track.start / family.best[name] - 1) > 0.05, name
+    start = family.result_at({name: track.start for name, track in family.tracks.items()}).predict(x)
+    assert np.mean((start > y.min()) & (start < y.max())) >= 0.5
+    near = [
+        [track.value(track.position(family.best[name]) + step) for step in range(-3, 4)]
+        for name, track in family.tracks.items()
+    ]
+    errors = [minimised_error(family.result_at(dict(zip(family.tracks, each, strict=True)))) for each in product(*near)]
+    assert min(errors) < 1.1 * minimised_error(family.result)
