@@ -11,6 +11,7 @@ from leastwise.components.frames import Frame, frame_of
 from leastwise.components.parts import Part, Properties, parts_in
 from leastwise.errors import InputError
 from leastwise.lazy import lazy
+from leastwise.report.numbers import show_numbers
 from leastwise.server.lanes import Lane
 from leastwise.study.cache import remember
 from leastwise.study.link import decode, encode
@@ -105,9 +106,9 @@ class Page:
                 edit.apply(context, value)
             except InputError as error:
                 if name in self._showing_refusals:
-                    refusals[name] = str(error)
+                    refusals[name] = show_numbers(error)
                 else:
-                    context.problem = str(error)
+                    context.problem = show_numbers(error)
             context = context.without_results()
         link = self.link_of(context.state)
         if damage and context.state == opened:

@@ -105,13 +105,15 @@ def when(name: str, condition: Callable[[Any], object], *children: Any, classNam
 class Panel(Part):
     """HTML from a template. Its buttons and inputs send the `edits`; see `send` in the templates' macros."""
 
-    def __init__(self, name: str, markup: Callable[[Any], str], className: str = "", **options: Any) -> None:
+    def __init__(self, name: str, markup: Callable[[Any], str | None], className: str = "", **options: Any) -> None:
+        """Where `markup` returns None, the panel keeps what it has."""
         self.markup, self.classes = markup, f"panel {className}"
         super().__init__(name, own_component("Panel"), className=self.classes, **options)
 
     def properties(self, context: Any) -> Properties:
         try:
-            return {"markup": self.markup(context), "className": self.classes}
+            markup = self.markup(context)
+            return {"className": self.classes} | ({} if markup is None else {"markup": markup})
         except NothingToShowError:
             return {"markup": "", "className": self.classes}
         except NotYetError:

@@ -13,11 +13,14 @@ from markupsafe import Markup
 
 from leastwise.fitting.formula.parse import conventions, parse_own
 from leastwise.fitting.formula.translate import translate
+from leastwise.fitting.formula.typeset import as_printed
 from leastwise.fitting.result import Result
 
 WIDEST = 30
 """The width of a term that fits a narrow column, in digits."""
 _SIGNS = ("+", "−", "=")
+_NAME_OR_NUMBER = re.compile(r"(`[^`]*`|(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?(?![\w.]))")
+_DECIMAL = re.compile(r"(?<=<mn>)[\d.]+(?=</mn>)")
 _NEW_LINE = Element("br")
 # A number needs no dot before a letter or a bracket.
 _NEEDLESS_DOT = re.compile(r"(</mn>(?:</msup>)?)<mo>⋅</mo>(?=<mi|<msub>|<mrow><mo|<msup><mrow><m[ir]|<msup><mi)")
@@ -33,12 +36,33 @@ def typeset_equation(result: Result) -> Markup:
     return typeset + (Markup('<span class="hint">{}</span>').format(result.counting) if result.counting else "")
 
 
-@lru_cache(maxsize=256)
 def _typeset(written: str, predictors: tuple[str, ...]) -> Markup:
+    """Typeset an equation with stand-ins for its decimals, and then put the decimals in.
+
+    While a control moves, mostly the decimals change. So the slow part is remembered, and lines break where they did.
+    """
+    pieces = _NAME_OR_NUMBER.split(written)
+    numbers = {at: as_printed(float(each)).partition("e") for at, each in enumerate(pieces) if _is_number(at, each)}
+    decimals = {at: parts for at, parts in numbers.items() if "." in parts[0]}
+    width = sum(len(digits) for digits, _, _ in decimals.values()) // max(len(decimals), 1)
+    real = {}
+    for count, (at, (digits, e, exponent)) in enumerate(decimals.items()):
+        stand_in = f"1.{count:0{min(max(width - 3, 1), 12)}d}1"
+        real[stand_in], pieces[at] = digits, stand_in + e + exponent
+    form = _typeset_form("".join(pieces), predictors)
+    return Markup(_DECIMAL.sub(lambda found: real.get(found[0], found[0]), form))
+
+
+def _is_number(position: int, piece: str) -> bool:
+    return position % 2 == 1 and not piece.startswith("`")
+
+
+@lru_cache(maxsize=256)
+def _typeset_form(written: str, predictors: tuple[str, ...]) -> str:
     formula = parse_own(written, predictors, may_be_constant=True)
     meant = "".join(f"<mtext>,&#8195;</mtext>{call}<mo>=</mo>{text}" for call, text in conventions(formula, "mathml"))
     # Every name in the markup has been escaped.
-    return Markup(breakable(f"<mi>y</mi><mo>=</mo>{translate(formula, 'mathml')}{meant}"))
+    return breakable(f"<mi>y</mi><mo>=</mo>{translate(formula, 'mathml')}{meant}")
 
 
 def breakable(mathml: str) -> str:

@@ -29,8 +29,6 @@ from leastwise.study.subfits import StudyRun, Subfit
 
 # Resampling and profiling take time, so a reader waits for those of every subfit only while they are few.
 FEW_SUBFITS = 6
-_QUICK_WORK = 2_400
-"""Quantities times rows, up to which the intervals of a nonlinear fit's quantities take a few tenths of a second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,10 +186,6 @@ class Report:
             each for each in self.fitted if not each.result.curve.linear and each.result.covariance_factor is not None
         ]
         # The interval of each quantity takes a few more fits.
-        quantities = {
-            each: len(each.quantities) + sum(len(row.cells) for row in each.component_rows) for each in nonlinear
-        }
-        work = sum(number * max(each.result.n, 200) for each, number in quantities.items())
-        return (
-            len(nonlinear) <= FEW_SUBFITS and work <= _QUICK_WORK and all(is_quick(each.result) for each in nonlinear)
+        return len(nonlinear) <= FEW_SUBFITS and all(
+            is_quick(each.result) and not (each.quantities or each.component_rows) for each in nonlinear
         )

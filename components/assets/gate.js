@@ -123,6 +123,8 @@ sendCallbacksWith(async (url, options) => {
 
 export function onReply(reply) {
   const answered = flight;
+  // The answer for another table is read from its top.
+  if (reply.memory.session.drawn_source !== memory.session?.drawn_source) document.getElementById("answer")?.scrollTo(0, 0);
   memory = reply.memory;
   reply.controls.forEach(setControl);
   if (!answered.control.signal.aborted) record(reply, answered);

@@ -1,5 +1,6 @@
 """The answer beside the plot, and the notes on it."""
 
+from functools import partial
 from typing import NamedTuple
 
 from leastwise.components.context import Effort, NotYetError
@@ -15,6 +16,8 @@ from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
 from leastwise.fitting.severity import Severity, of_severity
 from leastwise.report.figures.study import plot_notes
+from leastwise.report.numbers import show_numbers
+from leastwise.study.cache import digest
 from leastwise.study.edits.choices import follow_advice
 from leastwise.study.edits.marks import mark_points
 from leastwise.study.fit import Norm
@@ -49,19 +52,30 @@ def refusal_message(workbench: Workbench) -> str:
             f"The table “{study.source.name}” is not on this server. The setup is kept: "
             "add the file again with “Open…”, and the study goes on."
         )
-    return "Type x and y into the grid in the Data tab." if _is_blank(study) else str(workbench.refusal)
+    return "Type x and y into the grid in the Data tab." if _is_blank(study) else show_numbers(workbench.refusal)
 
 
 def _is_blank(study: Study) -> bool:
     return study.source.kind == "typed" and len(study.changes) < 2
 
 
-def _results(workbench: Workbench) -> str:
+def _results(workbench: Workbench) -> str | None:
+    """Return the answer. Slow intervals follow the plot, and stay through edits that leave the answer as it is."""
+    completed, effort = workbench.session.completed_answer, workbench.request.effort
+    if completed:
+        workbench.remember(completed_answer="")
     if workbench.refusal:
         return "" if _is_blank(workbench.study) else render("refusal", message=refusal_message(workbench))
     workbench.wait_for_errors()
-    corrected, moving = workbench.allows_corrections(), workbench.request.effort == Effort.MOVE
-    return render("results", report=workbench.report, corrected=corrected, moving=moving, editable=True)
+    answer = partial(render, "results", report=workbench.report, moving=effort == Effort.MOVE, editable=True)
+    corrected = workbench.allows_corrections()
+    if effort == Effort.MOVE or (corrected and effort == Effort.REST):
+        return answer(corrected=corrected)
+    key = digest(brief := answer(corrected=False))
+    if not corrected and key != completed:
+        return brief
+    workbench.remember(completed_answer=key)
+    return answer(corrected=True) if corrected else None
 
 
 def _faults(workbench: Workbench) -> str:
@@ -69,7 +83,7 @@ def _faults(workbench: Workbench) -> str:
     report, checks = workbench.report, workbench.report.main_checks
     faults, cautions, _ = (of_severity([*report.notes.columns, *report.notes.fits], wanted) for wanted in Severity)
     warnings = len(cautions) + len(checks.remarks) + bool(checks.outliers)
-    return render("faults", faults=faults, warnings=warnings, verdicts=verdicts(workbench))
+    return render("faults", faults=faults, warnings=warnings, verdicts=verdicts(workbench), asks=report.comparable)
 
 
 def _notes(workbench: Workbench) -> str:

@@ -109,6 +109,8 @@ class WorkbenchSession(Session):
     minima: dict[Name, dict[Name, float]] = {}
     settled: tuple[Key, ...] = ()
     """These two are the `Motion` that the next move takes over."""
+    completed_answer: Key = ""
+    """A digest of the answer without its intervals, while the page shows it with intervals that came later."""
     has_long_joint: bool = False
     """Whether a long joint fit has been made. Only the background process that made it has its result."""
     stopped_joint: Key = ""

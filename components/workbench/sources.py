@@ -55,6 +55,7 @@ class ReadingChoice(NamedTuple):
 def change_table(workbench: Workbench, study: Study, notice: str = "") -> None:
     workbench.state = study
     workbench.remember(notice=notice, unread=None, grid_page=1, minima={}, editor=None, listing=Listing())
+    workbench.remember(tool="part", defining=False)
 
 
 def _open_upload(workbench: Workbench, opening: Opening) -> None:

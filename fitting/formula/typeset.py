@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import NamedTuple
 
 from leastwise.fitting.equation import number
@@ -35,6 +36,11 @@ class Notation(NamedTuple):
     """The sign of a negative power of ten."""
 
 
+def as_printed(value: float) -> str:
+    """Return a number with all its digits, and with an exponent if it is very small or a million or more."""
+    return f"{Decimal(number(value)).normalize():e}" if abs(value) >= 1e6 else number(value)
+
+
 def typeset(step: Step, args: list[Text], notation: Notation) -> Text:
     """Return a step that is not a name, given its arguments as they are set."""
     op, forms, texts = step.op, notation.forms, [arg.text for arg in args]
@@ -48,7 +54,7 @@ def typeset(step: Step, args: list[Text], notation: Notation) -> Text:
         return arg.text if plain else form("()", arg.text)
 
     if op == "number":
-        digits, _, exponent = number(step.value).partition("e")
+        digits, _, exponent = as_printed(step.value).partition("e")
         return (
             Text(form("scientific", digits, str(int(exponent)).replace("-", notation.minus)), PRODUCT)
             if exponent

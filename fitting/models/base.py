@@ -120,6 +120,11 @@ class Model(ABC):
         return f"the “{self.title}” model"
 
     @property
+    def details(self) -> list[str]:
+        """Its settings that the title leaves out, in a few words each."""
+        return []
+
+    @property
     def choice(self) -> str:
         """How the data settle what it leaves open, if anything, as a sentence of a methods paragraph."""
         return ""

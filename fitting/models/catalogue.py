@@ -199,7 +199,7 @@ CATALOGUE: Mapping[str, NamedModel] = MappingProxyType(
             {
                 "y0": "response at no dose",
                 "y1": "response at full dose",
-                "EC50": "dose halfway between them",
+                "EC50": "dose for half the effect",
                 "n": "Hill slope",
             },
             *_doses("EC50*({0}/(1 - {0}))^(1/abs(n))"),

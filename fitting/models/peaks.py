@@ -141,11 +141,16 @@ class Peaks(Assembled):
 
     def described(self, predictors: Sequence[str]) -> str:
         shapes = f" ({join([SHAPES[shape].title for shape in self.shapes])})" * (len(self.shapes) > 1)
+        return " ".join([f"a model of {self.title}{shapes}", *self.details])
+
+    @property
+    def details(self) -> list[str]:
+        signs = {"up": ["pointing up"], "mixed": ["pointing up or down"]}.get(self.sign, [])
         widths = ["of one width"] * self.one_width
         widths += [f"with one width for peaks {join([*map(str, group)])}" for group in self.same_width]
         kinds = {None: "with no baseline", 0: "on a constant baseline", 1: "on a straight baseline"}
         baseline = kinds.get(self.baseline, f"on a polynomial baseline of degree {self.baseline}")
-        return " ".join([f"a model of {self.title}{shapes}", *widths, baseline])
+        return [*signs, *widths, baseline]
 
     @property
     def choice(self) -> str:

@@ -76,6 +76,11 @@ class Within(Model):
         return "a piecewise polynomial" if self.asked.split else "a polynomial"
 
     @property
+    def details(self) -> list[str]:
+        most = self.asked.max_degree
+        return ["in pieces if need be"] * self.asked.split + [f"degree {most} at most"] * (most is not None)
+
+    @property
     def choice(self) -> str:
         return f"The fewest terms were sought that keep every residual within ±{number(self.asked.error)}."
 

@@ -11,12 +11,14 @@ from leastwise.report.figures.points import point_trace
 from leastwise.report.figures.residuals import residual_name, residuals_of
 from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.thinning import thin
+from leastwise.report.numbers import show
 from leastwise.report.theme import BLUE, ORANGE, Theme, subfit_pen
 from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.tables import column_axis
 
 MOST_DRAWN = 1400
 _GRID, _MOST_STEMS = 61, 300
+_POWERS = {"exponentformat": "power", "minexponent": 4}
 _HEIGHTS = [[0, "rgba(12,166,120,0.02)"], [1, "rgba(12,166,120,0.5)"]]
 
 
@@ -122,9 +124,10 @@ def _contour_map(view: _View, theme: Theme) -> Figure:
         "cmax": largest,
         "colorscale": [[0, BLUE.colour], [0.5, "#ffffff"], [1, ORANGE.colour]],
         "line": {"color": theme.muted, "width": 0.7},
-        "colorbar": {"title": {"text": name, "side": "right"}, "thickness": 12, "outlinewidth": 0},
+        "colorbar": {"title": {"text": name, "side": "right"}, "thickness": 12, "outlinewidth": 0} | _POWERS,
     }
-    kept["hovertemplate"] = kept["hovertemplate"].replace("<extra>", f"<br>{name} %{{marker.color:.4g}}<extra>")
+    kept["text"] = [*map(show, residuals.tolist())]
+    kept["hovertemplate"] = kept["hovertemplate"].replace("<extra>", f"<br>{name} %{{text}}<extra>")
     labels = run.study.view.x_label, run.study.view.y_label
     x, y = (scale.layout(theme, label, fixedrange=True) for scale, label in zip(view.scales, labels, strict=True))
     return figure([contours, kept, left_out], theme, xaxis=x, yaxis=y)
@@ -155,10 +158,12 @@ def _in_space(view: _View, theme: Theme) -> Figure:
             "range": scale.plotted([scale.low, scale.high]),
             "gridcolor": theme.grid,
             "zeroline": False,
-            "nticks": 6,
+            "nticks": 4 if theme.narrow else 6,
+            **_POWERS,
         }
         for name, label, scale in zip("xyz", labels, [*view.scales, level], strict=True)
     }
     camera = {"eye": run.study.view.eye.model_dump(), "center": {"z": -0.17}}
-    scene |= {"aspectratio": {"x": 1, "y": 1, "z": 0.7}, "camera": camera}
+    side = 0.85 if theme.narrow else 1  # The lettering keeps its size, so it needs more of a small plot.
+    scene |= {"aspectratio": {"x": side, "y": side, "z": 0.7 * side}, "camera": camera}
     return figure(traces, theme, scene=scene, dragmode="turntable", margin=dict.fromkeys("lrtb", 0))

@@ -80,8 +80,8 @@ class BatchReport:
 
     @lazy
     def names(self) -> list[str]:
-        """The parameters, and then the named quantities."""
-        return estimate_names(self.table.frame)
+        """The parameters, and then the named quantities. What all series share comes last."""
+        return sorted(estimate_names(self.table.frame), key=lambda name: name in self.batch.specification.shared)
 
     def unit(self, name: str) -> str:
         return self.table.units.get(name, "")

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from leastwise.errors import count, join
 from leastwise.fitting.equation import number
 from leastwise.report.sections.preparation import stretches_in_words
+from leastwise.report.sections.setup import reading_in_words
 from leastwise.study.edits.marks import added_rows, moved_rows
 from leastwise.study.fit import Fit
 from leastwise.study.labels import bounds_label, model_label, norm_label, window_label
+from leastwise.study.preparing.columns.formulas import definition_text
 from leastwise.study.preparing.filters import describe_filter
 from leastwise.study.record import OPEN
 from leastwise.study.subfits import StudyRun
@@ -20,13 +22,15 @@ def settings_in_brief(run: StudyRun) -> list[str]:
     ranges = [_range(run, fit) for fit in fits]
     said = [
         _common(model_label(fit) for fit in fits),
-        _common(methods).lower(),
+        *_of_fits([fit.resolved.details for fit in fits]),
+        _common(methods),
         study.family and study.family.title + " likelihood" * study.is_counted,
-        _common(count(each.result.n, point_noun(run)) + " each" * bool(study.group) for each in run.fitted),
+        _sizes(run),
         _common(ranges),
+        *_columns(run),
         *_rows(run),
         *_weights(run),
-        *_parameters(run),
+        *_of_fits([list(_constraints(fit, bool(study.group))) for fit in fits]),
         study.view.method != "auto" and f"{study.view.method} intervals",
     ]
     return [each for each in said if each]
@@ -42,6 +46,23 @@ def _common(phrases: Iterable[str]) -> str:
     return distinct.pop() if len(distinct := set(phrases)) == 1 else ""
 
 
+def _sizes(run: StudyRun) -> str:
+    if not (sizes := [each.result.n for each in run.fitted]):
+        return ""
+    fewest = f"{min(sizes):,} to " * (min(sizes) < max(sizes))
+    return fewest + count(max(sizes), point_noun(run)) + " each" * bool(run.study.group)
+
+
+def _columns(run: StudyRun) -> Iterator[str]:
+    """Yield what the person has said of reading the file, and the formulas of the columns that are fitted."""
+    study = run.study
+    if options := reading_in_words(run):
+        yield f"read with {options}"
+    if study.computed:
+        used = run.prepared.sheet.lineage(*study.x, study.y, *study.error_columns, *dict(study.where))
+        yield from (definition_text(each) for each in study.computed if each.name in used)
+
+
 def _range(run: StudyRun, fit: Fit) -> str:
     return "" if fit.window == OPEN else f"{run.study.x[0]} {window_label(run.points.x_axis, fit.window)}"
 
@@ -50,6 +71,7 @@ def _rows(run: StudyRun) -> Iterator[str]:
     study, values = run.study, run.points.values or run.points
     if study.bins:
         yield f"each {number(run.points.bins.width, 6)} wide" if run.points.bins else ""
+        yield f"events {window_label(run.points.x_axis, study.bins.edges)}" if study.bins.edges != OPEN else ""
     if study.where:
         yield f"only {describe_filter(study.where)}"
     if study.stretches:
@@ -76,13 +98,11 @@ def _error_bars(sigma: str | float) -> str:
     return sigma if isinstance(sigma, str) else f"±{number(sigma)}"
 
 
-def _parameters(run: StudyRun) -> Iterator[str]:
-    """Yield what is asked of the parameters. What holds for one fit of several is said with that fit's number."""
-    fits = run.study.fits
-    asked = [list(_constraints(fit, bool(run.study.group))) for fit in fits]
+def _of_fits(asked: list[list[str]]) -> Iterator[str]:
+    """Yield each fit's phrases once. What holds for one fit of several is said with that fit's number."""
     for phrase in dict.fromkeys(phrase for own in asked for phrase in own):
         holders = [str(position) for position, own in enumerate(asked, 1) if phrase in own]
-        yield phrase if len(holders) == len(fits) else f"{phrase} in fit{'s' * (len(holders) > 1)} {join(holders)}"
+        yield phrase if len(holders) == len(asked) else f"{phrase} in fit{'s' * (len(holders) > 1)} {join(holders)}"
 
 
 def _constraints(fit: Fit, has_series: bool) -> Iterator[str]:

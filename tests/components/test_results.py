@@ -49,8 +49,37 @@ def test_one_line_says_the_settings():
     study = example_study("noisy-parabola").replace(excluded=[3], sigma=0.5, absolute_sigma=False)
     study = study.with_fit(norms=["1"], window=(None, 4), fixed={"c0": 1.5e9}, bounds={"c2": (0, None)})
     shown = words(see("/", link=encode(study)).panels["results"])
-    assert "Parabola · least absolute · " in shown
+    assert "Parabola · Least absolute · " in shown
     assert "x up to 4 · 1 left out · weighted by ±0.5 (relative) · c0 fixed at 1.5×10⁹ · 0 ≤ c2" in shown
+
+
+def test_the_settings_have_a_baseline_a_column_s_formula_and_uneven_means():
+    def settings(study):
+        return words(re.search('<p class="settings">.*?</p>', see("/", link=encode(study)).panels["results"])[0])
+
+    peaks = example_study("spectrum").with_fit(model="peaks(1, gaussian, baseline=none)")
+    assert "1 Gaussian peak · with no baseline" in settings(peaks)
+    study = typed_study({"t": np.arange(9) // 2, "v": np.arange(9.0) ** 1.5}).with_fit(norms=["2"])
+    assert "w = sqrt(v)" in settings(study.replace(computed=[{"name": "w", "formula": "sqrt(v)"}], y="w"))
+    assert "3 to 5 means" in settings(study.replace(means="sd", fits=[study.fit, {"id": 1, "window": (2, None)}]))
+
+
+def test_the_intervals_of_quantities_follow_the_plot_and_outlast_a_change_of_view():
+    study = example_study("standard-curve")
+    first = see("/", link=encode(study))
+    assert (first.has_slow_work, "pending" in first.panels["results"]) == (True, True)
+    full = see("/", link=first.link, session=first.session, effort=Effort.FULL)
+    assert "pending" not in full.panels["results"]
+    assert see("/", ("log-y", True), link=full.link, session=full.session).panels["results"] is None
+    assert "pending" in see("/", ("level", "90"), link=full.link, session=full.session).panels["results"]
+    moved = see("/", link=full.link, session=full.session, effort=Effort.MOVE)
+    assert "pending" in see("/", link=full.link, session=moved.session).panels["results"]
+
+
+def test_a_quantity_that_was_asked_for_stands_above_the_peaks():
+    study = example_study("spectrum").with_fit(model="peaks(2, lorentzian)").with_view(derived="ratio = area1/area2")
+    shown = words(see("/", link=encode(study)).panels["results"])
+    assert shown.index("ratio area1/area2") < shown.index("Centre")
 
 
 def test_a_break_among_dates_is_a_date():

@@ -45,3 +45,14 @@ def test_a_name_stays_text_and_a_power_of_ten_is_raised():
     typeset = typeset_equation(lw.fit({"<b>": u, "v": v}, 2e-7 * u + 3e-7 * v))
     assert ("<b>" in typeset, "&lt;b&gt;" in typeset) == (False, True)
     assert "<msup><mn>10</mn><mn>−7</mn></msup>" in typeset
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_equation_keeps_its_numbers_however_large_or_small(seed):
+    random, x = np.random.default_rng(seed), np.linspace(1, 9, 30)
+    for size in (1e-7, 1, 1e5, 1e9, 1e20):
+        result = lw.fit(x, size * random.normal(size=30), "poly4")
+        pieces = fromstring(f"<p>{typeset_equation(result)}</p>")
+        read = parse(as_typed(pieces).removeprefix("y=").replace("×", "*"))
+        assert read.evaluate({"x": x}) == pytest.approx(result.predict(x), abs=1e-3 * size)
+        assert not re.search(r"<mn>\d{7}", typeset_equation(result))

@@ -155,7 +155,7 @@ def _grid(workbench: Workbench) -> dict[str, Any]:
                 "field": field,
                 "headerName": table.label(name),
                 "cellDataType": "text",
-                "minWidth": 80 if len(shown) <= 3 else 120,
+                "minWidth": _least_width(table.label(name), texts[field]),
                 "flex": 1,
             }
             | ({} if table.is_stored(name) else _READ_ONLY)
@@ -165,6 +165,12 @@ def _grid(workbench: Workbench) -> dict[str, Any]:
         ),
     ]
     return {"options": {"columnDefs": columns, "rowData": records}, "isBlank": length == 0}
+
+
+def _least_width(heading: str, cells: list[str]) -> int:
+    """Return the pixels that a column needs for its cells, and for its heading on two lines."""
+    letters = max(len(heading) // 2 + 2, *map(len, [*heading.split(), *cells, ""]))
+    return min(max(24 + 7 * letters, 80), 300)
 
 
 def _shown_columns(study: Study, table: PreparedTable) -> dict[str, str]:
@@ -193,6 +199,8 @@ _OPTIONS = {
     "defaultColDef": {
         "editable": True,
         "sortable": False,
+        "wrapHeaderText": True,
+        "autoHeaderHeight": True,
         "suppressMovable": True,
         "cellClassRules": {"starred": "params.value && params.value.endsWith && params.value.endsWith('*')"},
     },
