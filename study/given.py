@@ -26,13 +26,12 @@ from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.series import shown_series
 from leastwise.study.record import OPEN, Range
 from leastwise.study.subfits import StudyRun, Subfit
-from leastwise.study.tables import column_axis, label_texts
+from leastwise.study.tables import FROM_PYTHON, column_axis, label_texts
 
 if TYPE_CHECKING:
     from leastwise.fitting.groups.result import GroupedResult
 
 Fitted: TypeAlias = "Result | GroupedResult"
-NAME = "Data from Python"
 
 
 class GivenFit(Fit):
@@ -95,7 +94,8 @@ class Given:
         specification = self.fitted.specification
         units = dict(zip(self._names["x"], specification.x_units or [""] * len(sample.predictors), strict=True))
         units[self._names["y"]] = specification.y_unit
-        return Table(pd.DataFrame(columns), NAME, units={name: unit[:MAX_UNIT_LENGTH] for name, unit in units.items()})
+        units = {name: unit[:MAX_UNIT_LENGTH] for name, unit in units.items()}
+        return Table(pd.DataFrame(columns), FROM_PYTHON, units=units)
 
     @lazy
     def study(self) -> Study:
@@ -105,7 +105,7 @@ class Given:
         return Study.check(
             {role: self._names[role] for role in ["x", "y", *columns, *["group"] * (codes is not None)]}
             | {
-                "source": Source(kind="stored", name=NAME),
+                "source": Source(kind="stored", name=FROM_PYTHON),
                 "absolute_sigma": noise.absolute,
                 "noise": noise.family.key if noise.family else "even",
                 "time_unit": specification.time_unit,

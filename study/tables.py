@@ -21,6 +21,9 @@ from leastwise.study.model import MAX_CHANGES, Change, Source, Study
 if TYPE_CHECKING:
     from leastwise.data.store import TableStore
 
+FROM_PYTHON = "Data from Python"
+"""The name of a table that was made of a caller's own columns."""
+
 
 @cache
 def table_store() -> "TableStore":

@@ -7,13 +7,13 @@ from leastwise.fitting.equation import number
 from leastwise.report.numbers import show_equation
 from leastwise.report.sections.preparation import carried_errors, stretches_in_words
 from leastwise.study.edits.marks import added_rows, moved_rows
-from leastwise.study.given import NAME as FROM_PYTHON
 from leastwise.study.preparing.columns.formulas import definition_text
 from leastwise.study.preparing.filters import describe_filter
 from leastwise.study.preparing.histogram import study_of_events
 from leastwise.study.preparing.means import transformation
 from leastwise.study.preparing.points import select_points
 from leastwise.study.subfits import StudyRun
+from leastwise.study.tables import FROM_PYTHON
 from leastwise.study.view import SPREADS
 
 _MOST_NAMED = 5
