@@ -154,7 +154,7 @@ def _in_space(view: _View, theme: Theme) -> Figure:
     labels = run.study.view.x_label, "", run.study.view.y_label
     scene: dict[str, Any] = {
         f"{name}axis": {
-            "title": {"text": plain(label or scale.axis.label)},
+            "title": {"text": plain(label or scale.axis.label), **({"font": {"size": 10}} if theme.narrow else {})},
             "range": scale.plotted([scale.low, scale.high]),
             "gridcolor": theme.grid,
             "zeroline": False,

@@ -168,9 +168,9 @@ def _grid(workbench: Workbench) -> dict[str, Any]:
 
 
 def _least_width(heading: str, cells: list[str]) -> int:
-    """Return the pixels that a column needs for its cells, and for its heading on two lines."""
+    """Return the pixels that a column needs for its cells, and for its heading on two lines, within reason."""
     letters = max(len(heading) // 2 + 2, *map(len, [*heading.split(), *cells, ""]))
-    return min(max(24 + 7 * letters, 80), 300)
+    return min(max(24 + 7 * letters, 80), 180)
 
 
 def _shown_columns(study: Study, table: PreparedTable) -> dict[str, str]:
