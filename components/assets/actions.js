@@ -41,6 +41,15 @@ function copy(text, message = "Copied with all digits", html = "") {
   toast.animate([{ opacity: 1 }, { opacity: 1, offset: 0.8 }, { opacity: 0 }], Math.max(1800, 50 * message.length));
 }
 
+/** Scroll to an element as soon as it is shown. A section within another that has just opened takes a moment longer. */
+function bringIntoView(target) {
+  new ResizeObserver((_, observer) => {
+    if (!target.offsetHeight) return;
+    observer.disconnect();
+    target.scrollIntoView({ behavior: "smooth" });
+  }).observe(target);
+}
+
 addEventListener("click", async ({ target, detail: clicks }) => {
   if (target.matches("dialog")) return target.close();
   const button = target.closest("button:not([aria-busy=true])");
@@ -50,7 +59,7 @@ addEventListener("click", async ({ target, detail: clicks }) => {
   // The tabs of results share a panel, and each opens at its top.
   if (name === "tab" || button?.role === "tab") document.querySelector(".tab-panel:not(.setup)").scrollTop = 0;
   if (text) copy(text, copied, html);
-  if (reveal) settledLink().then(() => element(reveal).scrollIntoView({ behavior: "smooth" }));
+  if (reveal) settledLink().then(() => bringIntoView(element(reveal)));
   if (!action) return;
   button.ariaBusy = "true";
   await Promise.resolve(actions[action](JSON.parse(value))).catch((error) => showProblem(error.message));

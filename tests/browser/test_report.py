@@ -3,6 +3,7 @@ import re
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from leastwise.report.exports.registry import export
 from leastwise.study.link import encode
@@ -29,7 +30,8 @@ def test_tables_copy_from_the_page_and_the_report_with_no_clipboard_interface(vi
     me = visit("/#" + encode(example_study("pendulum")))
     me.tab("Export")
     page.goto(me.download("Report (HTML)", tmp_path).as_uri())
-    me.press("Copy tables and methods")
+    me.press("Copy as a table…")
+    expect(me.page.locator("#to-copy .copy-table").first).to_be_in_viewport(timeout=90_000)
     pasted = []
     for shown in (me.page, page):
         shown.bring_to_front()
@@ -38,7 +40,7 @@ def test_tables_copy_from_the_page_and_the_report_with_no_clipboard_interface(vi
         pasted.append(shown.evaluate(PASTE))
     (cells, markup), again = pasted
     table = pd.read_csv(io.StringIO(cells), sep="\t")
-    assert list(table["Value"][:2]) == pytest.approx(
+    assert list(table["Value"][1:3]) == pytest.approx(
         [*report_of(example_study("pendulum")).focus.result.params.values()]
     )
     assert ("<table" in markup, "9.66 ± 0.11" in markup, again[0]) == (True, True, cells)
