@@ -25,6 +25,8 @@ from leastwise.fitting.solvers.local.bounded import solve_bounded
 
 MOST_STEPS = 80
 FISHER_STEPS = 4
+STRAIGHT_STEPS = 12
+"""A descent that needs more steps than this is following a curved valley."""
 CLOSE = 1e-11
 """A step that promises less than this, in units of χ², is the last."""
 CREEP = 1e-4
@@ -184,6 +186,10 @@ class _Newton:
                 trial = curve.at(curve.coordinates + moves @ step)
                 there = objective(drawn := trial.evaluate(self.sample.predictors))
                 stride = _stride(curve, moves @ step)
+                if done >= STRAIGHT_STEPS and curve.nonlinear and here.value - there.value < promised / 2:
+                    bent = self._bent(trial, fitted + jacobian @ (moves @ step) - drawn, here.sigma)
+                    if (lower := objective(redrawn := bent.evaluate(self.sample.predictors))).value < there.value:
+                        trial, drawn, there = bent, redrawn, lower
                 gained = here.value - there.value if stride <= STRIDE else -math.inf
                 if not promised > least:
                     return (trial, drawn, True) if gained >= -least and stride < 0.1 else (curve, fitted, True)
@@ -193,6 +199,15 @@ class _Newton:
                 damping += 2 * float((stiff * step) @ step / (step @ step))
             curve, fitted, here, damping = trial, drawn, there, damping / (30 if gained > promised / 2 else 1)
         return curve, fitted, gained < CREEP * self.unit(here.value)
+
+    def _bent(self, trial: Curve, miss: Array, sigma: Array) -> Curve:
+        """Return the curve with its linear coordinates making up for what a step missed of its linear forecast."""
+        linear = np.arange(len(trial.coordinates)) < len(trial.coordinates) - len(trial.nonlinear)
+        columns = trial.jacobian(self.sample.predictors) * linear / sigma[:, None]
+        if not linear.any() or not np.isfinite(columns).all() or not np.isfinite(miss).all():
+            return trial
+        whitening = inverse_factor(columns, True)[0]
+        return trial.at(trial.coordinates + whitening @ (miss / sigma @ (columns @ whitening)))
 
     def _whitening(self, curve: Curve, jacobian: Array, here: Terms, box: list[Array] | None) -> Array:
         """Return the moves that change the weighted curve by orthonormal amounts. None pushes against a bound."""
