@@ -303,9 +303,11 @@ def value_texts(values: np.ndarray) -> list[str]:
 
 def _text_bytes(texts: pd.Categorical) -> int:
     """Return a text column's size. pandas keeps each label in Arrow's form, and as a Python string in a hash table."""
-    labels = texts.categories
+    labels = texts.categories.astype("str")
+    plain = labels.str.isascii()
+    strings = int((sys.getsizeof("") + labels.str.len().to_numpy()[plain]).sum())
     # A string that is not ASCII keeps its UTF-8 too, once it has been hashed.
-    strings = sum(sys.getsizeof(label) + (0 if label.isascii() else len(label.encode())) for label in labels.tolist())
+    strings += sum(sys.getsizeof(label) + len(label.encode()) for label in labels[~plain].tolist())
     return texts.codes.nbytes + labels.nbytes + strings + _LOOKUP_BYTES * len(labels) + 2000
 
 

@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
@@ -18,7 +19,8 @@ POINTS_FILE = "points.csv"
 def script_points(result: Result) -> bytes:
     """Return the `points.csv` that the script of a long table reads."""
     columns, content = script_columns(all_points(result)), io.BytesIO()
-    np.savetxt(content, np.column_stack(list(columns.values())), "%.17g", ",", header=",".join(columns))
+    content.write(f"# {','.join(columns)}\n".encode())
+    pyarrow.csv.write_csv(pa.table(columns), content, pyarrow.csv.WriteOptions(include_header=False))
     return content.getvalue()
 
 
