@@ -26,7 +26,7 @@ DELAY = 120
 # The grid draws its own controls in its own time, which would shift the positions of the others.
 # The rows of peaks and breaks have tests of their own, with all three hands.
 _ANY_CONTROL = "button, select, textarea, input:not([type=hidden], [type=file]), [role=slider]"
-CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *, .warned)"
+CONTROLS = f":is({_ANY_CONTROL}):not(.ag-root *, .assembly *, #faults *)"
 TABS = ["Data", "Uncertainty", "Compare", "Values", "Unknowns", "Find a model", "Export"]
 FIGURE, TABLES = "Preview and settings", "Copy tables and methods"
 # What is typed into a field, by the start of its name.
