@@ -86,7 +86,7 @@ def test_replies_are_compressed_and_never_shared(client):
     ]
     assert [reply.headers["Content-Encoding"] for reply in replies] == ["gzip", "gzip"]
     assert [reply.headers["Cache-Control"] for reply in replies] == ["no-store", "no-store"]
-    assert ["c3 =" in gzip.decompress(reply.data).decode() for reply in replies] == [False, True]
+    assert ["Cubic" in gzip.decompress(reply.data).decode() for reply in replies] == [False, True]
 
 
 def test_a_compressed_request_cannot_pass_the_limit_on_size(client):
