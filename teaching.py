@@ -94,19 +94,22 @@ def exercise(
 def _study_of(fitted: Fitted) -> tuple[Study, Table]:
     """Return a study that makes the same fit from its own fields, as the server will have to."""
     report = report_of(fitted)
-    with suppress(InputError):
-        study = Study.check(report.study.model_dump() | {"source": describe(report.table)})
-        given, again = report.run.focus, run_study(study, report.table).focus
-        if given and again and _are_alike(given.result, again.result):
-            return study, report.table
+    fields, given = report.study.model_dump() | {"source": describe(report.table)}, report.run.focus
+    # A function's name means nothing to the server, but its formula may have been traced.
+    for model in (report.study.fit.model, report.study.fit.formula(report.study.x)):
+        with suppress(InputError):
+            study = Study.check(fields).with_fit(model=model)
+            again = run_study(study, report.table).focus
+            if given and again and _are_alike(given.result, again.result):
+                return study, report.table
     raise InputError(
-        "The page cannot make this fit again. Give the model by its name or as a formula, not as a function, "
+        "The page cannot make this fit again. Give the model by its name or as a formula, "
         "and fit without a range of y or a bin width."
     )
 
 
 def _are_alike(one: Result, other: Result) -> bool:
-    if len({(each.n, each.specification.bin_width, *each.params) for each in (one, other)}) > 1:
+    if len({(each.n, each.specification.bin_width, *sorted(each.params)) for each in (one, other)}) > 1:
         return False
     curves = [each.curve.evaluate(one.sample.predictors) for each in (one, other)]
     return np.allclose(curves[0], curves[1], rtol=1e-12, atol=1e-5 * np.ptp(one.sample.y))

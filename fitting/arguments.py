@@ -169,6 +169,8 @@ def specify(
 
 def specify_for(x: Any, y: Any, model: Any, **options: Any) -> Specification:
     """Return the specification for a caller's own columns, which may come with units. The model may be a function."""
+    if callable(x):
+        raise InputError("The data come first and the function after them, as in fit(x, y, function).")
     if callable(model):
         from leastwise.fitting.functions.model import columns_of_stack, model_of  # No other model waits for these.
         from leastwise.fitting.functions.signature import form_of
@@ -176,7 +178,7 @@ def specify_for(x: Any, y: Any, model: Any, **options: Any) -> Specification:
         x = columns_of_stack(x) if (form := form_of(x, y)) == "stack" else x
         dates = {name: options[name] for name in ("time_unit", "time_origin") if name in options}
         sample = read_sample(x, y, **dates, in_range=False)[0]
-        model, options["start"] = model_of(model, form, sample, options.get("start"), options.get("fixed"))
+        model, options = model_of(model, form, sample, options)
     return _with_units_of(specify(model, **options), x, y)
 
 

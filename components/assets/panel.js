@@ -4,7 +4,7 @@ import { edit, resend } from "./gate.js";
 function toReact(node) {
   if (node.nodeType !== Node.ELEMENT_NODE) return node.textContent;
   const { style, value, selected, autofocus, ...attributes } = Object.fromEntries([...node.attributes].map((each) => [each.name, each.value]));
-  const props = { ...attributes, disabled: node.disabled, autoFocus: node.autofocus, style: style && { color: node.style.color } };
+  const props = { ...attributes, disabled: node.disabled, autoFocus: node.autofocus, style: style && { color: node.style.color, textAlign: node.style.textAlign } };
   if (!node.matches("input, select")) props.value = value;
   // What the person is typing or dragging stays as it is.
   else props.ref = (field) => void (field && !field.matches("input:focus, input:active") && (field.value = node.value));

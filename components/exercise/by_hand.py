@@ -23,6 +23,8 @@ _MEASURES = {1: "e1", 2: "e2", math.inf: "einf"}
 def _stated(value: float, track: Track, more_digits: int = 0) -> str:
     """Return a value to the last digit that a step of its slider changes, or to some more."""
     rounded = round(value, track.decimals + more_digits)
+    if track.decimals + more_digits <= 0 and abs(rounded) < 1e6:
+        return show(rounded)
     return show(rounded, max(math.floor(math.log10(abs(rounded) or 1)) + 1 + track.decimals + more_digits, 1))
 
 

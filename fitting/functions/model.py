@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from leastwise.errors import InputError, count, join
+from leastwise.errors import InputError, count, join, refusing
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.formula.calls import Call
 from leastwise.fitting.formula.parse import Formula
@@ -43,6 +43,9 @@ class PythonFunction(Model):
     def expression(self, predictors: Sequence[str]) -> str:
         return self.formula.text
 
+    def described(self, predictors: Sequence[str]) -> str:
+        return "" if self.has_formula else f"the Python function {self.name}"
+
     def variables(self, predictors: Sequence[str]) -> tuple[str, ...]:
         return self.signature.predictors
 
@@ -76,9 +79,13 @@ def columns_of_stack(x: Any) -> dict[str, Any]:
 
 
 def model_of(
-    function: Callable[..., Any], form: Form, sample: Sample, start: Any, fixed: Any
-) -> tuple[PythonFunction, Any]:
-    """Return the model of a function for these rows, and the starts by name, with its defaults among them."""
+    function: Callable[..., Any], form: Form, sample: Sample, options: Mapping[str, Any]
+) -> tuple[PythonFunction, dict[str, Any]]:
+    """Return the model of a function for these rows, and the options with its starts and bounds by name.
+
+    The function's defaults are among the starts.
+    """
+    start, fixed = options.get("start"), options.get("fixed")
     signature = read_signature(function, form, list(sample.predictors), start)
     if np.ndim(start) == 1:
         if len(start) != len(signature.parameters):
@@ -102,7 +109,17 @@ def model_of(
     formula = replace(formula, parameters=signature.parameters, spellings=spellings)
     name = formula.text if signature.name == "f" else signature.name
     title = name if len(name) <= 32 else f"{name[:31]}…"
-    return PythonFunction(name, title, formula=formula, signature=signature), start
+    by_name = {"start": start, "bounds": _bounds_by_name(options.get("bounds"), signature.parameters)}
+    return PythonFunction(name, title, formula=formula, signature=signature), {**options, **by_name}
+
+
+def _bounds_by_name(bounds: Any, names: Sequence[str]) -> Any:
+    """Read bounds that are given as to `curve_fit`: the lower ones and then the upper, each a list or one for all."""
+    if not isinstance(bounds, tuple | list | np.ndarray):
+        return bounds
+    with refusing(f"bounds must be (lower, upper), each one number or one for each of {join(names)}.", ValueError):
+        lower, upper = (np.broadcast_to(side, len(names)).tolist() for side in bounds)
+    return dict(zip(names, zip(lower, upper, strict=True), strict=True))
 
 
 def _gives_the_same(

@@ -210,7 +210,7 @@ def _on_intervals(each: SubfitReport, record: Record) -> Iterator[str]:
     yield shown["reason"] or f"Intervals are {shown['level'] * 100:g}% ({shown['method']}). {shown['why']}"
     if correlation := shown.get("correlation"):
         for name, row in zip(correlation["names"], correlation["matrix"], strict=True):
-            yield f"Correlation of {name}: {' '.join(f'{value:6.3f}' for value in row)}"
+            yield f"Correlation of {name}: {' '.join(f'{value:z6.3f}' for value in row)}"
     if "intervals" in record and "correction" in record:
         yield from caution(each.correction)
 

@@ -235,3 +235,21 @@ def test_an_equation_that_is_solved_from_the_first_t(function, options):
 def test_what_cannot_work_is_refused_by_its_cause(function, message):
     with pytest.raises(lw.InputError, match=message):
         lw.fit(X, Y, function)
+
+
+@pytest.mark.parametrize("bounds", [(0, 4.5), ([0, 1], [np.inf, 3.5]), np.array([[5.5, 0], [9, 9]])])
+def test_bounds_may_be_given_as_to_curve_fit(bounds):
+    expected = curve_fit(decay, X, Y, bounds=tuple(bounds), xtol=1e-14, ftol=1e-14)[0]
+    assert list(lw.fit(X, Y, decay, bounds=bounds).params.values()) == pytest.approx(expected, rel=1e-6)
+
+
+def test_habits_of_curve_fit_that_cannot_be_read_are_named():
+    with pytest.raises(lw.InputError, match="one for each of size and life"):
+        lw.fit(X, Y, decay, bounds=([0, 0, 0], 9))
+    with pytest.raises(lw.InputError, match="The data come first"):
+        lw.fit(decay, X, Y)
+
+
+def test_the_methods_give_the_formula_or_else_say_that_the_model_was_a_function():
+    assert TYPED in lw.fit(X, Y, decay).methods.replace("·", "*").replace("−", "-")
+    assert "Python function hidden" in lw.fit(X, Y, hidden).methods

@@ -55,6 +55,17 @@ def test_python_makes_an_exercise_of_a_fit_and_edits_it_again(tmp_path):
         lw.exercise(lw.fit(X, Y, "A*exp(-x/tau)", bin_width=1))
 
 
+def test_a_function_whose_formula_is_traced_makes_an_exercise():
+    def exponential(t, tau, size):
+        return size * np.exp(-t / tau)
+
+    made = lw.exercise(fitted := lw.fit(X, Y, exponential))
+    assert made.study.fit.model == "size*exp(-x/tau)"
+    assert run_study(made.study, made.table).focus.result.params == pytest.approx(fitted.params)
+    with pytest.raises(lw.InputError, match="cannot make this fit again"):
+        lw.exercise(lw.fit(X, Y, lambda t, a, b: float(a) * t + b))
+
+
 @pytest.mark.exhaustive
 def test_python_serves_an_exercise_by_the_command(monkeypatch):
     monkeypatch.setenv("LEASTWISE_WORKERS", "1")
