@@ -112,12 +112,12 @@ def test_axe_finds_nothing_in_an_exercise_the_manual_and_the_report(visit, serve
     study = example_study("standard-curve").replace(
         notes="# Task\nFind $a$.", exercise={"controls": list(OFFERS), "hide_fit": True}
     )
-    audit, asked = Audit(me := visit("/lessons")), {"link": encode(study)}
+    asked = {"link": encode(study)}
     (path := tmp_path / "report.html").write_bytes(Client(server.port).post("export/report", asked))
-    me.go(f"{server.url}/exercise#{orjson.loads(Client(server.port).post('exercise', asked))['link']}")
-    audit.look("exercise")
+    link = orjson.loads(Client(server.port).post("exercise", asked))["link"]
+    audit = Audit(me := visit(f"/exercise#{link}"))
     me.acts(lambda: me.page.get_by_role("button", name="Reveal").press("Enter"))
-    audit.look("revealed")
+    audit.look("exercise, with all that Reveal adds")
     for page in MANUAL:
         me.go(f"{server.url}/manual/{page}")
         audit.look(f"manual/{page}")
