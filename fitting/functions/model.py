@@ -85,7 +85,7 @@ def model_of(
 
     The function's defaults are among the starts.
     """
-    start, fixed = options.get("start"), options.get("fixed")
+    start: Any = options.get("start")
     signature = read_signature(function, form, list(sample.predictors), start)
     if np.ndim(start) == 1:
         if len(start) != len(signature.parameters):
@@ -93,7 +93,7 @@ def model_of(
         start = dict(zip(signature.parameters, start, strict=True))
     if start is None or isinstance(start, Mapping):
         start = {**signature.defaults, **(start or {})}
-    known = [entry for each in (start, fixed) if isinstance(each, Mapping) for entry in each.items()]
+    known = [entry for each in (start, options.get("fixed")) if isinstance(each, Mapping) for entry in each.items()]
     given = {name: float(value) for name, value in known if isinstance(value, Real)}
     names = signature.predictors
     with quietly():
