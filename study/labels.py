@@ -10,8 +10,8 @@ from leastwise.study.model import Study
 from leastwise.study.record import Range
 
 
-def model_label(fit: Fit) -> str:
-    return fit.resolved.title + (" (fit of ln y)" if fit.linearize else "")
+def model_label(fit: Fit, predictors: int = 1) -> str:
+    return fit.resolved.title_with(predictors) + (" (fit of ln y)" if fit.linearize else "")
 
 
 def norm_label(fit: Fit, norm: Norm, family: Family | None = None) -> str:
@@ -43,7 +43,10 @@ def _constraints_label(fit: Fit) -> str:
 
 def fit_labels(study: Study, axis: Axis) -> list[str]:
     """Return what tells each fit from the others: its model, window or fixed values. A lone fit gets no label."""
-    aspects: list[Callable[[Fit], str]] = [model_label, lambda fit: window_label(axis, fit.window)]
+    aspects: list[Callable[[Fit], str]] = [
+        lambda fit: model_label(fit, len(study.x)),
+        lambda fit: window_label(axis, fit.window),
+    ]
     labels = [[describe(fit) for describe in aspects if len(set(map(describe, study.fits))) > 1] for fit in study.fits]
     for fit, parts in zip(study.fits, labels, strict=True):
         if len({_constraints_label(other) for other in study.fits if other.model == fit.model}) > 1:

@@ -39,7 +39,7 @@ def _list_fits(workbench: Workbench) -> str:
     for position, (fit, label) in enumerate(zip(study.fits, fit_labels(study, axis), strict=True)):
         pen = curve_pen(study, position, fit.main_norm, None if study.group is None else 0)
         pen = pen if study.group is None else Pen(workbench.request.theme.muted, pen.dashes)
-        fits.append((fit, pen, label, f"{model_label(fit)}, {window_label(axis, fit.window)}"))
+        fits.append((fit, pen, label, f"{model_label(fit, len(study.x))}, {window_label(axis, fit.window)}"))
     return render("fits", fits=fits, active=study.view.active)
 
 

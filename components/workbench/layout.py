@@ -33,9 +33,9 @@ _ENLARGE = Control(
     **aria(label="Enlarge the answer", pressed=lambda workbench: str(workbench.session.enlarged).lower()),
 )
 _ANSWER = html.Section(
-    RESULTS, id="answer", className="results", tabIndex=0, disable_n_clicks=True, **aria(label="Answer")
+    [_ENLARGE, *RESULTS], id="answer", className="results", tabIndex=0, disable_n_clicks=True, **aria(label="Answer")
 )
-_SIDE = side_column([_ENLARGE, _ANSWER])
+_SIDE = side_column([_ANSWER])
 _PREVIEW = when(
     "preview",
     lambda workbench: workbench.session.shows_figure and open_tab(workbench) == "export",

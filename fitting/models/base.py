@@ -115,6 +115,10 @@ class Model(ABC):
     def expression(self, predictors: Sequence[str]) -> str:
         """Return the model as a formula, for predictors of these names."""
 
+    def title_with(self, predictors: int) -> str:
+        """Return its title where it has so many predictors."""
+        return self.title
+
     def described(self, predictors: Sequence[str]) -> str:
         """Return its name in a methods paragraph, with an article; or "" if only its formula can tell what it is."""
         return f"the “{self.title}” model"

@@ -83,6 +83,11 @@ class PolynomialModel(_Linear):
     def tuned(self, value: float) -> Model:
         return self.of(int(value))
 
+    def title_with(self, predictors: int) -> str:
+        if predictors == 1 or self.tuning == 0:
+            return self.title
+        return "Linear model" if self.tuning == 1 else f"Surface of degree {self.tuning}"
+
     def described(self, predictors: Sequence[str]) -> str:
         if len(predictors) > 1:
             return "a linear model" if self.tuning == 1 else f"a polynomial surface of degree {self.tuning}"

@@ -64,11 +64,13 @@ def study_figure(
     ticks = 4 if theme.narrow and not has_slopes(run) else 5
     # The margin has room for a power of ten at every tick only if the numbers of y are long too.
     powers = "all" if not scene.y.log and max(-scene.y.low, scene.y.high) >= 1e4 else "last"
+    # Ticks such as −0.005 would run into the title.
+    numbers = {"nticks": ticks, "showexponent": powers, **({"minexponent": 1} if 0 < scale.high < 0.02 else {})}
     across = dataclasses.replace(scene.x, falls=view.reverse_x)
     axes: dict[str, Any] = {
         "xaxis": across.layout(theme, view.x_label, anchor="y2"),
         "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + gap, 1]),
-        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=ticks, showexponent=powers),
+        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, **numbers),
     }
     if across.zero:  # By this assets/points.js knows that a point which is dragged straight up stays at 0.
         axes["meta"] = {"zero": across.zero.stand_in}

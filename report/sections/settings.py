@@ -21,7 +21,7 @@ def settings_in_brief(run: StudyRun) -> list[str]:
     methods = [] if study.is_counted else [norm_label(fit, norm) for fit in fits for norm in fit.norms]
     ranges = [_range(run, fit) for fit in fits]
     said = [
-        _common(model_label(fit) for fit in fits),
+        _common(model_label(fit, len(study.x)) for fit in fits),
         *_of_fits([fit.resolved.details for fit in fits]),
         _common(methods),
         study.family and study.family.title + " likelihood" * study.is_counted,

@@ -112,3 +112,9 @@ def test_every_tab_and_export_takes_them(study):
         assert "y = " in see("/", link=encode(study), session={"tab": tab}, effort=2).panels["results"]
     report = report_of(study)
     assert all(export(report, kind)[1] for kind, each in EXPORTS.items() if each.button)
+
+
+def test_a_quadratic_in_two_predictors_is_called_a_surface():
+    answer = see("/", link=encode(YIELD)).panels["results"]
+    assert "Surface of degree 2" in answer
+    assert "Parabola" not in answer
