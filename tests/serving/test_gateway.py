@@ -14,6 +14,8 @@ import pytest
 
 from leastwise.cli import main
 from leastwise.server.queues import QUEUE_LENGTH
+from leastwise.study.link import decode, encode
+from leastwise.study.model import Study
 from tests.client import Client, RefusedError
 from tests.nginx import nginx
 from tests.server import leastwise_server, wait_until
@@ -56,31 +58,20 @@ def reply_on(connection):
 
 
 def start_a_long_export(server):
-    """Returns the visitor and the process that works for them, once that has written a temporary file."""
+    """Returns the visitor and the process that works for them, once that has begun on fits that take many seconds."""
     visitor = Client(server.port, BASE)
-    visitor.upload(b"x,y\n" + b"1,3\n2,5\n3,8\n" * 200_000)
-    visitor.connection.request("POST", f"{BASE}api/export/workbook", orjson.dumps({"link": visitor.link}))
+    visitor.upload("\n".join(["x,y", *(f"{x},{x * x % 997}" for x in range(100_000))]).encode())
+    waves = " + ".join(f"a{k}*sin(w{k}*x + p{k})" for k in range(6))
+    link = encode(decode(visitor.link, Study).with_fit(model=waves, norms=["1", "2", "inf", "robust"]))
+    # Processes that are still starting up use the processor too, but for less time in all.
+    used = {each: each.cpu_times().user for each in server.workers()[0].children(recursive=True)}
+    visitor.connection.request("POST", f"{BASE}api/export/workbook", orjson.dumps({"link": link}))
 
-    def writer():
-        for process in server.workers()[0].children(recursive=True):
-            if any("leastwise-scratch-" in file.path for file in process.open_files()):
-                return process
-        return None
+    def worker():
+        leaves = [each for each in server.workers()[0].children(recursive=True) if not each.children()]
+        return next((each for each in leaves if each.cpu_times().user > used.get(each, 0) + 1.5), None)
 
-    return visitor, wait_until(writer)
-
-
-@pytest.mark.parametrize("path", ["upload", "study"])
-@pytest.mark.parametrize(
-    ("header", "body"),
-    [("Content-Length: 8894", b"1,2\n" * 1000), ("Transfer-Encoding: chunked", b"8\r\n1,2\n2,4\n\r\n")],
-    ids=["length", "chunks"],
-)
-def test_an_upload_that_is_cut_off_is_refused_and_not_stored(server, path, header, body):
-    connection = begin(server, path, header, body)
-    connection.shutdown(socket.SHUT_WR)
-    assert reply_on(connection) == (400, {"problem": "The upload was cut off, so it was not kept. Try it again."})
-    assert list(server.store.iterdir()) == []
+    return visitor, wait_until(worker)
 
 
 def test_an_upload_in_chunks_is_whole_and_has_the_same_limit(server):

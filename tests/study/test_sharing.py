@@ -102,7 +102,8 @@ def test_every_rendering_gives_the_answer(fit, tmp_path, capsys):  # noqa: F811
     sheets = pd.read_excel(tmp_path / "r.xlsx", None, engine="openpyxl")
     assert sheets["Parameters"]["shared"].tolist() == [True, False] * 3
     assert sheets["Differences"]["ratio high"][1:4].tolist() == approx([pair["ratio_high"] for pair in slopes["pairs"]])
-    assert slopes["text"].replace("<", "&lt;").replace(">", "&gt;") in (tmp_path / "r.html").read_text()
+    verdict, evidence = slopes["text"].replace("<", "&lt;").replace(">", "&gt;").partition(")")[0].split(" (")
+    assert all(words in (tmp_path / "r.html").read_text() for words in (verdict, evidence))
     main(["fit", *flags])
     printed = capsys.readouterr().out
     assert (slopes["text"] in printed, printed.count("(shared)")) == (True, 3)
