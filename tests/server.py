@@ -1,6 +1,7 @@
 """A real server on loopback, for tests and benchmarks."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import socket
@@ -16,9 +17,17 @@ import pytest
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
+# The system hands out no port below 32768 by itself, and each process of a test run takes a stretch of its own.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw9")[2:])
+_PORTS = itertools.cycle(range(10_000 + 1000 * (_WORKER % 20), 11_000 + 1000 * (_WORKER % 20)))
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that no other test will take, however long it stays unused."""
+    for port in itertools.islice(_PORTS, 1000):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 def require(present, reason):

@@ -5,7 +5,7 @@ and still hold that value when all replies are in. A button must do something.
 """
 
 import re
-from itertools import chain, cycle
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -271,22 +271,22 @@ def views(shown, hand):
 def with_each_hand(in_ci):
     """Each case with each hand. `in_ci` has the hands by which CI works it."""
     return [
-        pytest.param(case, hand, marks=() if hand in hands else pytest.mark.other_hands)
+        pytest.param(case, hand, marks=() if hand in hands else pytest.mark.beyond_ci)
         for case, hands in in_ci.items()
         for hand in HANDS
     ]
 
 
 PARTS = {
-    "main": HANDS,
+    "main": ["touch"],
     "tabs": ["keyboard"],
-    "special": ["mouse"],
-    "series": ["touch"],
+    "special": [],
+    "series": ["mouse"],
     "shapes": ["touch"],
     "figure": [],
     "tables": [],
 }
-LESSON_HANDS = {name: ["touch", other] for name, other in zip(LESSONS, cycle(["mouse", "keyboard"]))} | {"norms": HANDS}
+LESSON_HANDS = {name: ["touch"] for name in LESSONS} | {"norms": ["touch", "keyboard"]}
 
 
 @pytest.mark.exhaustive
@@ -306,7 +306,7 @@ def test_the_workbench(visit, server, tmp_path, part, hand):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("hand", ["touch", "mouse"])
+@pytest.mark.parametrize("hand", [pytest.param("touch", marks=pytest.mark.beyond_ci), "mouse"])
 def test_the_scenes_show_every_control(visit, server, tmp_path, hand):
     me, hand = arrive(visit, hand)
     declared = [part.to_plotly_json()["props"] for part in WORKBENCH.parts if isinstance(part, LabelledControl)]

@@ -112,7 +112,7 @@ def test_markup_in_names_stays_text(visit, tmp_path):
     me.page.locator(".ag-header-cell-text").get_by_text(names[1]).wait_for()
     assert me.page.locator("#plot .xtitle, #plot .ytitle").all_text_contents() == names
     assert list(me.results()) == ["<b>a</b>"]
-    assert me.page.locator("main :is(img, i, a)").count() == 0
+    assert me.page.locator("main :is(img, i, a:not([href^='manual/']))").count() == 0
 
 
 @pytest.fixture

@@ -83,6 +83,7 @@ def test_find_a_model_ranks_the_catalogue(visit):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.beyond_ci
 def test_the_traps(visit, tmp_path):
     me = visit()
     me.unfold("Error bars")

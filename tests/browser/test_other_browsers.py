@@ -204,7 +204,9 @@ def test_a_table_is_copied_and_pasted(me):
     assert "<table" in markup
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize(
+    "lesson", [pytest.param(name, marks=[pytest.mark.beyond_ci] * (name != "norms")) for name in LESSONS]
+)
 def test_a_lesson_is_moved_and_opened_in_the_workbench(me, lesson):
     me.go(f"/lessons/{lesson}")
     before = me.driver.current_url

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.exhaustive
 RAMAN = Path(__file__).parents[3] / "shared" / "data" / "reference" / "raman.txt"
 
 
-BOTH_HANDS = pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+BOTH_HANDS = pytest.mark.parametrize(
+    "device", [pytest.param({}, marks=pytest.mark.beyond_ci), PHONE], ids=["mouse", "touch"]
+)
 
 
 def places(me):

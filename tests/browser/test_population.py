@@ -65,4 +65,5 @@ def test_doubling_times_and_a_rate_against_the_start_year(visit, download):
     me.acts(lambda: (me.page.mouse.down(), me.page.mouse.up()))
     assert me.field("From").input_value() == "2000"
     assert stated("Japan", "Halves in =") == approx(-np.log(2) / rate("Japan", 2000), rel=0.02)
+    me.tab("Ranges")
     assert me.layout("windows")["shapes"][0]["x0"] == line["x"][at]

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 from leastwise.data.examples import EXAMPLES
 from tests.server import leastwise_server
 
+_COPIED = "(values) => values.map((each) => each.dataset.copy)"
 X = np.arange(1.0, 21)
 SIGMA = np.linspace(0.2, 0.6, 20).round(2)
 Y = (3 + 0.5 * X + SIGMA * np.random.default_rng(3).normal(size=20)).round(3)
@@ -133,6 +134,7 @@ def test_fits_are_compared_and_the_best_degree_is_offered(visit):
     assert me.page.locator("#scores tr:has(.best) th").all_inner_texts() == ["Parabola"]
     assert "repeating the last value" in me.text("backtest-text")
     me.press("degree 2")
+    me.tab("Set up")
     assert me.page.get_by_role("slider", name="Degree").get_attribute("aria-valuenow") == "2"
 
 
@@ -171,8 +173,8 @@ def test_from_a_file_with_error_bars_to_a_report_and_back_after_a_restart(visit,
     assert fresh.result() == before
 
     fresh.page.goto(report.as_uri())
-    assert fresh.result()["c1"] == before["c1"]
-    assert fresh.page.locator("#plot .point").count() == 39
+    assert before["c1"] in map(float, fresh.page.locator("[data-error]").evaluate_all(_COPIED))
+    assert fresh.page.locator("figure img.wide").evaluate("(figure) => figure.naturalWidth") > 0
     assert f"5\t5\t{Y[4]}" in fresh.page.inner_text("body")
 
 

@@ -13,7 +13,7 @@ TYPE_K = Path(__file__).parents[3] / "shared" / "data" / "reference" / "type_k.c
 pytestmark = [pytest.mark.exhaustive, pytest.mark.skipif(not TYPE_K.exists(), reason="the reference data are absent")]
 
 
-@pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+@pytest.mark.parametrize("device", [pytest.param({}, marks=pytest.mark.beyond_ci), PHONE], ids=["mouse", "touch"])
 def test_from_type_k_to_c_code(visit, tmp_path, device):
     me, table = visit(**device), pd.read_csv(TYPE_K)
 

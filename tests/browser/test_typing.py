@@ -71,6 +71,7 @@ def test_a_paste_with_a_header_names_a_new_table_and_one_into_an_open_cell_sprea
     me.cell(1, 0).click()
     me.paste(tabbed([("load", "length", "sd"), *ROWS[:4]]))
     assert (me.field("x").input_value(), me.field("y").input_value()) == ("load", "length")
+    me.tab("Data")
     me.cell(5, 0).dblclick()
     me.paste(tabbed(ROWS[4:]))
     assert me.points() == POINTS

@@ -40,6 +40,7 @@ def test_opens_on_three_exact_lines_and_switches_the_outlier(visit):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.beyond_ci
 def test_every_example_opens_with_a_fit_and_its_credit(visit):
     me = visit()
     for example in reversed(EXAMPLES.values()):

@@ -95,7 +95,7 @@ def test_the_files_say_what_was_done(fit, tmp_path):  # noqa: F811
     report = (tmp_path / "r.html").read_text()
     assert all(
         said in report
-        for said in ["T2 = (time/10)^2", "its standard error as its error bar", "The plot shows every value"]
+        for said in ["T2 = (time/10)²", "its standard error as its error bar", "The plot shows every value"]
     )
     assert (
         pd.read_excel(tmp_path / "w.xlsx", "Replicates", engine="openpyxl")["time"].tolist() == TIMES.ravel().tolist()
