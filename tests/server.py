@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -18,8 +19,9 @@ CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update
 
 
 # The system hands out no port below 32768 by itself, and each process of a test run takes a stretch of its own.
-_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw9")[2:])
-_PORTS = itertools.cycle(range(10_000 + 1000 * (_WORKER % 20), 11_000 + 1000 * (_WORKER % 20)))
+# It goes through that in an order of its own, in case two runs share a machine.
+_FIRST_PORT = 10_000 + 2000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw10")[2:]) % 11)
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(_FIRST_PORT, _FIRST_PORT + 2000), 2000))
 
 
 def free_port():
