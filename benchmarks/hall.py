@@ -18,7 +18,7 @@ import orjson
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import duration, print_table, verdict
-from benchmarks.phone import LATENCY, Phone, Recording, Tally, record
+from benchmarks.phone import LATENCY, PatientClient, Phone, Recording, Tally, record
 from benchmarks.tables import as_csv, series
 from leastwise.components.lessons.course import LESSONS
 from leastwise.settings import load_settings
@@ -46,13 +46,13 @@ class Analyst(Phone):
 
 
 def _find_model(port: int, _: str) -> None:
-    client = Client(port)
+    client = PatientClient(port)
     client.upload(as_csv(series(500)))
     assert "AICc" in client.finish(("tab", "find")).panel("ranking")
 
 
 def _upload(port: int, path: str) -> None:
-    assert not Client(port).upload(Path(path).read_bytes()).problem
+    assert not PatientClient(port).upload(Path(path).read_bytes()).problem
 
 
 def _seats(server: Process) -> Callable[[int, Tally], Phone]:

@@ -59,10 +59,25 @@ class Tally:
     foreign: int = 0
 
 
+class PatientClient(Client):
+    """It asks a busy server again, as assets/network.js does."""
+
+    def request(self, *arguments: object) -> bytes:
+        while True:
+            try:
+                return super().request(*arguments)
+            except RefusedError as refusal:
+                if not str(refusal).startswith("503"):
+                    raise
+                time.sleep(0.5 + random.random())
+
+
 class Phone:
     def __init__(self, port: int, recording: Recording, seed: int, tally: Tally) -> None:
         self.recording, self.tally, self.rng = recording, tally, random.Random(seed)
-        self.client, self.beside = (Client(port, page=recording.page, link=recording.link) for _ in range(2))
+        self.client, self.beside = (
+            kind(port, page=recording.page, link=recording.link) for kind in (PatientClient, Client)
+        )
         self.stock: tuple[object, list[list[float]], float] = (None, [], 0)
         """The slider and thumb whose frames the phone has, their values, and the distance between them."""
 
