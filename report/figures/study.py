@@ -64,8 +64,9 @@ def study_figure(
     ticks = 4 if theme.narrow and not has_slopes(run) else 5
     # The margin has room for a power of ten at every tick only if the numbers of y are long too.
     powers = "all" if not scene.y.log and max(-scene.y.low, scene.y.high) >= 1e4 else "last"
-    # Ticks such as −0.005 would run into the title.
-    numbers = {"nticks": ticks, "showexponent": powers, **({"minexponent": 1} if 0 < scale.high < 0.02 else {})}
+    numbers: dict[str, Any] = {"nticks": ticks, "showexponent": powers}
+    if 0 < scale.high < 0.02:  # Ticks such as −0.005 would run into the title.
+        numbers["minexponent"] = 1
     across = dataclasses.replace(scene.x, falls=view.reverse_x)
     axes: dict[str, Any] = {
         "xaxis": across.layout(theme, view.x_label, anchor="y2"),
