@@ -30,7 +30,9 @@ def test_the_motorcycle_crash_gives_a_spline_and_its_slopes(visit, reference, tm
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
 def test_a_surface_keeps_its_angle_and_a_map_leaves_points_out(visit, device):
     me = visit(f"/#{encode(example_study('yield'))}", **device)
-    me.page.locator("#plot .gl-container canvas").wait_for()  # The code for 3D is fetched only now.
+    # The bundle that drew the empty plot has no 3D, and must leave this one alone when the window changes.
+    me.page.set_viewport_size(me.page.viewport_size | {"width": me.page.viewport_size["width"] - 10})
+    me.settle(400)
     opening, box = me.page.evaluate(_CAMERA), me.page.locator("#plot").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     me.acts(lambda: me.hand.stroke([(x, y), (x + 120, y)], steps=2))

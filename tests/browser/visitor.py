@@ -64,7 +64,11 @@ SETTLE = """async (quiet) => {
         await new Promise((resume) => setTimeout(resume, 20));
         const undrawn = document.querySelector(
             ".plot:not(:has(.js-plotly-plot)), .dash-graph--pending:not([hidden] *)");
-        calm = document.body.ariaBusy === "true" || undrawn ? 0 : calm + 20;
+        // A plot in 3D waits for more code, and shows its last figure meanwhile.
+        const awaits3d = document.querySelector("script[src$='?whole']")
+            && dash_component_api.getLayout({ kind: "graph", name: "plot" }).props.figure.layout.scene
+            && !document.querySelector("#plot .js-plotly-plot")?._fullLayout?.scene;
+        calm = document.body.ariaBusy === "true" || undrawn || awaits3d ? 0 : calm + 20;
     }
 }"""
 
