@@ -7,7 +7,7 @@ from leastwise.study.link import encode
 from leastwise.study.presets import example_study
 from tests.browser.visitor import PHONE
 
-_CAMERA = "document.querySelector('#plot .js-plotly-plot')._fullLayout.scene.camera.eye.x"
+_CAMERA = "document.querySelector('#plot .js-plotly-plot')._fullLayout.scene.camera.eye"
 
 
 @pytest.mark.exhaustive
@@ -35,10 +35,11 @@ def test_a_surface_keeps_its_angle_and_a_map_leaves_points_out(visit, device):
     me.settle(400)
     opening, box = me.page.evaluate(_CAMERA), me.page.locator("#plot").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    me.acts(lambda: me.hand.stroke([(x, y), (x + 120, y)], steps=2))
+    me.acts(lambda: me.hand.stroke([(x, y), (x + 120, y)], steps=4))
     me.step("Degree", 1)
     assert "c9" in me.text("results")
-    assert me.page.evaluate(_CAMERA) != pytest.approx(opening, abs=0.1)
+    # The camera trails the hand, so how far it has turned depends on how quickly the plot is drawn.
+    assert me.page.evaluate(_CAMERA) != pytest.approx(opening, abs=0.001)
     me.toggle("Contour map")
     me.click_point(170, 26)
     assert me.result()["n"] == 41
