@@ -1,4 +1,4 @@
-"""`python -m benchmarks` prints every table of docs/benchmarks.md; `python -m benchmarks NAME…` prints some."""
+"""`python -m benchmarks` prints the tables behind docs/benchmarks.md; `python -m benchmarks NAME…` prints some."""
 
 import os
 import subprocess
