@@ -39,6 +39,7 @@ class Analyst(Phone):
     def set_up(self) -> None:
         self.name, rows = f"visitor-{self.rng.random()}.csv", self.rng.randrange(50, 350)
         self.client.upload(as_csv(series(rows).assign(x=np.arange(rows) / 10)), self.name)
+        self.client.finish(("tab", "setup"))  # A phone opens on the answer, and has its sliders in the next tab.
         self.client.finish(("norms", ["1", "2", "inf"]))
 
     def is_own(self, name: str, value: object) -> bool:

@@ -76,7 +76,8 @@ class Phone:
     def __init__(self, port: int, recording: Recording, seed: int, tally: Tally) -> None:
         self.recording, self.tally, self.rng = recording, tally, random.Random(seed)
         self.client, self.beside = (
-            kind(port, page=recording.page, link=recording.link) for kind in (PatientClient, Client)
+            kind(port, page=recording.page, link=recording.link, theme={"narrow": True}, touch=True)
+            for kind in (PatientClient, Client)
         )
         self.stock: tuple[object, list[list[float]], float] = (None, [], 0)
         """The slider and thumb whose frames the phone has, their values, and the distance between them."""

@@ -47,10 +47,13 @@ class Part(Component):
         make: Callable[..., Any],
         *,
         edits: Mapping[str, Edit] | None = None,
-        at_rest: bool = False,
+        at_rest: bool | Callable[[Any], bool] = False,
         **properties: Any,
     ) -> None:
-        """`edits` are those that the part sends. With `at_rest` it is left as it is while a control moves."""
+        """`edits` are those that the part sends.
+
+        With `at_rest`, which may be a function of the context, it is left as it is while a control moves.
+        """
         self.name, self.edits, self.at_rest = name, edits or {}, at_rest
         self.id = {"kind": self.kind, "name": name} if self.kind else name
         self.functions = {key: value for key, value in properties.items() if callable(value)}
@@ -66,7 +69,9 @@ class Part(Component):
 
     def view(self, context: Context[Any, Any]) -> View:
         """Yield this part and those inside it, each with the properties that it is to have."""
-        if self.at_rest and context.request.effort == Effort.MOVE:
+        if context.request.effort == Effort.MOVE and (
+            self.at_rest(context) if callable(self.at_rest) else self.at_rest
+        ):
             return
         try:
             properties = self.properties(context)

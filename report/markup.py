@@ -1,5 +1,6 @@
 """Renders the sections of a report as HTML. Everything put into a template is escaped, so users' text stays text."""
 
+from collections.abc import MutableMapping
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,13 @@ def _copy_table(context: Context, copied: Markup, name: str, shown: Markup | Non
     return Markup(render("copy-table", shown=shown, name=name, **{form: write(table) for form, write in forms.items()}))
 
 
-ENVIRONMENT = Environment(
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Give each template a plain dict. Jinja copies it for every rendering, which is slow for its own ChainMap."""
+        return {**self.globals, **(d or {})}
+
+
+ENVIRONMENT = _Environment(
     loader=PackageLoader("leastwise.report"),
     autoescape=True,
     undefined=StrictUndefined,

@@ -30,9 +30,11 @@ def callback_body(page="/", memory=None, **request):
 
 
 class Client:
-    def __init__(self, port, base="/", page="/", link=""):
+    def __init__(self, port, base="/", page="/", link="", **device):
+        """`device` has the `theme` and `touch` that every request carries."""
         self.connection = HTTPConnection("127.0.0.1", port, timeout=120)
         self.base, self.page, self.link, self.memory = base, page, link, None
+        self.device = device
         self.shown = defaultdict(dict)
         """The properties of each part, by its name. A graph has its last figure or patch."""
 
@@ -51,7 +53,7 @@ class Client:
 
     def edit(self, *edits, effort=Effort.REST):
         """Make some edits, and return this client with what the page shows then."""
-        asked = {"edits": edits, "effort": effort, "resend": [name for name, _ in edits]}
+        asked = {"edits": edits, "effort": effort, "resend": [name for name, _ in edits], **self.device}
         body = callback_body(self.page, self.memory, link=self.link, holds_axes=effort == Effort.MOVE, **asked)
         answer = orjson.loads(self.request("POST", self.base + CALLBACKS, orjson.dumps(body), JSON))
         reply = answer["response"].pop("reply")["data"]
@@ -65,7 +67,8 @@ class Client:
 
     def look_ahead(self, **hand):
         """Return the frames that the server sends for a slider in hand."""
-        asked = {"id": "hand", "property": "data", "value": {"link": self.link, "memory": self.memory, "hand": hand}}
+        value = {"link": self.link, "memory": self.memory, "hand": hand, **self.device}
+        asked = {"id": "hand", "property": "data", "value": value}
         body = {"output": AHEAD, "outputs": {"id": "ahead", "property": "data"}, "inputs": [asked]}
         return orjson.loads(self.request("POST", self.base + CALLBACKS, orjson.dumps(body), JSON))["response"]["ahead"][
             "data"

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from leastwise.components.controls import Control, plain_button
 from leastwise.components.edits import Action
 from leastwise.components.page import Page
-from leastwise.components.parts import aria, data, own_component, when
+from leastwise.components.parts import Part, aria, data, own_component, when
 from leastwise.components.shell import frame
 from leastwise.components.workbench.assembly import PART_EDITS
 from leastwise.components.workbench.context import Workbench
@@ -32,8 +32,16 @@ _ENLARGE = Control(
     title="Enlarge the answer",
     **aria(label="Enlarge the answer", pressed=lambda workbench: str(workbench.session.enlarged).lower()),
 )
-_ANSWER = html.Section(
-    [_ENLARGE, *RESULTS], id="answer", className="results", tabIndex=0, disable_n_clicks=True, **aria(label="Answer")
+_ANSWER = Part(
+    "answer",
+    html.Section,
+    children=[_ENLARGE, *RESULTS],
+    # Behind another tab, as on a phone, nobody sees it follow a control.
+    at_rest=lambda workbench: workbench.request.theme.narrow and open_tab(workbench) != "answer",
+    className="results",
+    tabIndex=0,
+    disable_n_clicks=True,
+    **aria(label="Answer"),
 )
 _SIDE = side_column([_ANSWER])
 _PREVIEW = when(

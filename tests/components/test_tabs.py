@@ -19,6 +19,17 @@ def test_only_a_phone_has_the_answer_as_a_tab():
     assert open_tab(see("/", ("tab", "answer"))) == "setup"
 
 
+@pytest.mark.parametrize("tab", ["answer", "setup"])
+@pytest.mark.parametrize("narrow", [False, True])
+def test_the_answer_follows_a_control_wherever_it_is_in_sight(tab, narrow):
+    moving, resting = (
+        see("/", ("degree", 3), session={"tab": tab}, theme={"narrow": narrow}, effort=effort).panels
+        for effort in (Effort.MOVE, Effort.REST)
+    )
+    assert ("c3" in moving.get("results", "")) == (tab == "answer" or not narrow)
+    assert "c3" in resting["results"]
+
+
 def test_a_tab_in_a_group_keeps_its_own_name():
     seen = see("/", session={"tab": "checks"})
     assert seen.controls["tab"]["value"] == seen.controls["open-panel"]["value"] == "uncertainty"
