@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from inspect import signature
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -30,6 +31,9 @@ from leastwise.fitting.specification import Specification
 
 LARGEST = 1e150
 """The limit on any value, and on 1 / sigma. Beyond it squares overflow."""
+OF_THE_ROWS = "sigma", "x_sigma", "trials", "rows", "x_range", "y_range", "leave_out_x"
+"""The options of `fit` that go with x and y, and are no part of a specification."""
+_BY_PARAMETER = "start", "fixed", "bounds", "follow"
 
 
 class Ranges(NamedTuple):
@@ -142,8 +146,10 @@ def specify(
         raise InputError("split and max_degree are for a fit to a tolerance; give one, such as tolerance=0.05.")
     copies: dict[str, Any] = {}
     for name, option in by_parameter.items():
-        if name not in ParameterOptions.__dataclass_fields__:
-            raise InputError(f"There is no option called {name:.40}; check its spelling.")
+        if name not in _BY_PARAMETER:
+            from leastwise.fitting.foreign_options import no_such_option
+
+            raise no_such_option(name, [*signature(specify).parameters, *_BY_PARAMETER, *OF_THE_ROWS, "quantities"])
         if option is not None and not isinstance(option, Mapping):
             raise InputError(f"{name} must be a dict by parameter name, not {option!r:.40}.")
         if option:

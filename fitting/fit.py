@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Never
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.arguments import Conversion, read_sample, specify_for, with_dates_counted
+from leastwise.fitting.arguments import OF_THE_ROWS, Conversion, read_sample, specify_for, with_dates_counted
 from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.losses.base import Loss
-from leastwise.fitting.ranges import OF_THE_ROWS, rows_in_ranges
+from leastwise.fitting.ranges import rows_in_ranges
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solve import solve
@@ -47,6 +47,7 @@ def fit(
     y_unit: str = "",
     rows: Any = None,
     quantities: Mapping[str, str] | Sequence[str] | str = (),
+    **unknown: Never,
 ) -> Result:
     """Fit `model` to the points. Rows with a missing or infinite value are left out, and named in a note.
 
@@ -81,6 +82,7 @@ def fit(
             By default they are those of pandas columns named like `Time (s)`, or in their `attrs["units"]`.
         rows: Each row's number in messages, if not 1, 2, 3, …
         quantities: Formulas of the parameters by name, such as `{"g": "4*pi^2/slope"}`, for the result's `table`.
+        unknown: Any other option, such as scipy's `p0`, is refused with what to do instead.
 
     Raises:
         InputError: The input cannot be used; the message says why.
@@ -108,6 +110,7 @@ def fit(
         time_origin=time_origin,
         x_unit=x_unit,
         y_unit=y_unit,
+        **unknown,
     )
     columns = {"x": x, "y": y, "sigma": sigma, "x_sigma": x_sigma, "trials": trials, "rows": rows}
     result = fit_specified(specification, **columns, x_range=x_range, y_range=y_range, leave_out_x=leave_out_x)

@@ -9,8 +9,6 @@ from leastwise.errors import InputError
 from leastwise.fitting.arguments import Conversion, Ranges
 from leastwise.fitting.sample import Array, Mask, Sample
 
-OF_THE_ROWS = "sigma", "x_sigma", "trials", "rows", "x_range", "y_range", "leave_out_x"
-"""The options of `fit` that go with x and y, and are no part of a specification."""
 _SEQUENCE = tuple, list, np.ndarray
 
 

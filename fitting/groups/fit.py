@@ -8,14 +8,13 @@ from itertools import pairwise
 from typing import Any
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import specify_for, with_dates_counted
+from leastwise.fitting.arguments import OF_THE_ROWS, specify_for, with_dates_counted
 from leastwise.fitting.groups.fits import Fits, Progress
 from leastwise.fitting.groups.joint.fit import fit_jointly
 from leastwise.fitting.groups.result import GroupedResult, read_names
 from leastwise.fitting.groups.rows import GroupedRows, read_groups
 from leastwise.fitting.groups.separate import fit_separately
 from leastwise.fitting.inference.quantities import Scope, read_definitions
-from leastwise.fitting.ranges import OF_THE_ROWS
 from leastwise.fitting.specification import Specification
 
 

@@ -107,11 +107,11 @@ def check(result: Result) -> Checks:
     return Checks(tuple(remarks), rows, *plots, tuple(robustly), places)
 
 
-def _remark(kind: str, finding: str, remedies: list[Remedy], rows: tuple[int, ...] = ()) -> Remark:
+def _remark(kind: str, finding: str, remedies: list[Remedy]) -> Remark:
     clauses = [each.clause for each in remedies]
     advised = ", and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
     text = f"{finding}; {advised}." if remedies else f"{finding}."
-    return Remark(kind, text, rows, tuple(each for each in remedies if each.options))
+    return Remark(kind, text, remedies=tuple(each for each in remedies if each.options))
 
 
 def _pattern_remarks(result: Result, patterns: Patterns) -> list[Remark]:
@@ -145,9 +145,12 @@ def _influence(result: Result, found: Findings, robustly: list[Remedy]) -> list[
         return []
     rows = tuple(result.sample.rows[found.outside].tolist())
     verbs = ("lies", "steers") if len(rows) == 1 else ("lie", "steer")
-    text = f"{name_rows(rows).capitalize()} {verbs[0]} far from the rest and {verbs[1]} the fit"
+    finding = f"{name_rows(rows)} {verbs[0]} far from the rest and {verbs[1]} the fit"
+    effect, *other_fits = (each.clause for each in [*remedies, *robustly])
+    sentences = filter(None, [finding, effect, ", and ".join(other_fits)])
+    text = " ".join(f"{each[0].upper()}{each[1:]}." for each in sentences)
     # The button for a robust fit stands with the list of outliers, which is there even if they do not steer.
-    return [_remark("influence", text, [*remedies, *(Remedy(each.clause) for each in robustly)], rows)]
+    return [Remark("influence", text, rows, tuple(each for each in remedies if each.options))]
 
 
 def _error_bars(result: Result, found: Findings) -> list[Remark]:

@@ -270,3 +270,14 @@ def test_the_mean_explains_exactly_nothing_at_any_level_but_a_faint_slope_does(l
         x, noise = np.arange(size), np.random.default_rng(seed).normal(size=size)
         assert fit(x, level + noise, "poly0").metrics["r2"] == 0
         assert fit(x, noise, "poly1").metrics["r2"] == pytest.approx(np.corrcoef(x, noise)[0, 1] ** 2, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"),
+    [("p0", "pass start="), ("maxfev", "leave it out"), ("sigmas", "Did you mean sigma?"), ("natural", "help()")],
+)
+@pytest.mark.parametrize("model", ["a*x + b", lambda x, a, b: a * x + b])
+def test_an_unknown_option_is_refused_with_what_to_do_instead(option, advice, model):
+    with pytest.raises(InputError, match=f"no option called {option}") as refusal:
+        fit(X, Y, model, **{option: [1, 1]})
+    assert advice in str(refusal.value)

@@ -139,7 +139,9 @@ def test_norm_1_is_advised_only_where_it_resists_the_outliers(reference):
     advice = check(fit(stars["log.Te"], stars["log.light"])).remarks[-1].text
     assert "norm 1" not in advice
     assert f"c1 from -0.413 to {np.polyfit(dwarfs['log.Te'], dwarfs['log.light'], 1)[0]:.3g}" in advice
-    assert "(norm 1) resists them" in check(fit(X, X + NOISE + 40 * (abs(X - 6) < 0.2))).remarks[-1].text
+    _, effect, other_fits = check(fit(X, X + NOISE + 40 * (abs(X - 6) < 0.2))).remarks[-1].text.split(". ")
+    assert effect.startswith("Leaving them out moves")
+    assert other_fits == "Least absolute (norm 1) resists them, and a robust fit gives them little weight."
 
 
 @pytest.mark.parametrize("n", [8, 50])
