@@ -48,6 +48,8 @@ def suggest_columns(table: Table) -> Suggestion:
             usable = likely
     if table.reading.wide and table.reading.header and numeric.issuperset(frame.columns[-2:]):
         x, y = frame.columns[-2:]
+    elif "Row" in usable and (lone := lone_column(table)):
+        x, y = "Row", lone
     else:
         fine = decimal_year(table, parts["year"]) if "year" in parts else None
         # These count or date the rows, and measure nothing.

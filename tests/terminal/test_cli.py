@@ -164,8 +164,9 @@ def test_a_saved_study_gives_the_same_fit(fit, plants, tmp_path):
     assert first["n"] == 13
 
 
-def test_a_lone_column_is_fitted_against_the_row_number(fit, tmp_path):
-    (tmp_path / "lone.txt").write_text("level\n3\n5\n7\n9\n")
+@pytest.mark.parametrize("name", ["level", "x", "time"])
+def test_a_lone_column_is_fitted_against_the_row_number(fit, tmp_path, name):
+    (tmp_path / "lone.txt").write_text(f"{name}\n3\n5\n7\n9\n")
     assert fit(tmp_path / "lone.txt")["params"] == approx({"c0": 1, "c1": 2})
 
 
