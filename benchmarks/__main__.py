@@ -17,6 +17,7 @@ NAMES = (
     "moves",
     "moves_by_loss",
     "waits",
+    "features",
     "batch_waits",
     "wifi",
     "hall",
