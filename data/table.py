@@ -21,6 +21,7 @@ Kind = Literal["number", "date", "text"]
 Role = Literal["skipped", "header", "units", "data"]
 
 MOST_UNREADABLE = 1000
+_MOST_NOTES = 30
 _LAST_LINE = 10**10
 _LOOKUP_BYTES = 56  # for each label: a pointer, its share of a hash table, and what the allocator rounds up
 
@@ -53,6 +54,9 @@ class Reading(BaseModel):
     sheet: str | None = Field(None, max_length=200, description="a workbook's sheet, by name or by position from 1")
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         None, description="the order of day, month and year in a date such as 01/02/03"
+    )
+    period: Literal["years", "quarters", "months"] | None = Field(
+        None, description="which to read of a table that lists several: years, quarters or months"
     )
     wide: bool | None = Field(None, description="whether years run across the columns, one series to a row")
     missing: str | None = Field(
@@ -288,6 +292,12 @@ def unique_names(names: Sequence[str]) -> list[str]:
         unique.append(name if seen[name] == 1 else f"{name} {seen[name]}")
         taken.add(unique[-1])
     return unique
+
+
+def first_notes(notes: Sequence[str]) -> tuple[str, ...]:
+    """Return as many notes as anyone would read, and one that counts the rest."""
+    more = len(notes) - _MOST_NOTES
+    return (*notes[:_MOST_NOTES], f"There are {more:,} more notes like these.") if more > 0 else tuple(notes)
 
 
 def text_column(codes: np.ndarray, labels: Any) -> pd.Categorical:

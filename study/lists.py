@@ -24,6 +24,12 @@ _SUMMARY = re.compile(r"(?<![a-z])(mean|average|avg|cv|sd|stdev)(?![a-z])", re.I
 _ONE_IN = re.compile(r"1\s*(?:[:/]|in)\s*([\d.,]+)|([\d.,]+)[\s-]*(?:x|×|fold)|[x×]\s*([\d.,]+)", re.IGNORECASE)
 _UNDILUTED = re.compile(r"|-|neat|none|undiluted", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[^,]*|\s*[-−]?\d+,\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
+_ADVICE = {
+    "decimal": "Write decimals with a point, and no mark of thousands.",
+    "date_order": "Write dates as 2030-12-31.",
+    "period": "List only one of them.",
+    "times": "Write times as plain numbers.",
+}
 
 
 class Roles(NamedTuple):
@@ -53,16 +59,7 @@ def read_list(text: str, decimal: str | None, *, dates: bool = False) -> Table:
     separator = "tab" if "\t" in text else ";" if ";" in text else "none" if one_column and "," in text else None
     options: dict[str, Any] = {"separator": separator, "last_line": len(lines), "wide": False, "missing": "none"}
     options |= {"encoding": "utf-8", "numbered_dates": None if dates else False}
-    content = "\n".join(lines).encode(errors="replace")
-    try:
-        try:
-            table = read_table(content, **options)
-        except AmbiguousError as doubt:
-            if decimal != ",":
-                raise InputError(f"{doubt.question} Write decimals with a point, and no mark of thousands.") from None
-            table = read_table(content, **options, decimal=decimal)
-    except NoTable:
-        raise InputError("The list has no numbers. Paste one on each line, or cells of a sheet.") from None
+    table = _read("\n".join(lines).encode(errors="replace"), options, decimal)
     added = ["Row"] if "Row" in table.frame and "Row" not in text else []
     frame = table.frame.drop(columns=added)
     if len(frame) == 1 and not table.reading.header and not table.names("text"):
@@ -70,6 +67,18 @@ def read_list(text: str, decimal: str | None, *, dates: bool = False) -> Table:
         return Table(pd.DataFrame({frame.columns[0]: frame.to_numpy()[0]}))
     notes = tuple(note for note in table.notes if note.startswith(("Skipped", "Line")))
     return replace(table, frame=frame, notes=notes)
+
+
+def _read(content: bytes, options: dict[str, Any], decimal: str | None) -> Table:
+    """A list takes no options, so the reader's question becomes advice on how to write it."""
+    try:
+        return read_table(content, **options)
+    except AmbiguousError as doubt:
+        if doubt.option in ("decimal", "separator") and decimal == ",":
+            return _read(content, options | {"decimal": decimal}, None)
+        raise InputError(f"{doubt.question} {_ADVICE.get(doubt.option, _ADVICE['decimal'])}") from None
+    except NoTable:
+        raise InputError("The list has no numbers. Paste one on each line, or cells of a sheet.") from None
 
 
 def find_roles(table: Table, wanted: Sequence[str], others: Sequence[str] = ()) -> Roles:

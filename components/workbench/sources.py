@@ -32,6 +32,7 @@ READING_FORM: dict[str, tuple[str, dict[str, str] | None]] = {
         {"none": "None", ",": "Comma", ".": "Dot", "'": "Apostrophe", "space": "Space"},
     ),
     "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
+    "period": ("Of several periods", {"years": "Years", "quarters": "Quarters", "months": "Months"}),
     "wide": ("Years run", {"False": "Down a column", "True": "Across the columns"}),
     "times": ("9:30 is", {"clock": "A time of day", "h:mm": "Hours and minutes", "m:ss": "Minutes and seconds"}),
     "numbered_dates": ("20240131 is", {"True": "A day", "False": "A number"}),

@@ -24,11 +24,10 @@ from leastwise.data.reading.missing import mark_missing
 from leastwise.data.reading.sampling import add_sampled_x
 from leastwise.data.reading.values.periods import add_date
 from leastwise.data.reading.wide import is_wide, make_long, transpose
-from leastwise.data.table import PreviewLine, Reading, Role, Table
+from leastwise.data.table import PreviewLine, Reading, Role, Table, first_notes
 from leastwise.errors import InputError
 from leastwise.settings import Settings, load_settings
 
-_MOST_NOTES = 30
 _MOST_SHEETS_TRIED = 20
 _MOST_REMARKS = 1000  # lines around the data that are searched for what the file declares
 # These hold enough numbers to pass for a table.
@@ -66,10 +65,7 @@ def parse_table(data: bytes, name: str, reading: Reading, settings: Settings) ->
         raise InputError("The file is empty.")
     read = _from_workbook if is_workbook(data) else _from_text
     table = _number_rows(read(data, reading, settings))
-    notes = table.notes
-    if len(notes) > _MOST_NOTES:
-        notes = (*notes[:_MOST_NOTES], f"There are {len(notes) - _MOST_NOTES:,} more notes like these.")
-    return replace(table, name=name, notes=notes)
+    return replace(table, name=name, notes=first_notes(table.notes))
 
 
 def _number_rows(table: Table) -> Table:

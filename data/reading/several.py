@@ -14,12 +14,11 @@ from pandas.api.types import union_categoricals
 
 from leastwise.data.limits import check_size
 from leastwise.data.reading.read import read_table
-from leastwise.data.table import MOST_UNREADABLE, AmbiguousError, Table, text_column, unique_names
+from leastwise.data.table import MOST_UNREADABLE, AmbiguousError, Table, first_notes, text_column, unique_names
 from leastwise.errors import InputError, join_some
 from leastwise.settings import load_settings
 
 _HOLDS = {"number": "numbers", "date": "dates", "text": "text"}
-_MOST_NOTES = 30
 
 
 def read_tables(paths: Sequence[str | os.PathLike[str]], **options: Any) -> Table:
@@ -120,12 +119,11 @@ def _labels(tables: Sequence[Table]) -> list[str]:
     return unique_names(["/".join(path[shared:]) for path in paths])
 
 
-def _notes(tables: Sequence[Table]) -> list[str]:
+def _notes(tables: Sequence[Table]) -> tuple[str, ...]:
     """Return each note once, after the files that it is about, unless that is all of them."""
     files = defaultdict(list)
     for table in tables:
         for note in table.notes:
             files[note].append(table.name)
     notes = [note if len(of) == len(tables) else f"{join_some(of, 3)}: {note}" for note, of in files.items()]
-    more = len(notes) - _MOST_NOTES
-    return notes[:_MOST_NOTES] + [f"There are {more:,} more notes like these."] * (more > 0)
+    return first_notes(notes)

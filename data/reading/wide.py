@@ -14,6 +14,7 @@ from leastwise.data.reading.cells.shapes import DATE
 from leastwise.data.reading.layout.header import are_years, year_of
 from leastwise.data.reading.values.dates import read_dates
 from leastwise.data.reading.values.periods import season_years
+from leastwise.data.reading.values.stacked import other_periods
 from leastwise.data.table import MOST_UNREADABLE, Table, unique_names
 from leastwise.errors import InputError
 from leastwise.settings import Settings
@@ -75,6 +76,16 @@ def _across(table: Table, numeric: list[str]) -> tuple[str, dict[str, Any]]:
     return "Year" if all(map(year_of, across)) else other, across
 
 
+def _with_one_period(table: Table) -> Table:
+    """Return the table without the columns of other periods, if years, quarters and months stand side by side."""
+    names, wanted = list(table.frame), table.reading.period
+    if not (others := other_periods(Cells.of_texts(names), wanted)):
+        return table
+    is_other, periods = others
+    note = f"Only the {wanted} were read, and not the {is_other.sum():,} columns of {periods}."
+    return replace(table, frame=table.frame.loc[:, ~is_other], notes=(*table.notes, note))
+
+
 def transpose(table: Table, settings: Settings) -> Table:
     """Return the table with each row as a column, named by its label."""
     frame = table.frame
@@ -96,6 +107,7 @@ def transpose(table: Table, settings: Settings) -> Table:
 
 def make_long(table: Table, settings: Settings) -> Table:
     """Return the table with one row for each series and year: the series' labels, Year and Value."""
+    table = _with_one_period(table)
     frame = table.frame
     heading, across = _across(table, table.names("number"))
     if not across:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from leastwise.data.reading.cells.column import Cells
-from leastwise.data.reading.cells.grid import Indices, Mask
+from leastwise.data.reading.cells.grid import Grid, Indices, Mask
 from leastwise.data.reading.cells.shapes import DATE, EMPTY, MISSING, NUMBER, TEXT
 from leastwise.data.reading.layout.header import (
     Header,
@@ -52,6 +52,10 @@ _LABELS_NAME = re.compile(
 def find_top(survey: RowSurvey, block: range, sound: int, reading: Reading) -> tuple[Header, int]:
     """Return the header and the first row of data, given the first row that is sound."""
     grid, outline = survey.grid, survey.outline
+    if (titles := _titles_of_ons(grid)) is not None and reading.header in (None, grid.lines[titles]):
+        below = max(titles + 1, block.start)
+        first = below + int((survey.columns[0].kinds[below:] >= NUMBER).argmax())
+        return Header(titles, None, ["Period", *grid.row(titles)[1:]]), first
     start = 0 if reading.first_line else block.start
     stop = block.start if reading.first_line else sound
     above = start + np.flatnonzero(~survey.blank[start:stop])
@@ -91,6 +95,12 @@ def find_top(survey: RowSurvey, block: range, sound: int, reading: Reading) -> t
     data = ~wordy & (lead != TEXT) & (grid.widths[above] >= outline.width)
     data &= (survey.values[above] > 0) | survey.marks[above]
     return header, int(np.r_[above, sound][np.flatnonzero(np.r_[True, ~data])[-1]])
+
+
+def _titles_of_ons(grid: Grid) -> int | None:
+    """Return the row of titles in a file from the UK's Office for National Statistics. Codes and settings follow it."""
+    labels = pairwise(label.lower() for label in grid.column(0, slice(20)).to_pylist())
+    return next((row for row, pair in enumerate(labels) if pair == ("title", "cdid")), None)
 
 
 def _numeric_header(survey: RowSurvey, above: Indices, sound: int | None) -> Header | None:

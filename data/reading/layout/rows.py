@@ -18,6 +18,7 @@ from leastwise.data.reading.cells.shapes import EMPTY, NUMBER, TEXT
 from leastwise.data.reading.layout.edges import SUMMARY, find_bottom, find_top
 from leastwise.data.reading.layout.header import Header, year_of
 from leastwise.data.reading.layout.survey import NO_VALUES, NoTable, RowSurvey, check_extent
+from leastwise.data.reading.values.stacked import other_periods
 from leastwise.data.table import Reading, spell_option
 from leastwise.errors import InputError, name_rows
 from leastwise.settings import Settings
@@ -54,17 +55,22 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     if not len(rows):
         raise NoTable("The file has a header but no rows of data.")
     check_size(len(rows), width, settings)
-    columns = [cells.select(rows) for cells in columns]
+    selected, of_others = [cells.select(rows) for cells in columns], rows[:0]
+    if others := next(filter(None, (other_periods(cells, reading.period) for cells in selected)), None):
+        is_other, periods = others
+        rows, of_others = rows[~is_other], rows[is_other]
+        selected, data[of_others] = [cells.select(rows) for cells in columns], False
+        notes.append(f"Only the {reading.period} were read, and not the {len(of_others):,} lines of {periods}.")
     if reading.header is None:
-        _check_commas(grid, header, columns, int(rows[0]))
+        _check_commas(grid, header, selected, int(rows[0]))
 
     unused = ~data & ~survey.blank
     unused[header.rows] = False
     skipped = np.flatnonzero(unused)
     if reading.header is None and header.row is not None and _may_be_data(survey, header.row):
         notes.append(f"Line {grid.lines[header.row]} holds numbers, but was taken for the columns' names.")
-    notes += _skipping_notes(grid, rows, np.setdiff1d(skipped, shifted), shifted)
-    return Layout(header, rows, columns, skipped, notes + _surplus_note(grid, rows, width))
+    notes += _skipping_notes(grid, rows, np.setdiff1d(skipped, np.r_[shifted, of_others]), shifted)
+    return Layout(header, rows, selected, skipped, notes + _surplus_note(grid, rows, width))
 
 
 def _may_be_data(survey: RowSurvey, row: int) -> bool:

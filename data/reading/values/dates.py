@@ -115,12 +115,12 @@ def _read_each_way(cells: Cells, orders: list[str]) -> tuple[dict[str, np.ndarra
     if zones.any() and len(np.unique(zones[cells.kinds == DATE])) > 1:
         ways = {order: dates - zones for order, dates in ways.items()}
         remarks.add("the times have several zones, and were converted to UTC")
-    if len(periods := sorted({_period(cells.meanings[index]) for index in shapes})) > 1:
+    if len(periods := sorted({period_of(cells.meanings[index]) for index in shapes})) > 1:
         remarks.add(f"{join(periods)} are mixed, and each stands at its first day")
     return ways, sorted(remarks)
 
 
-def _period(meaning: ShapeMeaning) -> str:
+def period_of(meaning: ShapeMeaning) -> str:
     """Return how long a time a cell of this shape names."""
     if {"day", "first", "weekday"} & meaning.digits.keys():
         return "days"
