@@ -105,7 +105,7 @@ def _sweep_jointly(
     answers = Answers(questions, stops - starts)
     for position, (low, high) in enumerate(zip(*windows, strict=True)):
         stop_if_cancelled()
-        outcome: Result | str = "The series has no point in this window."
+        outcome: Result | str = "The series has no point in this range."
         try:
             if answers.rows[position]:
                 outcome = Together(specification, points, (float(low), float(high))).fits[group]

@@ -19,7 +19,7 @@ from leastwise.study.edits.marks import mark_rows
 from leastwise.study.edits.stretches import leave_out_stretch
 from leastwise.study.model import TIME_UNITS, Between, Sigma, Study
 from leastwise.study.preparing.table import prepare_table
-from leastwise.study.presets import is_drawn_falling
+from leastwise.study.presets import example_study, is_drawn_falling
 from leastwise.study.saved import SUFFIX, read_study_file
 from leastwise.study.tables import column_axis, describe
 from leastwise.terminal.exercise import add_exercise_flags, choose_exercise
@@ -30,7 +30,7 @@ from leastwise.terminal.preparing import add_preparing_flags, choose_summaries, 
 from leastwise.terminal.questions import add_question_flags, ask_questions
 from leastwise.terminal.series import add_series_flags, choose_shown, share_and_compare
 from leastwise.terminal.tolerance import add_tolerance_flags, choose_tolerance
-from leastwise.terminal.values import is_saved, only_given, read_pairs, read_range
+from leastwise.terminal.values import is_saved, only_given, preset_example, read_pairs, read_range
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -54,7 +54,7 @@ def add_flags(parser: ArgumentParser) -> None:
         help="only rows with this value, with any of A,B,C, or in LOW..HIGH (either end may be empty); may be repeated",
     )
     flag("--group", metavar="COL", help="one fit for each value")
-    flag("--from", dest="first", metavar="X", help="the start of the x window")
+    flag("--from", dest="first", metavar="X", help="the start of the range of x that is fitted")
     flag("--to", dest="last", metavar="X", help="its end")
     flag("--leave-out", action="append", type=int, metavar="ROW")
     flag("--leave-out-x", action="append", metavar="LOW..HIGH", help="a stretch of x; may be repeated")
@@ -82,9 +82,17 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
-    """Return the study, its table, and notes on what was chosen for the person. Flags override a saved study."""
+    """Return the study, its table, and notes on what was chosen for the person.
+
+    Flags override what a saved study or an example has set up.
+    """
     notes: list[str] = []
-    if is_saved(flags):
+    example = preset_example(flags)
+    is_set_up = is_saved(flags) or example is not None
+    if example:
+        study, table = example_study(example), _read(flags)
+        notes.append("The example is set up as in the workbench; --x or --y starts from its bare table.")
+    elif is_saved(flags):
         if len(flags.files) > 1:
             raise InputError("A saved study is opened on its own, and not together with other files.")
         study, table = read_study_file(Path(flags.files[0]))
@@ -94,7 +102,7 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
         source, first = describe(table).replace(reading=Reading.of(**_reading(flags))), table.frame.columns[0]
         study = Study.check({"source": source, "x": [first], "y": first})
     study, y = define_columns(study, table, flags, notes)
-    study = study if is_saved(flags) else _suggested(study, table, flags, y, notes)
+    study = study if is_set_up else _suggested(study, table, flags, y, notes)
     if beyond := [row for row in flags.leave_out or () if not 0 < row <= len(table.frame) + len(study.changes)]:
         raise InputError(f"There is no row {beyond[0]}; the table has {len(table.frame):,}, counted from 1.")
     prepared = prepare_table(study, table)
@@ -106,7 +114,7 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     for column, unit in read_pairs("--unit", flags.unit or []):
         study = choose_unit(study, table, column, unit)
     if flags.where:
-        suggested = () if is_saved(flags) else study.where
+        suggested = () if is_set_up else study.where
         data["where"] = *suggested, *read_where(prepare_table(study, table), read_pairs("--where", flags.where), notes)
     study = choose_bins(study.replace(**data), table, flags, notes)
     study = mark_rows(choose_what_y_is(study, flags, prepared).replace(**data), flags.leave_out or (), leave_out=True)
@@ -114,7 +122,7 @@ def build_study(flags: Namespace) -> tuple[Study, Table, list[str]]:
     axis = column_axis(prepared, prepared.column(study.x[0]))
     for text in flags.leave_out_x or ():
         study = leave_out_stretch(study, read_range("--leave-out-x", text, axis))
-    falls = study.view.reverse_x if is_saved(flags) else is_drawn_falling(prepared, prepared.column(study.x[0]))
+    falls = study.view.reverse_x if is_set_up else is_drawn_falling(prepared, prepared.column(study.x[0]))
     study = study.with_view(reverse_x=falls if flags.reverse_x is None else flags.reverse_x)
     study = choose_figure(choose_tolerance(choose_fits(study, table, flags, axis), flags), flags, axis)
     study = choose_exercise(study, flags)

@@ -3,15 +3,31 @@
 from argparse import Namespace
 from typing import Any
 
+from leastwise.data.examples import EXAMPLES
 from leastwise.errors import InputError
 from leastwise.study.axis import Axis
 from leastwise.study.record import Range
 from leastwise.study.saved import SUFFIX
 
+_CHOOSING_POINTS = "x", "y", "where", "group", "series", "replicates", "column", "bins", "bin_width"
+"""The flags that say afresh what the points are."""
+_BARE_EXAMPLES = (
+    *("brunton-kutz", "brunton-kutz-outlier", "gas-turbine", "falling-object"),
+    *("noisy-parabola", "aliased-sine", "world-population"),
+)
+"""The examples of version 0.1.0. Programs rely on their being tables with nothing set up."""
+
 
 def is_saved(flags: Namespace) -> bool:
     """Return whether the file is a saved study, and not a table."""
     return any(file.lower().endswith(SUFFIX) for file in flags.files)
+
+
+def preset_example(flags: Namespace) -> str | None:
+    """Return the name of the example, if it is to open as it does in the workbench and not as a bare table."""
+    scheme, _, name = flags.files[0].partition(":")
+    has_preset = scheme == "example" and name in EXAMPLES and name not in _BARE_EXAMPLES and len(flags.files) == 1
+    return name if has_preset and not any(getattr(flags, flag) for flag in _CHOOSING_POINTS) else None
 
 
 def only_given(fields: dict[str, Any]) -> dict[str, Any]:

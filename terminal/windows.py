@@ -13,10 +13,10 @@ from leastwise.terminal.values import only_given
 
 
 def add_window_flags(parser: ArgumentParser) -> None:
-    flag = parser.add_argument_group("the answer against the window").add_argument
-    flag("--sweep", choices=VARIED, help="fit again for each start or end of the window, or in a moving one")
+    flag = parser.add_argument_group("the answer against the range of x").add_argument
+    flag("--sweep", choices=VARIED, help="fit again for each start or end of the range, or in a moving one")
     flag("--sweep-of", metavar="NAME", help="the parameter or quantity to list and plot, or forecast for y at --at")
-    flag("--sweep-width", metavar="W", help="the width of the moving window; among dates, in the time unit")
+    flag("--sweep-width", metavar="W", help="the width of the moving range; among dates, in the time unit")
 
 
 def ask_for_windows(study: Study, flags: Namespace) -> Study:
@@ -38,4 +38,4 @@ def check_windows(report: Report, flags: Namespace) -> None:
         raise InputError(sweep.problem)
     if flags.sweep_of and sweep.asked.of not in sweep.headings:
         names = ["forecast" if name == FORECAST else name for name in sweep.headings]
-        raise InputError(f"No window has “{flags.sweep_of[:40]}”; --sweep-of takes {join(names)}.")
+        raise InputError(f"No range has “{flags.sweep_of[:40]}”; --sweep-of takes {join(names)}.")

@@ -45,5 +45,5 @@ def every_window(x: Array, vary: Varied, width: float | None = None) -> Windows:
     last = stops[np.searchsorted(stops, ends + slack, "right") - 1]
     ends = np.where(last >= ends - slack, last, ends)
     if not (inside := ends <= stops[-1]).any():
-        raise InputError("The moving window is wider than the range of x; make it narrower.")
+        raise InputError("The moving range is wider than the data; make it narrower.")
     return Windows(stops[inside], ends[inside])

@@ -123,7 +123,7 @@ def sweep_windows(
 
 def _read_width(width: Any, vary: Varied, time_unit: str) -> float | None:
     if (width is None) == (vary == "moving"):
-        raise InputError("A moving window needs a width, and no other has one; give vary='moving' with width.")
+        raise InputError("A moving range needs a width, and no other has one; give vary='moving' with width.")
     if isinstance(width, timedelta | np.timedelta64):
         width = float(in_units(read_column([width], "width"), time_unit)[0])
     if width is not None and not (isinstance(width, Real) and 0 < float(width) < math.inf):

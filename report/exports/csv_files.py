@@ -43,8 +43,8 @@ def series_csv(report: Report) -> tuple[str, bytes]:
 
 def windows_csv(report: Report) -> tuple[str, bytes]:
     if not len(sheet := windows_table(report)):
-        raise InputError(report.windows.problem if report.windows else "The study does not ask for other windows.")
-    return "-windows.csv", _to_csv(sheet)
+        raise InputError(report.windows.problem if report.windows else "The study does not ask for other ranges.")
+    return "-ranges.csv", _to_csv(sheet)
 
 
 def components_csv(report: Report) -> tuple[str, bytes]:

@@ -34,7 +34,7 @@ def subfit_facts(report: Report, each: SubfitReport) -> Facts:
     subfit, result = each.subfit, each.result
     facts: Facts = {
         "Group": subfit.group,
-        "Model and window": report.setup.models[subfit.position],
+        "Model and range": report.setup.models[subfit.position],
         "Minimised": norm_label(subfit.fit, subfit.norm, report.study.family),
         "x in the model": counting_of_x(result),
         "Rows fitted": result.n,

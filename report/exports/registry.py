@@ -64,7 +64,7 @@ EXPORTS = {
     "predictions": Export(_imported_on_use("csv_files:predictions_csv"), help="y at each x of --at-each as CSV"),
     "slope": Export(_imported_on_use("csv_files:slopes_csv"), help="the curve and its derivative as CSV"),
     "sweep": Export(
-        _imported_on_use("csv_files:windows_csv"), help="the answers in each window of --sweep as CSV", needs_fit=False
+        _imported_on_use("csv_files:windows_csv"), help="the answers in each range of --sweep as CSV", needs_fit=False
     ),
     "script": Export(
         _imported_on_use("scripts.study:study_script"),

@@ -168,7 +168,7 @@ def _series_cells(names: Iterable[str], row: SeriesRow) -> Iterator[str]:
 def _windows_block(sweep: WindowSweep) -> Iterator[str]:
     yield TITLE
     lines = [sweep.problem] if sweep.problem else [*_aligned(short_table(sweep)), *sweep.notes]
-    yield from (f"  {line}".rstrip() for line in [*lines, "--save-sweep PATH saves every window and answer."])
+    yield from (f"  {line}".rstrip() for line in [*lines, "--save-sweep PATH saves every range and answer."])
 
 
 def _short(value: float, error: float = math.nan) -> str:

@@ -34,7 +34,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
     values = report.run.points.values
     check_rows(len((values or report.run.points).y))
     on_lists = [note for kind in LIST_TITLES for note in list_notes(report, kind)]
-    on_lists += [f"Windows: {note}" for note in report.windows.notes] if report.windows else []
+    on_lists += [f"Ranges: {note}" for note in report.windows.notes] if report.windows else []
     sheets = {
         "Parameters": parameter_table(report),
         "Errors": error_table(report),
@@ -46,7 +46,7 @@ def workbook(report: Report) -> tuple[str, bytes]:
         sheets["Replicates"] = value_table(report, values)
     answers = {"Quantities": quantity_table(report), "Predictions": prediction_table(report)}
     # A cell cannot hold the infinite end of an interval.
-    answers["Windows"] = windows_table(report).replace([-math.inf, math.inf], math.nan)
+    answers["Ranges"] = windows_table(report).replace([-math.inf, math.inf], math.nan)
     answers |= {"Components": components_table(report, wait=True), "Component curves": curves_table(report)}
     answers |= {"Slopes": slopes_table(report)} if has_slopes(report.run) else {}
     answers["Differences"] = difference_table(report)

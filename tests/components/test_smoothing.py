@@ -57,7 +57,7 @@ def test_the_command_line_lists_slopes_of_any_model(capsys):
     record = json.loads(capsys.readouterr().out)
     assert [row["slope"] for row in record["slopes"]] == approx([1.06067924, 1.06067924 + 4 * 0.53469996])
     with pytest.raises(SystemExit):
-        main(["fit", "example:yield", "--surface", "3d"])
+        main(["fit", "example:yield", "--x", "Temperature", "--surface", "3d"])
     assert "needs two predictors" in capsys.readouterr().err
 
 

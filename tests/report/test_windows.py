@@ -90,7 +90,7 @@ def test_a_moving_window_among_dates():
     result = Report(decode(clicked.link, Study), table).focus.result
     assert (result.n, result.params["c1"]) == (8, approx(line["y"][2]))
     too_wide = see("/", ("windows-width", "9"), link=seen.link, effort=Effort.FULL)
-    assert "wider than the range" in too_wide.figures["windows"]["layout"]["annotations"][0]["text"]
+    assert "wider than the data" in too_wide.figures["windows"]["layout"]["annotations"][0]["text"]
 
 
 def test_a_slow_fit_takes_few_windows_and_one_that_fails_is_a_gap(monkeypatch):
@@ -124,7 +124,7 @@ def test_the_command_line(tmp_path, capsys):
     main([*command, "--json", *(f"--save-{kind}={path}" for kind, path in saved.items())])
     slopes = [np.polyfit(YEARS[:end], PEOPLE["Turning"][:end], 1)[0] for end in range(2, 31)]
     listed = pd.DataFrame(json.loads(capsys.readouterr().out)["window_sweep"]["windows"])
-    for table in (listed, pd.read_csv(saved["sweep"]), lw.read_table(saved["workbook"], sheet="Windows").frame):
+    for table in (listed, pd.read_csv(saved["sweep"]), lw.read_table(saved["workbook"], sheet="Ranges").frame):
         assert table["c1"][1:].tolist() == approx(slopes)
     assert ">up to 2019</td>" in saved["report"].read_text("utf-8")
     main(command)
@@ -151,9 +151,9 @@ def test_the_script_fits_each_window_again_from_other_starts(sweep, tmp_path, mo
     study = STUDY.with_view(sweep=sweep, method="classical").with_fit(model="poly1", linearize=False)
     zipfile.ZipFile(io.BytesIO(export(Report(study, TABLE), "script")[1])).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
-    listing = json.loads((path := tmp_path / "windows-2.json").read_text())
+    listing = json.loads((path := tmp_path / "ranges-2.json").read_text())
     path.write_text(json.dumps([each | {"start": [1.01 * value for value in each["start"]]} for each in listing]))
-    made = runpy.run_path("windows-2.py")["table"]
+    made = runpy.run_path("ranges-2.py")["table"]
     assert len(made) > 10
     for label, params in made.items():
         low, high = map(float, label.split(" to "))

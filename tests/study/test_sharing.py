@@ -112,7 +112,7 @@ def test_every_rendering_gives_the_answer(fit, tmp_path, capsys):  # noqa: F811
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--share", "c1"], "--share needs several series"),
+        (["--x", "Day", "--share", "c1"], "--share needs several series"),
         (["--group", "Light", "--share", "k"], "no parameter “k” to share; it has c0 and c1"),
         (["--group", "Light", "--fix", "c0=0", "--differ", "c0"], "c0 is fixed"),
     ],

@@ -24,7 +24,7 @@ def line(found):
 
 
 def test_every_value_and_means(fit):  # noqa: F811
-    assert "--replicates fits them all" in " ".join(fit("example:pendulum")["notes"])
+    assert "--replicates fits them all" in " ".join(fit("example:pendulum", "--x", "Length")["notes"])
     found = fit(*T2, "--leave-out-value", "8:Run 4")
     assert line(found) == approx(np.polyfit(np.repeat(LENGTH, 4)[:-1], (TIMES.ravel()[:-1] / 10) ** 2, 1))
     assert "Every value of the replicates is fitted, and not their means." in found["notes"]

@@ -29,10 +29,10 @@ def fit({columns}, first):
 
 points, table = np.loadtxt("{stem}.csv", delimiter=",", ndmin=2), {{}}
 with open("{stem}.json", encoding="utf-8") as file:
-    for {kind} in json.load(file):
-        x, *others = points[{kind}["from"] : {kind}["to"]].T
-        table[{kind}["label"]] = fit(x + {kind}["shift"], *others, {kind}["start"])
-        print(ascii({kind}["label"]), table[{kind}["label"]])
+    for case in json.load(file):
+        x, *others = points[case["from"] : case["to"]].T
+        table[case["label"]] = fit(x + case["shift"], *others, case["start"])
+        print(ascii(case["label"]), table[case["label"]])
 '''
 
 

@@ -16,7 +16,7 @@ def windows_files(report: Report) -> dict[str, bytes]:
     if not (sweep := report.windows):
         return {}
     curves = [each for each in sweep.curves if _has_script(each)]
-    files = (_files(sweep, each, stem) for each, stem in zip(curves, numbered("windows", len(curves)), strict=True))
+    files = (_files(sweep, each, stem) for each, stem in zip(curves, numbered("ranges", len(curves)), strict=True))
     return {name: content for each in files for name, content in each.items()}
 
 
@@ -42,4 +42,4 @@ def _files(sweep: WindowSweep, curve: SweptCurve, stem: str) -> dict[str, bytes]
         f"{points.x_axis.text(low, 17)} to {points.x_axis.text(high, 17)}" for low, high in zip(*windows, strict=True)
     ]
     cases = map(Case, labels, spans, answers.origins[sound], starts)
-    return case_files(stem, "window", example, read_columns(example.specification, **points.columns(index))[0], cases)
+    return case_files(stem, "range", example, read_columns(example.specification, **points.columns(index))[0], cases)

@@ -142,7 +142,7 @@ def test_a_parameter_named_like_a_column_keeps_its_values():
     [
         ({"vary": "middle"}, "start, end and moving"),
         ({"vary": "moving"}, "needs a width"),
-        ({"vary": "moving", "width": 99}, "wider than the range"),
+        ({"vary": "moving", "width": 99}, "wider than the data"),
         ({"vary": "moving", "width": -1}, "above 0"),
         ({"most": 0}, "whole number"),
         ({"at": [1, 2]}, "one x"),

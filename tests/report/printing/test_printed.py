@@ -250,3 +250,10 @@ def test_any_study_is_printed_or_refused(study, figure, surface):
     except lw.InputError:
         return
     assert float(ElementTree.fromstring(drawn.content).get("width")[:-2]) == approx(figure.width * 72 / 25.4)
+
+
+def test_unicode_superscripts_and_subscripts_have_their_letters():
+    study, table = study_of()
+    raised, lowered = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱ", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ"
+    drawn = saved(study.with_view(x_label=lowered, y_label=raised), table)
+    assert ({raised, lowered} <= set(texts(ElementTree.fromstring(drawn.content))), drawn.notes) == (True, ())
