@@ -12,10 +12,8 @@ import importlib
 import logging
 import multiprocessing
 import os
-import shutil
 import signal
 import sys
-import tempfile
 import threading
 import time
 import traceback
@@ -26,7 +24,6 @@ from typing import Any, TypeVar
 
 from leastwise.errors import InputError
 from leastwise.server.queues import POLL_SECONDS, Queue
-from leastwise.server.scratch import scratch_folder
 from leastwise.study.cancelling import stop_if_cancelled
 
 T = TypeVar("T")
@@ -148,17 +145,16 @@ class _Process:
 
     def run(self, work: Callable[..., T], arguments: tuple[Any, ...], supervise: Callable[[float], None]) -> T:
         """Do a job. Meanwhile `supervise` is called with the seconds that it has taken, and may stop it by raising."""
-        with scratch_folder() as folder:
-            try:
-                pipe, start = self._hand_over((folder, work, arguments)), time.monotonic()
-                while not pipe.poll(POLL_SECONDS):
-                    supervise(time.monotonic() - start)
-                result, error = pipe.recv()
-            except (EOFError, OSError):
-                raise _death(self.stop(patience=2)) from None
-            except BaseException:
-                self.stop()
-                raise
+        try:
+            pipe, start = self._hand_over((work, arguments)), time.monotonic()
+            while not pipe.poll(POLL_SECONDS):
+                supervise(time.monotonic() - start)
+            result, error = pipe.recv()
+        except (EOFError, OSError):
+            raise _death(self.stop(patience=2)) from None
+        except BaseException:
+            self.stop()
+            raise
         if error is not None:
             raise error
         return result
@@ -210,19 +206,17 @@ def _serve(pipe: Connection, preload: str, lowest_priority: bool) -> None:
     move_to_background()
     if lowest_priority and hasattr(os, "nice"):
         os.nice(19)
-    folders: list[str] = []
-    threading.Thread(target=_leave_with_parent, args=(folders,), daemon=True).start()
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
     importlib.import_module(preload).rehearse()
     try:
         while True:
-            _do_job(pipe, folders)
+            _do_job(pipe)
     except (EOFError, OSError):  # The parent has gone.
-        _leave(folders)
+        os._exit(0)
 
 
-def _do_job(pipe: Connection, folders: list[str]) -> None:
-    folder, work, arguments = pipe.recv()
-    folders[:], tempfile.tempdir = [folder], folder
+def _do_job(pipe: Connection) -> None:
+    work, arguments = pipe.recv()
     pipe.send("started")
     outcome: tuple[Any, Exception | None]
     try:
@@ -233,14 +227,8 @@ def _do_job(pipe: Connection, folders: list[str]) -> None:
     pipe.send(outcome)
 
 
-def _leave_with_parent(folders: list[str]) -> None:
+def _leave_with_parent() -> None:
     """Wait for the parent's end. A busy process would otherwise outlive a server that was killed."""
     if parent := multiprocessing.parent_process():
         wait([parent.sentinel])
-        _leave(folders)
-
-
-def _leave(folders: list[str]) -> None:
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)
+        os._exit(0)

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
-from flask import Blueprint, Flask, Response, abort, current_app, request
+from flask import Blueprint, Flask, Response, abort, current_app, jsonify, make_response, request
 from pydantic import Field
 from werkzeug.exceptions import HTTPException
 
 from leastwise.data.storage.files import DISK_FULL
 from leastwise.errors import InputError, UnavailableError
 from leastwise.report.exports.registry import EXPORTS, export_link
-from leastwise.report.figures.parts import to_json
 from leastwise.server.gateway import MAX_REQUEST_BYTES, file_too_large
 from leastwise.server.lanes import Lanes
 from leastwise.server.scratch import scratch_folder
@@ -24,6 +23,8 @@ from leastwise.study.model import Study
 from leastwise.study.record import FrozenRecord
 from leastwise.study.saved import read_study_file
 from leastwise.study.tables import adopt, table_store
+
+_FAULT = "Something went wrong in Leastwise, and the server has logged it. Your setup is kept."
 
 
 def open_study_file(path: Path) -> str:
@@ -48,14 +49,14 @@ def install_routes(server: Flask, settings: Settings, lanes: Lanes) -> None:
     def upload() -> Response:
         name = request.args.get("name", "table")[-200:]
         key = lanes.run("upload", table_store().save_file, file_stream(), name, request.content_length)
-        return _json(to_json({"upload": key}))
+        return jsonify(upload=key)
 
     @api.post("/study")
     def open_study() -> Response:
         with scratch_folder() as folder:
             path = Path(folder, "study")
             lanes.run("upload", _copy, file_stream(), path)
-            return _json(to_json({"link": lanes.run("background", open_study_file, path)}))
+            return jsonify(link=lanes.run("background", open_study_file, path))
 
     @api.post("/export/<kind>")
     def export(kind: str) -> Response:
@@ -66,7 +67,7 @@ def install_routes(server: Flask, settings: Settings, lanes: Lanes) -> None:
 
     @api.post("/exercise")
     def present_exercise() -> Response:
-        return _json(to_json({"link": lanes.run("background", present_link, _read_link())}))
+        return jsonify(link=lanes.run("background", present_link, _read_link()))
 
     def health() -> Response:
         return Response("ok\n", mimetype="text/plain")
@@ -85,9 +86,6 @@ def install_routes(server: Flask, settings: Settings, lanes: Lanes) -> None:
     server.register_error_handler(HTTPException, _describe_http_error)
     server.after_request(_never_store_answers)
     server.register_blueprint(api)
-
-
-_FAULT = "Something went wrong in Leastwise, and the server has logged it. Your setup is kept."
 
 
 def _describe_http_error(error: HTTPException) -> Response | HTTPException:
@@ -115,17 +113,13 @@ def _copy(stream: IO[bytes], path: Path) -> None:
         shutil.copyfileobj(stream, file)
 
 
-class _ExportRequest(FrozenRecord):
+class _LinkRequest(FrozenRecord):
     link: str = Field(max_length=MAX_LINK_LENGTH)
 
 
 def _read_link() -> str:
-    return _ExportRequest.check(request.get_json(force=True, silent=True)).link
-
-
-def _json(content: bytes, status: int = 200) -> Response:
-    return Response(content, status, mimetype="application/json")
+    return _LinkRequest.check(request.get_json(force=True, silent=True)).link
 
 
 def _refusal(problem: str, status: int) -> Response:
-    return _json(to_json({"problem": problem}), status)
+    return make_response({"problem": problem}, status)

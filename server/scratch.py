@@ -1,4 +1,4 @@
-"""Folders for the temporary files of one piece of work."""
+"""The folders in which uploaded study files wait for a background process to read them."""
 
 import shutil
 import tempfile
@@ -15,7 +15,7 @@ def scratch_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 def remove_stale_scratch() -> None:
-    """Remove the folders that a server left when all its processes were killed at once."""
+    """Remove the folders that a server left behind when it was killed."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):  # It is another user's, or has just gone.
             if time.time() - folder.stat().st_mtime > _STALE_SECONDS:

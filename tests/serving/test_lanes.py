@@ -3,7 +3,6 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from pathlib import Path
 from unittest.mock import Mock
 
 import psutil
@@ -47,9 +46,8 @@ def pool(threads, tmp_path, monkeypatch):
 
 
 def started(log):
-    """The process and the temporary file of a `hold`, once it runs."""
-    pid, temporary = wait_until(lambda: log.exists() and log.read_text()).split()[:2]
-    return psutil.Process(int(pid)), Path(temporary)
+    """The process of a `hold`, once it runs."""
+    return psutil.Process(int(wait_until(lambda: log.exists() and log.read_text()).split()[0]))
 
 
 def unless(event, work, *arguments):
@@ -102,7 +100,7 @@ def test_a_small_job_passes_large_ones_which_all_finish(pool, threads, tmp_path)
     first = threads.submit(pool.run, hold, tmp_path, "first")
     started(tmp_path / "first")
     second = threads.submit(pool.run, hold, tmp_path, "second")
-    express, _ = started(tmp_path / "second")
+    express = started(tmp_path / "second")
     wait_until(lambda: not express.is_running())
     assert pool.run(sum, [1, 2]) == 3
     assert not first.done()
@@ -124,15 +122,13 @@ def test_a_job_in_the_express_process_makes_way_for_a_newer_one_and_is_tried_aga
     assert wait_until(lambda: len((tmp_path / "second").read_text().splitlines()) == 2)
 
 
-def test_a_cancelled_job_is_killed_and_leaves_no_temporary_file(pool, threads, tmp_path):
+def test_a_cancelled_job_is_killed(pool, threads, tmp_path):
     left = threading.Event()
     job = threads.submit(unless, left, pool.run, hold, tmp_path, "job")
-    process, temporary = started(tmp_path / "job")
-    assert temporary.exists()
+    process = started(tmp_path / "job")
     left.set()
     assert isinstance(job.exception(30), CancelledError)
     assert not process.is_running()
-    assert not temporary.parent.exists()
 
 
 @pytest.mark.parametrize("method", sorted({"spawn", pool_module.START_METHOD}))
@@ -146,13 +142,12 @@ def test_a_process_that_died_while_idle_fails_no_job(method, pool, monkeypatch):
 @pytest.mark.skipif(os.name != "posix", reason="only there does the exit code tell the cause")
 def test_a_process_that_dies_at_work_takes_only_its_own_job(pool, threads, tmp_path):
     doomed = threads.submit(pool.run, hold, tmp_path, "doomed")
-    process, temporary = started(tmp_path / "doomed")
+    process = started(tmp_path / "doomed")
     queued = threads.submit(pool.run, hold, tmp_path, "queued")
-    express, _ = started(tmp_path / "queued")
+    express = started(tmp_path / "queued")
     wait_until(lambda: not express.is_running())
     process.kill()
     assert "lack of memory" in str(doomed.exception(30))
-    assert not temporary.exists()
     (tmp_path / "go").touch()
     assert queued.result(30) == "queued"
     with pytest.raises(InputError, match="crashed"):
