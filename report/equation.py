@@ -19,7 +19,10 @@ from leastwise.fitting.result import Result
 WIDEST = 30
 """The width of a term that fits a narrow column, in digits."""
 _SIGNS = ("+", "−", "=")
-_NAME_OR_NUMBER = re.compile(r"(`[^`]*`|(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?(?![\w.]))")
+_NUMBER = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_NAME_OR_NUMBER = re.compile(rf"(`[^`]*`|(?<![\w.]){_NUMBER}(?![\w.]))")
+_POWER_TERM = re.compile(rf"(?:^-?| [+-] ){_NUMBER}(?:\*(?:x|\(x [+-] {_NUMBER}\))(?:\^\d+)?)?")
+_SET_NUMBER = re.compile(r"(?<=<mn>)[^<]+")
 _DECIMAL = re.compile(r"(?<=<mn>)[\d.]+(?=</mn>)")
 _NEW_LINE = Element("br")
 # A number needs no dot before a letter or a bracket.
@@ -32,8 +35,33 @@ def typeset_equation(result: Result) -> Markup:
     if not result.specification.model.has_formula:
         return Markup.escape(result.equation)
     written = result.equation.removeprefix("y = ").removesuffix(result.counting)
-    typeset = _typeset(written, tuple(result.sample.predictors))
+    terms, predictors = _POWER_TERM.findall(written), tuple(result.sample.predictors)
+    if "".join(terms) == written:
+        typeset = Markup("".join(_typeset_term(term, predictors) for term in terms))
+    else:
+        typeset = _typeset(written, predictors)
     return typeset + (Markup('<span class="hint">{}</span>').format(result.counting) if result.counting else "")
+
+
+def _typeset_term(term: str, predictors: tuple[str, ...]) -> str:
+    """Typeset a term of a polynomial with stand-ins for all its numbers, and then put the numbers in.
+
+    No two moves of a degree's slider give equations of one form, but their terms have only a few forms between them.
+    """
+    real = []
+
+    def stand_in(found: re.Match[str]) -> str:
+        digits, _, exponent = as_printed(float(found[0])).partition("e")
+        real.extend([digits, "10", str(int(exponent)).replace("-", "−")] if exponent else [digits])
+        as_wide = "2" * len(digits) if len(digits) < 3 else "2.".ljust(min(len(digits), 14), "2")
+        return f"{as_wide}e-22" if exponent else as_wide
+
+    form = re.sub(_NUMBER, stand_in, term)
+    if term.startswith(" "):  # A later term is set after a first one, which is then cut off.
+        mathml = _typeset_form(f"0{form}", predictors).partition("</math>")[2]
+    else:
+        mathml = _typeset_form(form, predictors)
+    return _SET_NUMBER.sub(lambda _: real.pop(0), mathml)
 
 
 def _typeset(written: str, predictors: tuple[str, ...]) -> Markup:
@@ -57,7 +85,7 @@ def _is_number(position: int, piece: str) -> bool:
     return position % 2 == 1 and not piece.startswith("`")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _typeset_form(written: str, predictors: tuple[str, ...]) -> str:
     formula = parse_own(written, predictors, may_be_constant=True)
     meant = "".join(f"<mtext>,&#8195;</mtext>{call}<mo>=</mo>{text}" for call, text in conventions(formula, "mathml"))

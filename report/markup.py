@@ -3,7 +3,6 @@
 from collections.abc import MutableMapping
 from typing import Any
 
-import numpy as np
 import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
@@ -14,7 +13,7 @@ from leastwise.fitting.inference.description import NOT_THE_WHOLE
 from leastwise.fitting.inference.unknowns import OUTSIDE
 from leastwise.fitting.models.words import in_words
 from leastwise.fitting.severity import severity
-from leastwise.report import numbers
+from leastwise.report import estimates, numbers
 from leastwise.report.copying.cells import read_tables
 from leastwise.report.copying.latex import escaped, for_latex
 from leastwise.report.copying.office import for_spreadsheet, for_word
@@ -64,6 +63,8 @@ ENVIRONMENT.filters.update(
     show_to=numbers.show_to,
     show_with_error=numbers.show_with_error,
     show_equation=numbers.show_equation,
+    value_of=estimates.value_of,
+    ends_of=estimates.ends_of,
     typeset_equation=typeset_equation,
     percent=lambda share: f"{share * 100:g}%",
     copy_table=_copy_table,
@@ -75,10 +76,9 @@ ENVIRONMENT.filters.update(
 )
 ENVIRONMENT.globals.update(zip=zip, MOST_CROSSINGS=MOST_CROSSINGS, OUTSIDE=OUTSIDE, NOT_THE_WHOLE=NOT_THE_WHOLE)
 ENVIRONMENT.globals.update(LIST_TITLES=LIST_TITLES, days_in_unit=days_in_unit, rows_of=rows_of)
-ENVIRONMENT.globals.update(answers_by_model=answers_by_model)
+ENVIRONMENT.globals.update(answers_by_model=answers_by_model, copyable=estimates.copyable, interval=estimates.interval)
 ENVIRONMENT.globals.update(point_noun=point_noun, settings_in_brief=settings_in_brief)
 ENVIRONMENT.globals.update(LARGEST_MATRIX=LARGEST_MATRIX, strongest_pairs=strongest_pairs)
-ENVIRONMENT.tests.update(date=lambda value: isinstance(value, np.datetime64))
 
 
 def render(template: str, **context: Any) -> str:

@@ -22,7 +22,6 @@ from leastwise.study.presets import example_study
 from tests.pages import see
 
 TEMPLATE = ENVIRONMENT.from_string("""
-{% from "macros.html" import copyable, exact, interval %}
 {% filter copy_table(name) %}<table>
 <thead><tr><th>{{ name }}</th><th class="number">Value ± standard error</th><th class="number">Rows</th></tr></thead>
 <tbody>{% for label in labels %}

@@ -56,3 +56,13 @@ def test_an_equation_keeps_its_numbers_however_large_or_small(seed):
         read = parse(as_typed(pieces).removeprefix("y=").replace("×", "*"))
         assert read.evaluate({"x": x}) == pytest.approx(result.predict(x), abs=1e-3 * size)
         assert not re.search(r"<mn>\d{7}", typeset_equation(result))
+
+
+@pytest.mark.parametrize("degree", [0, 1, 3, 12])
+@pytest.mark.parametrize(("start", "size"), [(0, 1), (-30, -1e-6), (2000, 1e8), (1.7e9, 50)])
+def test_a_polynomial_is_set_term_by_term_as_it_would_be_whole(degree, start, size):
+    x = start + np.linspace(0, 20, 40)
+    result = lw.fit({"t2": x}, size * np.random.default_rng(degree).normal(size=40), f"poly{degree}")
+    whole = translate(parse(result.equation.removeprefix("y = "), ["t2"], may_be_constant=True), "mathml")
+    expected = fromstring(f"<p>{breakable(f'<mi>y</mi><mo>=</mo>{whole}')}</p>")
+    assert as_typed(fromstring(f"<p>{typeset_equation(result)}</p>")) == as_typed(expected)
