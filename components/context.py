@@ -76,7 +76,8 @@ class Context(Generic[State, PageSession]):
         """Whether a request with full effort would have more to show."""
 
     def remember(self, **changes: Any) -> None:
-        self.session = self.session.replace(**changes)
+        if any(getattr(self.session, name) != value for name, value in changes.items()):
+            self.session = self.session.replace(**changes)
 
     def without_results(self) -> Self:
         """Return a context that has yet to work anything out, since what an edit has read is out of date after it."""

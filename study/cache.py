@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from functools import cache
+from types import NoneType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,36 +18,43 @@ T = TypeVar("T")
 
 # Counted for every entry, so that many small ones are bounded too.
 _OVERHEAD_BYTES = 500_000
+# A drag makes results by the hundred. Kept with the rest, they would drive out all that is still of use.
+_PASSING_SHARE = 0.1
+_HOLD_NO_ARRAYS = (str, float, int, type, NoneType)
 _lock = threading.Lock()
 
 
 @cache
-def _entries() -> LRUCache[Hashable, tuple[Any, int]]:
-    return LRUCache(load_settings().cache_mb * 1e6, getsizeof=lambda entry: entry[1])
+def _entries(passing: bool) -> LRUCache[Hashable, tuple[Any, int]]:
+    share = _PASSING_SHARE if passing else 1 - _PASSING_SHARE
+    return LRUCache(share * load_settings().cache_mb * 1e6, getsizeof=lambda entry: entry[1])
 
 
-def remember(key: Hashable, make: Callable[[], T], nbytes: int = 0) -> T:
+def remember(key: Hashable, make: Callable[[], T], nbytes: int = 0, *, passing: bool = False) -> T:
     """Return the value kept under `key`, and make it first if there is none.
 
     The value counts as large as all the arrays and tables that it keeps alive, or as `nbytes` if that is more. Give
     `nbytes` for a value that will grow, as a result does when its residuals are first read.
+
+    A `passing` value, such as the fit of a move, displaces only its own kind, until it is asked for as one that lasts.
     """
-    entries = _entries()
     with _lock:
-        entry = entries.get(key)
+        if entry := _entries(False).get(key):
+            return entry[0]
+        entry = _entries(True).pop(key, None)
     if entry is None:
         stop_if_cancelled()
         value = make()
         entry = value, max(nbytes, _bytes_held(value)) + _OVERHEAD_BYTES
-        if entry[1] <= entries.maxsize:
-            with _lock:
-                entries[key] = entry
+    if entry[1] <= (entries := _entries(passing)).maxsize:
+        with _lock:
+            entries[key] = entry
     return entry[0]
 
 
 def is_remembered(key: Hashable) -> bool:
     with _lock:
-        return key in _entries()
+        return key in _entries(False)
 
 
 def _bytes_held(value: object) -> int:
@@ -54,14 +62,14 @@ def _bytes_held(value: object) -> int:
     total, seen, waiting = 0, set(), [value]
     while waiting:
         item = waiting.pop()
-        if id(item) in seen or isinstance(item, str | float | int | type):
+        if isinstance(item, _HOLD_NO_ARRAYS) or id(item) in seen:
             continue
         seen.add(id(item))
         if isinstance(item, np.ndarray) and isinstance(item.base, np.ndarray):
             waiting.append(item.base)  # A slice, however short, keeps its whole array alive.
         elif hasattr(item, "nbytes"):
             total += item.nbytes
-        elif isinstance(item, list | tuple):
+        elif isinstance(item, (list, tuple)):
             waiting += item
         elif isinstance(item, dict):
             waiting += item.values()

@@ -43,6 +43,8 @@ def _constraints_label(fit: Fit) -> str:
 
 def fit_labels(study: Study, axis: Axis) -> list[str]:
     """Return what tells each fit from the others: its model, window or fixed values. A lone fit gets no label."""
+    if len(study.fits) == 1:
+        return [""]
     aspects: list[Callable[[Fit], str]] = [
         lambda fit: model_label(fit, len(study.x)),
         lambda fit: window_label(axis, fit.window),

@@ -70,11 +70,11 @@ def specify_subfit(study: Study, points: Points, fit: Fit, norm: Norm) -> Specif
     )
 
 
-def long_joint_fits(study: Study, table: Table) -> list[Together]:
+def long_joint_fits(study: Study) -> list[Together]:
     """Return the study's joint fits that may take longer than a redraw can wait. It fits nothing."""
     if study.group is None or not any(fit.shares for fit in study.fits):
         return []
-    points = select_points(study, table)
+    points = select_points(study, load_source(study.source))
     assert points.series is not None
     are_many = len(points.series) > MAX_SHOWN
 
@@ -133,7 +133,8 @@ def _subfit(
             quicker, step = motion.short_cut(subfit_name(fit, norm, group), complete, size)
             if provisional := (quicker, step) != (complete, 1):
                 return subfit(digest(key, quicker, step), *_solve(quicker, points, index, step), provisional=True)
-        return subfit(key, *remember(key, lambda: _solve(complete, points, index), size * 8 * (len(study.x) + 3)))
+        solve, nbytes = partial(_solve, complete, points, index), size * 8 * (len(study.x) + 3)
+        return subfit(key, *remember(key, solve, nbytes, passing=motion is not None))
     except InputError as error:
         return subfit(key, problem=str(error), problem_kind=type(error), provisional=provisional)
 

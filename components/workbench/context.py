@@ -10,6 +10,7 @@ from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.lazy import lazy
+from leastwise.report.figures.scene import followed_range
 from leastwise.report.report import FEW_SUBFITS, Report
 from leastwise.report.sections.batch import BatchReport
 from leastwise.report.sections.subfit import SubfitReport
@@ -20,6 +21,7 @@ from leastwise.study.model import Study
 from leastwise.study.motion import Motion
 from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.table import PreparedTable, prepare_table
+from leastwise.study.record import OPEN
 from leastwise.study.run import long_joint_fits
 from leastwise.study.subfits import StudyRun
 from leastwise.study.tables import column_axis, load_source
@@ -66,7 +68,7 @@ class Workbench(Context[Study, WorkbenchSession]):
     def awaited(self) -> str:
         """The key of the long joint fits, while they are left to a request with full effort, which can be aborted."""
         try:
-            long = long_joint_fits(self.study, table_of(self.study))
+            long = long_joint_fits(self.study)
         except InputError:
             long = []
         are_made = self.request.effort == Effort.FULL or all(each.is_ready for each in long)
@@ -136,6 +138,11 @@ class Workbench(Context[Study, WorkbenchSession]):
     def focus(self) -> SubfitReport:
         """The curve that the tabs give details of."""
         return _present(self.report.focus)
+
+    @lazy
+    def is_following(self) -> bool:
+        """Whether the plot keeps to the range of x that is fitted."""
+        return self.study.view.zoom_x == OPEN and not self.refusal and followed_range(self.run) != OPEN
 
     @property
     def effort_of_checks(self) -> Effort:

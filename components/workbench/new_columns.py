@@ -13,7 +13,9 @@ from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, prepared_table_of, table_of
 from leastwise.components.workbench.session import Editor
 from leastwise.data.suggest import measured_columns
+from leastwise.data.table import Table
 from leastwise.errors import count
+from leastwise.study.cache import remember
 from leastwise.study.edits import defining
 from leastwise.study.edits.choices import choose_x, choose_y, error_bars_notice, without_zoom
 from leastwise.study.model import Replicates, Study
@@ -89,18 +91,23 @@ def _definition(workbench: Workbench) -> str:
     return next((definition_text(each) for each in workbench.study.computed if _is_open(workbench, each.name)), "")
 
 
+def _offers(table: Table, x: str, y: str) -> tuple[list[str], dict[defining.Layout, str]]:
+    """Return the columns that seem to be repeats of y, or else the ways to take those that seem to be series."""
+    if not (series := likely_series(table, x, y)):
+        return likely_replicates(table, x, y), {}
+    layouts: list[defining.Layout] = [defining.likely_layout(series), "series"]
+    own_x = _OWN_X * bool(own_x_columns(table, x))
+    return [], {each: _in_words(defining.replicates_of(y, series, each)) + own_x for each in layouts}
+
+
 def _list(workbench: Workbench) -> str:
     study, table, session = workbench.study, workbench.table, workbench.session
     columns = [(each.name, definition_text(each), table.sheet.undefined_rows(each.name)) for each in study.computed]
     if replicates := study.replicates:
         words = f"{replicates.name}: {_in_words(replicates)}{_OWN_X * bool(replicates.x_name)}"
         columns.insert(0, (replicates.name, words, np.empty(0, int)))
-    offers = not (replicates or session.editor or study.bins)
-    series = likely_series(table, study.x[0], study.y) if offers else []
-    alike = likely_replicates(table, study.x[0], study.y) if offers and not series else []
-    layouts: list[defining.Layout] = [*dict.fromkeys([defining.likely_layout(series), "series"])] if series else []
-    own_x = _OWN_X * bool(series and own_x_columns(table, study.x[0]))
-    ways = {each: _in_words(defining.replicates_of(study.y, series, each)) + own_x for each in layouts}
+    x, y, offers = study.x[0], study.y, not (replicates or session.editor or study.bins)
+    alike, ways = remember(("offers", table.key, x, y), lambda: _offers(table, x, y)) if offers else ([], {})
     opened = [name for name in study.defined_columns if _is_open(workbench, name)]
     refusal = session.refusals.get("remove-column")
     return render("new-columns", columns=columns, opened=opened, alike=alike, ways=ways, refusal=refusal).strip()

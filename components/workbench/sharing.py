@@ -8,7 +8,7 @@ from leastwise.components.context import Effort
 from leastwise.components.edits import Action, Edit, remembering
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel
-from leastwise.components.workbench.context import SMALL, Workbench, table_of
+from leastwise.components.workbench.context import SMALL, Workbench
 from leastwise.components.workbench.parameters import TypedValue
 from leastwise.errors import InputError
 from leastwise.report.sections.series import joint_coverage
@@ -60,9 +60,8 @@ def _choose_role(workbench: Workbench, chosen: ChosenRole) -> None:
     study, name, value = workbench.study, chosen.parameter, 1.0
     if chosen.role == "fixed":
         with suppress(InputError):
-            table = table_of(study)
-            motion = Motion(workbench.session.minima, joins=False) if long_joint_fits(study, table) else None
-            run = run_study(study, table, motion)
+            motion = Motion(workbench.session.minima, joins=False) if long_joint_fits(study) else None
+            run = run_study(study, motion=motion)
             own = (each for each in run.fitted if each.position == study.view.active)
             value = next((float(f"{each.result.params.get(name, 1):.4g}") for each in own), value)
     workbench.state = set_role(study, name, chosen.role, value)

@@ -18,7 +18,6 @@ from leastwise.components.workbench.parameters import start_trace
 from leastwise.components.workbench.results import refusal_message
 from leastwise.components.workbench.session import Tool
 from leastwise.components.workbench.sources import UNREAD_FILE
-from leastwise.components.workbench.window import is_following
 from leastwise.report.figures.assembly import BASELINE, baseline_pen
 from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
@@ -126,7 +125,7 @@ def _zoom(study: Study, zoom: Zoom) -> Study:
 
 def _is_zoomed(workbench: Workbench) -> bool:
     view = workbench.study.view
-    return (view.zoom_x, view.zoom_y) != (OPEN, OPEN) or is_following(workbench)
+    return (view.zoom_x, view.zoom_y) != (OPEN, OPEN) or workbench.is_following
 
 
 def _show_all(study: Study, _: Any) -> Study:

@@ -8,12 +8,11 @@ from dash import html
 from leastwise.components.controls import slider, switch, text
 from leastwise.components.parts import when
 from leastwise.components.workbench.context import Workbench, table_of, x_axis_of
-from leastwise.report.figures.scene import followed_range, has_range
+from leastwise.report.figures.scene import has_range
 from leastwise.study.edits.choices import without_zoom
 from leastwise.study.labels import window_label
 from leastwise.study.model import Study
 from leastwise.study.preparing.points import Points, select_points
-from leastwise.study.record import OPEN
 
 
 def _thumbs(study: Study, points: Points) -> list[int]:
@@ -55,10 +54,6 @@ def _end_field(name: str, label: str, end: int) -> Any:
     )
 
 
-def is_following(workbench: Workbench) -> bool:
-    return workbench.study.view.zoom_x == OPEN and not workbench.refusal and followed_range(workbench.run) != OPEN
-
-
 def _follow(study: Study, on: bool) -> Study:
     return (without_zoom(study) if on else study).with_view(follow_window=on)
 
@@ -78,5 +73,7 @@ RANGE_ENDS = html.Div([_end_field("from", "From", 0), _end_field("to", "To", -1)
 FOLLOW = when(
     "ranged",
     lambda workbench: has_range(workbench.study),
-    switch("follow-window", "Zoom the plot to this range", is_following, _follow, size="xs"),
+    switch(
+        "follow-window", "Zoom the plot to this range", lambda workbench: workbench.is_following, _follow, size="xs"
+    ),
 )

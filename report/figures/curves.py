@@ -40,8 +40,9 @@ def _smooth(
         y = function(x)
         screen = scene.y.screen(y[:size])
         # A curve that leaves the plot has a corner there, however fine the grid.
-        bends = np.diff(np.where((screen > scene.y.low) & (screen < scene.y.high), screen, np.nan), 2)
-        if not (np.abs(bends) > 0.01 * (scene.y.high - scene.y.low)).any():
+        inside = np.where((screen > scene.y.low) & (screen < scene.y.high), screen, np.nan)
+        steps = inside[1:] - inside[:-1]
+        if not (np.abs(steps[1:] - steps[:-1]) > 0.01 * (scene.y.high - scene.y.low)).any():
             break
     order = x.argsort(kind="stable")
     x, y = x[order], y[order]
@@ -69,7 +70,7 @@ def curve_traces(run: StudyRun, scene: Scene, theme: Theme, beyond: bool) -> Ite
         pen, (low, high) = subfit_pen(run, subfit), _reach(run, subfit)
         # The curve passes through each top and each corner, however narrow.
         x, y = _smooth(heights(subfit.result), -np.inf, np.inf, scene, (low, high, *part_positions(run, subfit)))
-        first, last = np.searchsorted(x, low), np.searchsorted(x, high, "right")
+        first, last = x.searchsorted(low), x.searchsorted(high, "right")
         yield curve(scene.x.plotted(x[first:last]), y[first:last], pen, theme, subfit.label, uid=f"fit{number}")
         if scene.x.zero and low <= 0 <= high:
             with np.errstate(all="ignore"):

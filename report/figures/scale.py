@@ -18,8 +18,10 @@ _LARGEST = 1e300
 
 
 def _screen(values: Any, log: bool) -> Array:
+    if not log:
+        return np.asarray(values, float)
     with np.errstate(all="ignore"):
-        return np.log10(values) if log else np.asarray(values, float)
+        return np.log10(values)
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,10 @@ class Scale:
     def around(cls, axis: Axis, log: bool, values: Any, zoom: Range = OPEN, margin: float = 0.05) -> Self:
         """Return a scale over the zoom if there is one, or else over all values that can be drawn, with a margin."""
         log = log and not axis.dates
-        ends = _screen(np.array(zoom, float), log)
-        if np.isfinite(ends).all() and ends[0] < ends[1]:
-            return cls(axis, log, *np.clip(ends, -_LARGEST, _LARGEST).tolist())
+        if None not in zoom:
+            ends = _screen(np.array(zoom, float), log)
+            if np.isfinite(ends).all() and ends[0] < ends[1]:
+                return cls(axis, log, *np.clip(ends, -_LARGEST, _LARGEST).tolist())
         screen = _screen(values, log)
         screen = screen[np.abs(screen) < _LARGEST]
         low, high = (float(screen.min()), float(screen.max())) if len(screen) else (0.0, 1.0)
@@ -81,15 +84,16 @@ class Scale:
     def clip(self, values: Array) -> Array:
         """Limit values far outside the plot, which browsers draw badly, and break the curve at each pole."""
         span = self.high - self.low
-        clipped = np.clip(values, *self.unscreen([self.low - 20 * span, self.high + 20 * span]))
+        least, most = self.unscreen([self.low - 20 * span, self.high + 20 * span])
+        clipped = np.minimum(np.maximum(values, least), most)
         clipped[1:][self.leaps(values)] = np.nan
         return np.where(np.isnan(self.screen(values)), np.nan, clipped)
 
     def leaps(self, values: Array) -> NDArray[np.bool_]:
         """Return for each value but the last whether the next one lies beyond the other end of the axis."""
         screen = self.screen(values)
-        side = (screen > self.high).astype(int) - (screen < self.low)
-        return side[1:] * side[:-1] < 0
+        over, under = screen > self.high, screen < self.low
+        return (over[1:] & under[:-1]) | (under[1:] & over[:-1])
 
     def plotted(self, positions: Any) -> Any:
         """Return positions as plotly takes them. Dates go as text, since it would read a number as local time."""

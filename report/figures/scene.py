@@ -23,8 +23,6 @@ _LEAST_SHARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    key: str
-    """This changes only when the drawn points do."""
     across: Array
     """Each point's x, or its fitted value where there are several predictors."""
     x: Scale
@@ -40,8 +38,9 @@ def study_scene(run: StudyRun, points: Points | None = None) -> Scene:
     view, points = run.study.view, points or run.points
     against = run.focus if len(points.predictors) > 1 else None
     shown = view.log_x, view.log_y, view.zoom_x, view.zoom_y, view.extend_to, run.hides_series and list(run.shown)
-    key = repr((points.key, shown, followed_range(run), against and (against.key, against.pick)))
-    return remember(("scene", key), lambda: _scene(key, run, points, against), points.y.nbytes)
+    followed = followed_range(run)
+    key = "scene", points.key, repr(shown), followed, against and (against.key, against.pick)
+    return remember(key, lambda: _scene(run, points, against, followed), points.y.nbytes)
 
 
 def has_range(study: Study) -> bool:
@@ -58,13 +57,13 @@ def followed_range(run: StudyRun) -> Range:
     if view.follow_window is False or not has_range(run.study) or not run.fitted:
         return OPEN
     low, high = min(each.extent[0] for each in run.fitted), max(each.extent[1] for each in run.fitted)
-    within = np.append(points.stops[(points.stops > low) & (points.stops < high)], [low, high])
+    within = np.concatenate([points.stops[(points.stops > low) & (points.stops < high)], [low, high]])
     whole, part = (Scale.with_zero(points.x_axis, view.log_x, each) for each in (points.stops, within))
     is_squeezed = part.high - part.low < _LEAST_SHARE * (whole.high - whole.low)
     return (low, high) if low < high and (view.follow_window or is_squeezed) else OPEN
 
 
-def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> Scene:
+def _scene(run: StudyRun, points: Points, against: Subfit | None, followed: Range) -> Scene:
     view, shown = run.study.view, points.among(run.shown)
     own = shown if run.hides_series else slice(None)
     if against is None:
@@ -75,7 +74,7 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
         extent = across[own]
         x_axis = Axis(f"Fitted {points.y_axis.label}")
     extent = np.append(extent, points.bins.edges) if points.bins else extent
-    if (followed := followed_range(run)) != OPEN:
+    if followed != OPEN:
         extent = np.append(extent[in_stretches(extent, [followed])], limits(followed))
     if against is None and view.extend_to is not None:
         extent = np.append(extent, view.extend_to)
@@ -97,7 +96,7 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
     ]
     if shown.sum() <= MOST_DRAWN:
         kept, left_out = np.flatnonzero(shown & points.kept), np.flatnonzero(shown & ~points.kept)
-        return Scene(key, across, x, y, kept, left_out, tuple(notes))
+        return Scene(across, x, y, kept, left_out, tuple(notes))
 
     in_view &= y.holds(points.y)
     kept, left_out = (
@@ -112,4 +111,4 @@ def _scene(key: str, run: StudyRun, points: Points, against: Subfit | None) -> S
             f"The plot is thinned to {drawn:,} of {visible:,} points, extremes included; "
             "zoom in for more. The fit uses every row."
         )
-    return Scene(key, across, x, y, kept, left_out, tuple(notes))
+    return Scene(across, x, y, kept, left_out, tuple(notes))

@@ -38,7 +38,7 @@ def study_figure(
     if shows_surface(run):
         return surface_figure(run, theme)
     view, drawn = run.study.view, study_scene(run, run.drawn)
-    scene = dataclasses.replace(study_scene(run), y=drawn.y)
+    scene = drawn if run.drawn is run.points else dataclasses.replace(study_scene(run), y=drawn.y)
     several = len(run.points.predictors) > 1
     scene = scene if several else _with_forecast_in_view(run, scene, bands or {})
     traces = list(point_traces(run, drawn, theme))
@@ -89,8 +89,8 @@ def _with_curves_in_view(scene: Scene, traces: list[Trace]) -> Scene:
     heights = y.screen(
         np.concatenate([[], *(trace["y"] for trace in traces if trace["uid"].startswith("fit") or "fill" in trace)])
     )
-    low = np.nanmin(heights - 0.03 * span, initial=y.low)
-    high = np.nanmax(heights + 0.03 * span, initial=y.high)
+    low = np.fmin.reduce(heights - 0.03 * span, initial=y.low)
+    high = np.fmax.reduce(heights + 0.03 * span, initial=y.high)
     wider = dataclasses.replace(y, low=max(low, y.low - span / 4), high=min(high, y.high + span / 4))
     return dataclasses.replace(scene, y=wider)
 
@@ -116,7 +116,7 @@ def _window_shade(run: StudyRun, scene: Scene, theme: Theme) -> Trace:
     x = np.repeat(np.concatenate([[], *stretches]), 2)
     span = scene.y.high - scene.y.low
     under, over = scene.y.unscreen([scene.y.low - 9 * span, scene.y.high + 9 * span])
-    y, pen = np.resize([under, over, over, under], len(x)), Pen(theme.muted)
+    y, pen = np.array([under, over, over, under] * (len(x) // 4)), Pen(theme.muted)
     return curve(
         scene.x.plotted(x), y, pen, theme, width=0, fill="toself", fillcolor=pen.translucent(0.1), uid="outside"
     )

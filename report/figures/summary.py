@@ -1,6 +1,7 @@
 """What a figure shows, in words, for people who cannot see it. It is read off the figure, so the two agree."""
 
 import html
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +41,7 @@ class _Side:
 
     def text(self, value: float, among: Array) -> str:
         """Write a value with the digits that tell it from the others."""
-        spread = float(np.ptp(among))
+        spread = float(among.max() - among.min())
         if self.settings.get("type") == "date":
             return Axis("", dates=True).text(value - value % (864e5 if spread > 864e6 else 1e3), digits=9)
         if "ticktext" in self.settings and self.settings.get("type") != "log":
@@ -50,8 +51,8 @@ class _Side:
             return beside + _words(self.settings["ticktext"][at])
         if value == self.zero or (self.settings.get("type") != "log" and abs(value) < 1e-9 * spread):
             return "0"
-        more = np.log10(abs(value) / spread) if value and spread else 0
-        return show(value, 3 + int(np.clip(np.ceil(more), 0, 9)))
+        times = min(abs(float(value)) / spread, 1e9) if spread else 0
+        return show(value, 3 + math.ceil(math.log10(max(times, 1))))
 
     def span(self, values: Array) -> str:
         low, high = (self.text(end, values) for end in (values.min(), values.max()))

@@ -162,9 +162,9 @@ def test_any_process_takes_the_next_step_and_a_finished_table_is_never_fitted_ag
     stop = json.loads(html.unescape(re.search(r'data-value="([^"]*)">Stop', reply.panels["batch"])[1]))
     reply = finish(reply, ("batch-listing", stop))
     assert ("Stopped after 15" in words(reply.panels["batch"]), listed(reply)) == (True, LABELS[:15])
-    cache._entries().clear()
+    cache._entries.cache_clear()
     reply = finish(reply, ("batch-listing", {"stopped": ""}))
-    cache._entries().clear()
+    cache._entries.cache_clear()
     reply = finish(reply, ("batch-listing", {"sort": "c1", "descending": True, "page": 2}), ("toggle-series", "W30"))
     assert listed(reply) == [*sorted(lines, key=lambda label: -lines[label].slope), "W3"][24:]
     saved = pd.read_csv(io.BytesIO(export_link(reply.link, "table")[1]))
@@ -314,7 +314,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_table(tmp_path, capsys)
         main([*command, "--cluster", ours.scheduler_address])
         assert ours.workers[0].state.executed_count > 0
     there = json.loads(capsys.readouterr().out)["table"]
-    cache._entries().clear()
+    cache._entries.cache_clear()
     main(command)
     assert json.loads(capsys.readouterr().out)["table"] == there
 

@@ -9,6 +9,7 @@ from leastwise.data.table import Table
 from leastwise.study import cache
 from leastwise.study.fit import Fit
 from leastwise.study.model import Study
+from leastwise.study.motion import Motion
 from leastwise.study.run import run_study
 from leastwise.study.tables import describe
 
@@ -53,3 +54,16 @@ def test_a_fit_of_a_few_rows_counts_for_the_whole_column_that_it_is_a_slice_of()
 def test_the_same_points_are_selected_once():
     table, study = table_and_study(1000, 2)
     assert run_study(study, table).points is run_study(study, table).points
+
+
+def test_moves_drive_out_no_other_result_and_the_last_is_kept_at_rest(monkeypatch):
+    monkeypatch.setenv("LEASTWISE_CACHE_MB", "20")
+    table, study = table_and_study(100, 1)
+    first = run_study(study, table).focus.result
+    for low in range(50):
+        moved = run_study(study.with_fit(window=(low, None)), table, Motion({}))
+    assert run_study(moved.study, table).focus.result is moved.focus.result
+    for high in range(90, 99):
+        run_study(study.with_fit(window=(None, high)), table, Motion({}))
+    assert run_study(study, table).focus.result is first
+    assert run_study(moved.study, table).focus.result is moved.focus.result

@@ -111,7 +111,7 @@ def test_a_move_has_one_answer_whatever_is_cached(moved):
     motion = Motion({"0:2": {"a": 2, "b": 9.2, "c": 1, "d": 1}}, Motion.after(run_study(before)).settled)
     run_study(after)
     (warm,) = run_study(after, motion=motion).subfits
-    cache._entries().clear()
+    cache._entries.cache_clear()
     (cold,) = run_study(after, motion=motion).subfits
     assert (warm.key, warm.result.params, warm.provisional) == (cold.key, cold.result.params, moved)
     assert warm.result.params["b"] == approx(3 + 2 * np.pi * moved)
