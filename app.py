@@ -60,7 +60,7 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
 
 def _add_serving_flags(parser: Parser) -> None:
     parser.add_argument("--host", help="the address to listen on (127.0.0.1); 0.0.0.0 lets other machines in")
-    parser.add_argument("--port", help="8050 unless told")
+    parser.add_argument("--port", help="the port to listen on (8050)")
     parser.add_argument("--workers", help="processes that answer requests (2)")
     parser.add_argument("--prefix", help="the path that the pages are under, behind a proxy")
     parser.add_argument("--store", help="the folder, or s3:// address, for uploads")

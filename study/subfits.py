@@ -104,6 +104,11 @@ class StudyRun:
     def fitted(self) -> tuple[Subfit, ...]:
         return tuple(subfit for subfit in self.subfits if subfit.answers)
 
+    @property
+    def why_unfitted(self) -> str:
+        """The reason that nothing is `fitted`, if nothing is."""
+        return self.subfits[0].problem if self.subfits else "The study has no method switched on."
+
     @lazy
     def focus(self) -> Subfit | None:
         """The subfit to give details of: the chosen one, or else least squares of the active fit."""

@@ -20,7 +20,7 @@ from leastwise.study.fit import NORMS, Fit
 from leastwise.study.model import Study
 from leastwise.study.places import Ruler
 from leastwise.study.preparing.points import select_points
-from leastwise.terminal.values import only_given, read_pairs
+from leastwise.terminal.values import INFINITY, only_given, read_pairs
 
 _DATE = re.compile(r"\s*(\d{4}-|\d+\.\d+\.\d)")
 
@@ -31,7 +31,8 @@ def add_fit_flags(parser: ArgumentParser) -> None:
         "--model",
         action="append",
         metavar="M",
-        help="poly0..poly30, segments(N), levels(N), spline, a catalogue name, a formula or auto; may be repeated",
+        help="poly0..poly30, peaks(N), segments(N), levels(N), spline, a name such as decay or gaussian2d, a formula, "
+        "or auto; may be repeated",
     )
     flag("--norm", metavar="P", help="any p from 1, or inf (2)")
     flag("--quantile", metavar="Q", help="leave this share of the points below the curve")
@@ -40,8 +41,8 @@ def add_fit_flags(parser: ArgumentParser) -> None:
     flag("--trials-value", metavar="N", help="one n for every row")
     flag("--scatter", choices=SCATTERS, help="how the scatter grows with the curve (even)")
     flag("--linearize", action="store_true", help="minimise the errors of ln y")
-    flag("--start", action="append", metavar="NAME=VALUE")
-    flag("--fix", action="append", metavar="NAME=VALUE")
+    flag("--start", action="append", metavar="NAME=VALUE", help="a start value; none is needed")
+    flag("--fix", action="append", metavar="NAME=VALUE", help="hold a parameter at this value")
     flag(
         "--bound", action="append", metavar="NAME=LOW:HIGH", help="either end may be empty; times of day take LOW..HIGH"
     )
@@ -58,7 +59,7 @@ def choose_fits(study: Study, table: Table, flags: Namespace, axis: Axis) -> Stu
             return Ruler.of(study, select_points(study, table)).value(position)
         return parse_number(text)
 
-    settings = only_given(_fit(flags, read))
+    settings = only_given(_fit_fields(flags, read))
     if (flags.first or flags.last) and not study.bins:
         settings["window"] = axis.parse(flags.first), axis.parse(flags.last)
     fits = _with_own_starts([fit.replace(**settings) for fit in fits], study.x)
@@ -92,7 +93,7 @@ def choose_what_y_is(study: Study, flags: Namespace, table: Table) -> Study:
     return study
 
 
-def _fit(flags: Namespace, read: Callable[[str, str], float | None]) -> dict[str, Any]:
+def _fit_fields(flags: Namespace, read: Callable[[str, str], float | None]) -> dict[str, Any]:
     """Return the fields of a fit. `read` gives the number that a text means for the parameter of a name."""
 
     def numbers(flag: str, texts: list[str] | None) -> dict[str, float | None] | None:
@@ -119,7 +120,7 @@ def _fit(flags: Namespace, read: Callable[[str, str], float | None]) -> dict[str
 
 def _loss(flags: Namespace) -> dict[str, Any]:
     """Return the fields of a fit that choose its loss and that loss's setting."""
-    p = math.inf if str(flags.norm).lower() in ("inf", "infinity", "∞") else parse_number(flags.norm)
+    p = math.inf if str(flags.norm).lower() in INFINITY else parse_number(flags.norm)
     if flags.loss is not None:
         if flags.norm or flags.quantile:
             raise InputError("--norm and --quantile choose a loss too; leave out --loss.")

@@ -40,9 +40,10 @@ def _with_a_fit(report: Report) -> Report:
     return replace(report, study=report.study.with_view(shown=fitted[: len(report.run.shown)]))
 
 
-def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Namespace) -> str:
+def _check_answers(report: Report, flags: Namespace) -> None:
+    """Refuse a report that lacks something which the flags ask for."""
     if not report.fitted:
-        raise InputError(report.run.subfits[0].problem if report.subfits else "The study has no norm switched on.")
+        raise InputError(report.run.why_unfitted)
     if problem := next((answer.problem for each in report.fitted for answer in each.predictions if answer.problem), ""):
         raise InputError(problem.replace("Extend the curve", "Use --extend X"))
     for alike in zip(*([found for found in each.quantities if found.asked] for each in report.fitted), strict=True):
@@ -51,13 +52,25 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
     for listed, asked in zip(LIST_TITLES, [flags.unknowns or flags.empty_x, flags.at_each], strict=True):
         if (problems := list_problems(report, listed)) and asked:
             raise InputError(problems[0])
-        chosen = [*chosen, *filter(None, [report.readings(listed).problem])]
     check_windows(report, flags)
     if flags.differ and (untested := next((each for each in report.differences if each.problem), None)):
         raise InputError(untested.problem)
+
+
+def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Namespace) -> str:
+    _check_answers(report, flags)
     intervals = bool(flags.intervals or flags.interval_method or flags.level or flags.methods)
-    asked = intervals, flags.check, flags.compare, flags.backtest, flags.equation
-    extras = Extras(*asked, chosen, picked, wants_code(flags), flags.methods)
+    extras = Extras(
+        intervals=intervals,
+        checks=flags.check,
+        scores=flags.compare,
+        backtest=flags.backtest,
+        language=flags.equation,
+        notes=[*chosen, *filter(None, (report.readings(kind).problem for kind in LIST_TITLES))],
+        picked=picked,
+        function=wants_code(flags),
+        methods=flags.methods,
+    )
     printed = json.dumps(as_json(report, extras), allow_nan=False) if flags.json else as_text(report, extras)
     for kind in EXPORTS:
         if path := getattr(flags, f"save_{kind}", None):
@@ -69,7 +82,7 @@ def _render_and_save(report: Report, chosen: list[str], picked: bool, flags: Nam
 def _save(report: Report, kind: str, path: Path, flags: Namespace) -> None:
     if kind == "study":
         check_study_name(path)
-    if kind != "study":
+    else:
         _keep_the_sources(path, flags)
     name, content = _watched_export(report, kind) if kind == "workbook" else export(report, kind)
     if name.endswith(".zip") and path.suffix != ".zip":

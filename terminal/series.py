@@ -52,8 +52,8 @@ def share_and_compare(study: Study, flags: Namespace) -> Study:
         fits = [
             fit.replace(shared=[name for name in flags.share if not why_not_shared(fit, study.x, name)]) for fit in fits
         ]
-        for name in (name for name in flags.share if not any(name in fit.shared for fit in fits)):
-            raise InputError(why_not_shared(fits[0], study.x, name))
+        if refused := [name for name in flags.share if not any(name in fit.shared for fit in fits)]:
+            raise InputError(why_not_shared(fits[0], study.x, refused[0]))
     return study.replace(fits=fits).with_view(differ=list(dict.fromkeys(flags.differ or study.view.differ)))
 
 

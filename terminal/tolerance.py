@@ -10,7 +10,7 @@ from leastwise.study.edits.choices import choose_model
 from leastwise.study.edits.tolerance import change_tolerance, filter_with_y_range
 from leastwise.study.model import Study
 from leastwise.study.view import CODE_LANGUAGES
-from leastwise.terminal.values import only_given
+from leastwise.terminal.values import INFINITY, only_given
 
 _BY_SUFFIX = {".c": "c", ".h": "c", ".js": "javascript", ".m": "matlab", ".r": "r"}
 
@@ -40,7 +40,7 @@ def choose_tolerance(study: Study, flags: Namespace) -> Study:
         if not study.fit.resolved.tolerance:
             raise InputError("--split and --max-degree are for a fit to a tolerance; give --tolerance E.")
         study = change_tolerance(study, **changes)
-    other_loss = flags.quantile or (flags.loss or flags.norm or "inf").lower() not in ("inf", "infinity", "∞")
+    other_loss = flags.quantile or (flags.loss or flags.norm or "inf").lower() not in INFINITY
     if other_loss and all(fit.resolved.tolerance for fit in study.fits):
         raise InputError("A fit to a tolerance minimises the largest error (norm ∞); leave the other loss out.")
     if ends := only_given({"low": flags.y_from, "high": flags.y_to}):

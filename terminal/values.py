@@ -7,8 +7,9 @@ from leastwise.data.examples import EXAMPLES
 from leastwise.errors import InputError
 from leastwise.study.axis import Axis
 from leastwise.study.record import Range
-from leastwise.study.saved import SUFFIX
+from leastwise.study.saved import is_study_name
 
+INFINITY = "inf", "infinity", "∞"
 _CHOOSING_POINTS = "x", "y", "where", "group", "series", "replicates", "column", "bins", "bin_width"
 """The flags that say afresh what the points are."""
 _BARE_EXAMPLES = (
@@ -20,7 +21,7 @@ _BARE_EXAMPLES = (
 
 def is_saved(flags: Namespace) -> bool:
     """Return whether the file is a saved study, and not a table."""
-    return any(file.lower().endswith(SUFFIX) for file in flags.files)
+    return any(map(is_study_name, flags.files))
 
 
 def preset_example(flags: Namespace) -> str | None:
