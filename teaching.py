@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from leastwise.data.storage.saving import save_file
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.result import Result
@@ -21,7 +20,7 @@ from leastwise.study.edits.teaching import set_exercise
 from leastwise.study.given import Fitted
 from leastwise.study.model import Study
 from leastwise.study.run import run_study
-from leastwise.study.saved import SUFFIX, check_study_name, read_study_file, write_study_file
+from leastwise.study.saved import SUFFIX, read_study_file, save_study
 from leastwise.study.tables import describe
 
 
@@ -37,8 +36,7 @@ class PreparedExercise:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as a study file, which the workbench and `leastwise present` open."""
-        check_study_name(Path(path))
-        save_file(Path(path), write_study_file(self.study, self.table))
+        save_study(path, self.study, self.table)
 
     def present(self, *, host: str | None = None, port: int | None = None, open_browser: bool = True) -> None:
         """Serve it as `leastwise present` does, until interrupted. Only a `host` lets other machines in."""
@@ -85,7 +83,10 @@ def exercise(
             "leave-out", "drag" and "log-axes".
         hide_fit: Whether the fit is hidden until a student presses Reveal, as it is by default.
     """
-    study, table = read_study_file(Path(source)) if isinstance(source, str | os.PathLike) else _study_of(source)
+    if isinstance(source, str | os.PathLike):
+        study, table = read_study_file(Path(source).expanduser())
+    else:
+        study, table = _study_of(source)
     study = set_exercise(study, title=title, notes=notes, controls=controls, hide_fit=hide_fit)
     check_exercise(study, table)
     return PreparedExercise(study, table)

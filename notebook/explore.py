@@ -36,7 +36,7 @@ from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import table_study
 from leastwise.study.run import run_study, specify_subfit
-from leastwise.study.saved import SUFFIX, read_study_file, write_study_file
+from leastwise.study.saved import is_study_name, read_study_file, save_study
 from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.tables import describe, load_source
 
@@ -89,8 +89,8 @@ def explore(
 def _first_study(data: Any, x: Any, y: Any, model: Any, group: Any) -> tuple[Study, Table]:
     if model is not None and not isinstance(model, str):
         raise InputError("The workbench runs no Python, so its model is a name or a formula; fit a function with fit.")
-    if isinstance(data, str | os.PathLike) and Path(data).suffix == SUFFIX:
-        study, table = read_study_file(Path(data))
+    if isinstance(data, str | os.PathLike) and is_study_name(data):
+        study, table = read_study_file(Path(data).expanduser())
     else:
         table = read_table(data) if isinstance(data, str | os.PathLike) else data
         table = table if isinstance(table, Table) else table_of(table)
@@ -173,7 +173,7 @@ class Exploration:
         """The fit that the page gives details of: as `fit` returns it or, of series, as `fit_groups` does."""
         run = self._run()
         if (focus := run.focus) is None:
-            raise InputError(" ".join(["The workbench has no fit.", *(each.problem for each in run.subfits[:1])]))
+            raise InputError(f"The workbench has no fit. {run.why_unfitted}")
         if (groups := run.points.groups) is None:
             return _named(run, focus)
         index = run.points.within(focus.fit.window)
@@ -181,7 +181,7 @@ class Exploration:
         columns["y"] = pd.Series(columns["y"], name=run.study.y_name)
         specification = specify_subfit(run.study, run.points, focus.fit, focus.norm)
         labels = pd.Series(groups[index], name=run.study.group)
-        return fit_groups_specified(specification, labels, definitions=_definitions(run), **columns)
+        return fit_groups_specified(specification, labels, definitions=run.study.view.quantities, **columns)
 
     @property
     def results(self) -> dict[str, Result]:
@@ -207,9 +207,7 @@ class Exploration:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the study with its data to a file, which `explore`, the page and the command line open."""
-        if Path(path).suffix != SUFFIX:
-            raise InputError(f"The name of a study's file ends in {SUFFIX}.")
-        Path(path).write_bytes(write_study_file(*self._latest()))
+        save_study(path, *self._latest())
 
     def show(self, height: int = 720) -> None:
         """Show the workbench as it was left, and start its server again if that has stopped."""
@@ -267,11 +265,8 @@ class Exploration:
         return run_study(*self._latest())
 
 
-def _definitions(run: StudyRun) -> tuple[str, ...]:
-    return tuple(filter(str.strip, run.study.view.definitions))
-
-
 def _named(run: StudyRun, subfit: Subfit) -> Result:
     """Return a curve's result with the names of the study's columns, and its named quantities."""
     result, headings = subfit.result, Headings(run.study.x, run.study.y_name)
-    return replace(result, conversion=replace(result.conversion, headings=headings), definitions=_definitions(run))
+    conversion = replace(result.conversion, headings=headings)
+    return replace(result, conversion=conversion, definitions=run.study.view.quantities)

@@ -9,6 +9,7 @@ import pandas as pd
 from leastwise.data.table import Table, text_column, unique_names
 from leastwise.errors import InputError, refusing
 from leastwise.fitting.headings import heading, unit_of
+from leastwise.study.tables import FROM_PYTHON
 from leastwise.unit_names import unit_in_name
 
 
@@ -29,7 +30,7 @@ def table_of(data: Any) -> Table:
     names = unique_names([heading(each, name) for each, name in zip(columns, given, strict=True)])
     units = {name: unit_of(each, name, "second") for name, each in zip(names, columns, strict=True)}
     values = pd.DataFrame({name: _values(each) for name, each in zip(names, columns, strict=True)})
-    return Table(values, "Data from Python", units={name: u for name, u in units.items() if u != unit_in_name(name)})
+    return Table(values, FROM_PYTHON, units={name: unit for name, unit in units.items() if unit != unit_in_name(name)})
 
 
 def _has_periods(values: Any) -> bool:

@@ -66,8 +66,7 @@ def replicates(
     if means is not None and means not in SPREADS:
         raise InputError(f'means is "se", "sd" or None, not {means!r:.40}.')
     _check(definitions, errors)
-    table, together = _as_table(data), None
-    table = replace(table, frame=table.frame.reset_index(drop=True))
+    table, together = _renumbered(data), None
     if not isinstance(y, str):
         columns = [table.column(each) for each in y]
         together = defining.replicates_of(name or name_for_replicates(table, columns, list(table.frame)), columns)
@@ -94,8 +93,7 @@ def series(
     Where each has an x of its own, as in `x1, y1, x2, y2`, `x` is any of those.
     Empty cells give no point. `attrs["notes"]` says what else was left out.
     """
-    table = _as_table(data)
-    table = replace(table, frame=table.frame.reset_index(drop=True))
+    table = _renumbered(data)
     x = table.column(x)
     columns = series_columns(table, x) if y is None else list(map(table.column, [y] if isinstance(y, str) else y))
     layout = "series" if each else defining.likely_layout(columns)
@@ -138,6 +136,12 @@ def _as_frame(data: Any) -> pd.DataFrame:
 def _blank_study(table: Table) -> Study:
     first = table.frame.columns[0]
     return _BLANK.replace(x=(first,), y=first)
+
+
+def _renumbered(data: Any) -> Table:
+    """Return the data as a table whose rows count from 0, as a study needs them."""
+    table = _as_table(data)
+    return replace(table, frame=table.frame.reset_index(drop=True))
 
 
 def _as_table(data: Any) -> Table:

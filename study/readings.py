@@ -133,8 +133,8 @@ def _as_y(run: StudyRun, pasted: Table, roles: Roles) -> tuple[dict[str, Array],
 
     They then go through that formula. What it takes from whole columns, such as a blank, comes from the study's table.
     """
-    for name in (name for name in roles.values if pasted.kind(name) == "date"):
-        raise InputError(f"“{name}” holds dates, and a reading is a number.")
+    if dated := [name for name in roles.values if pasted.kind(name) == "date"]:
+        raise InputError(f"“{dated[0]}” holds dates, and a reading is a number.")
     y, sheet = run.study.y, run.prepared.sheet
     values = {name: numbers(pasted, name) for name in roles.values}
     lineage = sheet.lineage(y) if y in sheet.formulas else []

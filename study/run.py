@@ -47,7 +47,7 @@ def run_study(study: Study, table: Table | None = None, motion: Motion | None = 
         for group in groups
     ]
     if len(wanted) > MAX_SUBFITS:
-        remedy = "Switch some norms off" + ", or show fewer series" * (len(groups) > 1)
+        remedy = "Switch some methods off" + ", or show fewer series" * (len(groups) > 1)
         raise InputError(f"That makes {len(wanted)} curves, and {MAX_SUBFITS} is the most. {remedy}.")
     labels = curve_labels(study, points.x_axis)
     together = cache(partial(_together, study, points, groups, motion))

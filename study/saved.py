@@ -3,7 +3,7 @@
 The formats are imported on first use, since every `leastwise fit` needs the file's ending, and few need more.
 """
 
-import io
+import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import IO
 
 import orjson
 
+from leastwise.data.storage.saving import save_file, zipped
 from leastwise.data.table import Table
 from leastwise.errors import InputError, refusing
 from leastwise.settings import load_settings
@@ -21,9 +22,18 @@ SUFFIX = ".leastwise"
 _DAMAGE = zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError, RuntimeError, OSError, EOFError
 
 
+def is_study_name(path: str | os.PathLike[str]) -> bool:
+    return os.fspath(path).lower().endswith(SUFFIX)
+
+
 def check_study_name(path: Path) -> None:
-    if not path.name.lower().endswith(SUFFIX):
+    if not is_study_name(path):
         raise InputError(f"A study is opened by its ending; end the name with {SUFFIX}.")
+
+
+def save_study(path: str | os.PathLike[str], study: Study, table: Table) -> None:
+    check_study_name(path := Path(path).expanduser())
+    save_file(path, write_study_file(study, table))
 
 
 def write_study_file(study: Study, table: Table) -> bytes:
@@ -33,11 +43,7 @@ def write_study_file(study: Study, table: Table) -> bytes:
     if study.source.kind == "stored":
         # The keys would let whoever gets the file read the upload from the server.
         study = study.replace(source=study.source.replace(key="", upload=""))
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("study.json", study.model_dump_json(indent=2))
-        archive.writestr("table", dump_table(table))
-    return content.getvalue()
+    return zipped({"study.json": study.model_dump_json(indent=2), "table": dump_table(table)})
 
 
 def read_study_file(file: Path | IO[bytes]) -> tuple[Study, Table]:

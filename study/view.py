@@ -112,6 +112,11 @@ class View(FrozenRecord):
         return self.derived.splitlines()
 
     @property
+    def quantities(self) -> tuple[str, ...]:
+        """The `definitions` without the empty lines."""
+        return tuple(filter(str.strip, self.definitions))
+
+    @property
     def prints_extrapolation(self) -> bool:
         """Whether the printed curves go beyond the fitted x. Unless told, they do if they were extended."""
         return self.extend_to is not None if self.figure.extrapolation is None else self.figure.extrapolation

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.dates import SECONDS
 from leastwise.fitting.fit import read_given
 from leastwise.fitting.result import Result
 from leastwise.fitting.specification import Specification
@@ -16,6 +15,7 @@ from leastwise.fitting.windows.together import is_linear_squares
 from leastwise.study.cache import digest, remember
 from leastwise.study.cancelling import stop_if_cancelled
 from leastwise.study.joint import Together
+from leastwise.study.places import Ruler
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.record import OPEN
 from leastwise.study.run import specify_subfit
@@ -43,16 +43,11 @@ def swept_subfits(run: StudyRun) -> list[Subfit]:
     return [subfit for subfit in run.subfits if subfit.position == run.study.view.active]
 
 
-def x_unit(run: StudyRun) -> float:
-    """Return the length on the axis of one unit of x, which among dates is the time unit."""
-    return SECONDS[run.study.time_unit] * 1000 if run.points.x_axis.dates else 1
-
-
 def usual_width(run: StudyRun) -> float:
     """Return a round width, in units of x, that mostly holds about a fifth of the distinct x."""
-    stops = run.points.stops
+    stops, unit = run.points.stops, Ruler.of(run.study, run.points).unit
     step = min(max(len(stops) // 5, 3), len(stops) - 1)
-    return float(f"{np.median(stops[step:] - stops[:-step]) / x_unit(run):.2g}") if step else 1.0
+    return float(f"{np.median(stops[step:] - stops[:-step]) / unit:.2g}") if step else 1.0
 
 
 def is_quick(subfit: Subfit) -> bool:
@@ -71,7 +66,7 @@ def sweep_subfit(run: StudyRun, subfit: Subfit, sweep: Sweep, with_intervals: bo
     specification = specify_subfit(run.study, points, subfit.fit, subfit.norm)
     if specification.model.chooses:
         specification = replace(specification, model=subfit.result.specification.model)
-    width = (sweep.width or usual_width(run)) * x_unit(run) if sweep.vary == "moving" else None
+    width = (sweep.width or usual_width(run)) * Ruler.of(run.study, points).unit if sweep.vary == "moving" else None
     most, most_intervals = _affordable(run, subfit, specification, len(x))
     level = view.level if with_intervals else None
     method = "auto" if view.method == "profile" and not specification.loss.quadratic else view.method

@@ -1,14 +1,25 @@
 """Writing the files that a person asks to have saved."""
 
 import errno
+import io
 import os
 import secrets
 import shutil
+import zipfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from leastwise.data.storage.atomic import write_whole
 from leastwise.errors import InputError
+
+
+def zipped(files: Mapping[str, str | bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, member in files.items():
+            archive.writestr(name, member)
+    return content.getvalue()
 
 
 def save_file(path: Path, content: bytes) -> None:

@@ -12,9 +12,10 @@ from leastwise.report.figures import tolerance
 from leastwise.report.figures.parts import Figure
 from leastwise.report.figures.surface import shows_surface
 from leastwise.report.numbers import show
-from leastwise.report.printing.figure import on_paper, print_figure
+from leastwise.report.printing.figure import print_figure
 from leastwise.report.printing.files import figure_file
 from leastwise.report.printing.keys import drawn_spread
+from leastwise.report.printing.paper import on_paper
 from leastwise.report.report import Report
 from leastwise.report.sections.slopes import has_slopes
 from leastwise.report.theme import Theme

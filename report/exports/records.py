@@ -2,11 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.inference.remedy import Remedy
 from leastwise.fitting.inference.uncertainty import Uncertainty
 from leastwise.report.exports.equations import equation_as
 from leastwise.report.exports.series_table import series_table
@@ -92,8 +93,7 @@ def subfit_record(report: Report, each: SubfitReport, extras: Extras) -> Record:
     if has_slopes(report.run):
         record["slopes"] = rows_of(slope_table(each))
     if extras.checks:
-        remarks = each.checks.remarks
-        remedies = [_fields(one, "label", "options", "flags") for one in each.checks.remedies]
+        remarks, remedies = each.checks.remarks, _remedies(each.checks.remedies)
         record["checks"] = {"remarks": [*map(str, remarks)], "outliers": each.checks.outliers, "remedies": remedies}
     if extras.scores:
         record["score"] = report.scores[each]
@@ -111,7 +111,11 @@ def _function(each: SubfitReport) -> Record:
     from leastwise.report.exports.code.curves import curve_code  # Few commands ask for code, and none should wait.
 
     found = curve_code(each)
-    return vars(found) | {"remedies": [_fields(one, "label", "options", "flags") for one in found.remedies]}
+    return vars(found) | {"remedies": _remedies(found.remedies)}
+
+
+def _remedies(remedies: Iterable[Remedy]) -> list[Record]:
+    return [_fields(remedy, "label", "options", "flags") for remedy in remedies]
 
 
 def _quantities(each: SubfitReport, extras: Extras) -> Record:

@@ -88,7 +88,7 @@ EXPORTS = {
 def export(report: Report, kind: str) -> tuple[str, bytes]:
     """Return a name for the file, and its content."""
     if EXPORTS[kind].needs_fit and not report.fitted:
-        raise InputError(" ".join(["There is no fit to export.", *(each.problem for each in report.run.subfits[:1])]))
+        raise InputError(f"There is no fit to export. {report.run.why_unfitted}")
     source = report.study.source
     stem = re.sub(r"[^\w-]+", "-", PurePosixPath(source.name or source.key).stem).strip("-")
     ending, content = EXPORTS[kind].write(report)

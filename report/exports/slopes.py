@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from leastwise.report.exports.tables import by_fit
 from leastwise.report.report import Report
 from leastwise.report.sections.slopes import EXPORTED, slope_table, with_headings
 
@@ -9,4 +10,4 @@ from leastwise.report.sections.slopes import EXPORTED, slope_table, with_heading
 def slopes_table(report: Report) -> pd.DataFrame:
     """Return the slopes of one curve after another. Where there are several, `fit` names each."""
     tables = {each.label: with_headings(report.run, slope_table(each, EXPORTED)) for each in report.fitted}
-    return pd.concat(tables, names=["fit", None]).reset_index(level=0, drop=len(tables) == 1).reset_index(drop=True)
+    return by_fit(tables, named=len(tables) > 1)

@@ -1,6 +1,6 @@
 """A report's parameters, errors, predictions and data as tables, for the workbook and the CSV files."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -79,8 +79,7 @@ def list_table(report: Report, kind: ListKind, curves: Sequence[SubfitReport]) -
     tables = {each.label: found.table for each in curves if (found := each.read_off(kind)) and not found.problem}
     if not tables:
         return pd.DataFrame()
-    table = pd.concat(tables, names=["fit", None]).reset_index(level=0, drop=len(curves) == 1)
-    return labelled(report.run, table.reset_index(drop=True))
+    return labelled(report.run, by_fit(tables, named=len(curves) > 1))
 
 
 def list_problems(report: Report, kind: ListKind) -> list[str]:
@@ -151,13 +150,14 @@ def _point_columns(report: Report, points: Points) -> list[tuple[str, Any]]:
     if points.bins:
         edges = points.bins.edges
         given += [("from", np.resize(edges[:-1], len(points.y))), ("to", np.resize(edges[1:], len(points.y)))]
-    given += [(study.y_name, points.counts(slice(None))), ("trials", points.trials)]
     given += [
+        (study.y_name, points.counts(slice(None))),
+        ("trials", points.trials),
         ("share", None if points.trials is None else points.y),
         ("sigma", points.sigma),
         ("x sigma", points.x_sigma),
+        (study.group or "", points.groups),
     ]
-    given += [(study.group or "", points.groups)]
     if points.values is not None:
         given.append(("values", np.bincount(points.values.sets, points.values.kept).astype(int)))
     elif points.are_values:
@@ -167,6 +167,11 @@ def _point_columns(report: Report, points: Points) -> list[tuple[str, Any]]:
         inputs = [name for name in sheet.lineage(*study.x, study.y) if name not in hidden]
         given += [(name, at_points(sheet, name, points)) for name in inputs if stacked or sheet.values(name).ndim < 2]
     return [(name, values) for name, values in given if values is not None]
+
+
+def by_fit(tables: Mapping[str, pd.DataFrame], *, named: bool) -> pd.DataFrame:
+    """Return the tables of several curves one below the other. If `named`, a first column `fit` has their labels."""
+    return pd.concat(tables, names=["fit", None]).reset_index(level=0, drop=not named).reset_index(drop=True)
 
 
 def named_columns(columns: list[tuple[str, Any]]) -> pd.DataFrame:

@@ -66,16 +66,15 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
         plain = {"value": value, "stderr": record["stderr"][name]}
         estimate = intervals["params"][name] if intervals and not intervals["reason"] else plain
         digits = min(max(_DIGITS, each.parameters[name].digits), ALL_DIGITS)
-        yield f"  {name} = {_estimate(estimate, each.result.units[name], digits)}" + " (shared)" * (
-            name in each.subfit.shared
-        )
+        shared = " (shared)" if name in each.subfit.shared else ""
+        yield f"  {name} = {_estimate(estimate, each.result.units[name], digits)}{shared}"
     for named, quantity in zip(each.quantities, record.get("quantities", ()), strict=True):
         if named.name in each.tabled:
             continue
         unit = quantity.get("unit", "") + f" ({named.date})" * bool(named.date)
         said = f": {quantity['problem']}" if "problem" in quantity else f" {_estimate(quantity, unit)}"
         yield f"  {named.title if named.problem else named.lead}{said}"
-    yield from (f"  {line}".rstrip() for line in _component_lines(each, record.get("components", [])))
+    yield from _indented(_component_lines(each, record.get("components", [])))
     metrics = [f"{METRIC_NAMES[name]} {_show(value)}" for name, value in record["metrics"].items()]
     yield from ("  " + "   ".join(metrics[first : first + 3]) for first in range(0, len(metrics), 3))
     if "lack_of_fit" in record:
@@ -86,13 +85,13 @@ def _block(each: SubfitReport, record: Record) -> Iterator[str]:
         yield f"  Also ({other['model']}, error {_show(other['metrics']['ep'])}): {other['equation']}"
     for kind, title in LIST_TITLES.items():
         if (found := each.read_off(kind)) and not found.problem:
-            yield from (f"  {line}".rstrip() for line in ["", f"{title}:", *_aligned(labelled(each.run, found.table))])
+            yield from _indented(["", f"{title}:", *_aligned(labelled(each.run, found.table))])
     if "slopes" in record:
-        yield from (f"  {line}".rstrip() for line in ["", *_aligned(with_headings(each.run, slope_table(each)))])
+        yield from _indented(["", *_aligned(with_headings(each.run, slope_table(each)))])
     if outcome := each.result.tolerance:
-        yield from (f"  {line}".rstrip() for line in _on_tolerance(outcome))
+        yield from _indented(_on_tolerance(outcome))
     if function := record.get("function"):
-        yield from (f"  {text}" for text in filter(None, [function["warning"]]))
+        yield from _indented(filter(None, [function["warning"]]))
         yield from (f"  {remedy['label']}: {remedy['flags']}" for remedy in function["remedies"])
         yield f"\n{function['text']}".rstrip()
     if "code" in record:
@@ -145,17 +144,14 @@ def _batch_block(found: BatchReport) -> Iterator[str]:
     first = found.rows(np.arange(len(found) if len(found) <= _WHOLE_TABLE else _FIRST_ROWS))
     cells = [[row.label[:40], *_series_cells(found.names, row), row.rows, shorten(row.problem, 36)] for row in first]
     yield ""
-    yield from (
-        f"  {line}".rstrip()
-        for line in _lines([[found.heading, *map(found.title, found.names), "rows", "problem"], *cells])
-    )
+    yield from _indented(_lines([[found.heading, *map(found.title, found.names), "rows", "problem"], *cells]))
     if len(found) > len(first):
         yield f"  … and {len(found) - len(first):,} more"
     if (sound := found.table.frame.loc[~found.has_problem, found.names]).size:
         spread = sound.quantile(list(_QUANTILES.values())).to_numpy().T
         rows = [[found.title(name), *map(_short, values)] for name, values in zip(found.names, spread, strict=True)]
         yield ""
-        yield from (f"  {line}".rstrip() for line in _lines([["Without a problem", *_QUANTILES], *rows]))
+        yield from _indented(_lines([["Without a problem", *_QUANTILES], *rows]))
     yield ""
     yield "  --save-table PATH saves every row with its problem, and --show SERIES gives one in full."
 
@@ -168,7 +164,7 @@ def _series_cells(names: Iterable[str], row: SeriesRow) -> Iterator[str]:
 def _windows_block(sweep: WindowSweep) -> Iterator[str]:
     yield TITLE
     lines = [sweep.problem] if sweep.problem else [*_aligned(short_table(sweep)), *sweep.notes]
-    yield from (f"  {line}".rstrip() for line in [*lines, "--save-sweep PATH saves every range and answer."])
+    yield from _indented([*lines, "--save-sweep PATH saves every range and answer."])
 
 
 def _short(value: float, error: float = math.nan) -> str:
@@ -179,10 +175,13 @@ def _difference_block(comparison: Comparison) -> Iterator[str]:
     """The sentence says all about one pair; several get a table."""
     yield printable(comparison.text)
     if found := comparison.difference:
-        pairs = (
-            _aligned(found.pairs.rename(columns=lambda name: name.replace("_", " "))) if len(found.pairs) > 1 else ()
-        )
-        yield from (f"  {printable(line)}".rstrip() for line in [*pairs, *found.notes])
+        if len(found.pairs) > 1:
+            yield from _indented(_aligned(found.pairs.rename(columns=lambda name: name.replace("_", " "))))
+        yield from _indented(map(printable, found.notes))
+
+
+def _indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {line}".rstrip() for line in lines)
 
 
 def _aligned(table: pd.DataFrame) -> Iterator[str]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from leastwise.fitting.windows.answers import RATE
 from leastwise.fitting.windows.choice import spread_out
+from leastwise.report.exports.tables import by_fit
 from leastwise.report.report import Report
 from leastwise.report.sections.lists import rows_of
 from leastwise.report.sections.windows import TIMES, WindowSweep
@@ -19,9 +20,8 @@ def windows_table(report: Report) -> pd.DataFrame:
     """Return a row for each curve and window; none if the study does not ask for them."""
     if not (sweep := report.windows) or sweep.problem:
         return pd.DataFrame()
-    tables = [sweep.table(each).rename(columns={"fit": "fit′"}) for each in sweep.curves]
-    labels = [each.subfit.label for each in sweep.curves]
-    table = pd.concat(tables, keys=labels, names=["fit", None]).reset_index(level=0).reset_index(drop=True)
+    tables = {each.subfit.label: sweep.table(each).rename(columns={"fit": "fit′"}) for each in sweep.curves}
+    table = by_fit(tables, named=True)
     return table[sorted(table, key=lambda name: name in ("origin", "interval", "problem"))]
 
 

@@ -15,8 +15,7 @@ from leastwise.report.figures.study import plot_notes, study_figure
 from leastwise.report.figures.surface import shows_surface
 from leastwise.report.figures.windows import windows_figure
 from leastwise.report.printing.keys import is_too_long, key, study_keys
-from leastwise.report.printing.paper import MARKERS_IN_3D
-from leastwise.report.printing.paper import on_paper as on_paper
+from leastwise.report.printing.paper import MARKERS_IN_3D, on_paper
 from leastwise.report.printing.series import LEFT_OUT, Styles, role_of
 from leastwise.report.printing.unknowns import unknown_traces
 from leastwise.report.report import Report

@@ -13,9 +13,10 @@ from leastwise.fitting.windows.answers import FORECAST, RATE, Answers, Heading
 from leastwise.lazy import lazy
 from leastwise.report.theme import Pen, subfit_pen
 from leastwise.study.labels import window_label
+from leastwise.study.places import Ruler
 from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.view import Sweep
-from leastwise.study.windows import Swept, sweep_subfit, swept_subfits, usual_width, x_unit
+from leastwise.study.windows import Swept, sweep_subfit, swept_subfits, usual_width
 
 TITLE = "The answer against the range"
 TIMES = {"doubling_time": "doubles in", "half_life": "halves in"}
@@ -125,7 +126,7 @@ class WindowSweep:
     def table(self, curve: SweptCurve) -> pd.DataFrame:
         """Return one curve's windows as `window_sweep` gives them."""
         points, answers = self.run.points, curve.swept.answers
-        origins = answers.origins * x_unit(self.run) + (points.stops[0] if points.x_axis.dates else 0)
+        origins = Ruler.of(self.run.study, points).position(answers.origins)
         return answers.table(*map(points.x_axis.values, (*curve.swept.windows, origins)))
 
     @lazy

@@ -115,7 +115,7 @@ class Batch:
 
     @property
     def _definitions(self) -> tuple[str, ...]:
-        return tuple(line for line in self.run.study.view.definitions if line.strip())
+        return self.run.study.view.quantities
 
 
 def batches_of(run: StudyRun) -> list[Batch]:

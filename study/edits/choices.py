@@ -171,11 +171,9 @@ def choose_unit(study: Study, table: Table, column: str, typed: str) -> Study:
     if len(unit) > MAX_UNIT_LENGTH:
         raise InputError(f"A unit can have at most {MAX_UNIT_LENGTH} characters.")
     without = study.replace(units={other: own for other, own in study.units.items() if other != name})
-    return (
-        without
-        if prepare_table(without, table).unit(name) == unit
-        else study.replace(units={**study.units, name: unit})
-    )
+    if prepare_table(without, table).unit(name) == unit:
+        return without
+    return study.replace(units={**study.units, name: unit})
 
 
 def choose_model(study: Study, model: str) -> Study:

@@ -58,10 +58,8 @@ def replicates_of(
         raise InputError(f"{what} side by side are from 2 to {most:,} different columns.")
     if layout == "replicates":
         return Replicates.check({"name": name, "columns": columns})
-    series, heading = (
-        group_names(columns) if layout == "groups" else columns,
-        unique_names([*taken, name, "Series"])[-1],
-    )
+    series = group_names(columns) if layout == "groups" else columns
+    heading = unique_names([*taken, name, "Series"])[-1]
     return Replicates.check({"name": name, "columns": columns, "series": series, "heading": heading})
 
 

@@ -17,7 +17,7 @@ from leastwise.study.preparing.table import table_of_values
 
 # Up to here a lasso is kept as row numbers; beyond, as its outline, so that the link stays short.
 _LISTED_ROWS = 100
-IN_STRETCH = "That stretch of x is left out as a whole. Bring it back under “Window”."
+IN_STRETCH = "That stretch of x is left out as a whole. Bring it back under “Set up”."
 
 
 def mark_rows(study: Study, rows: Iterable[int], *, leave_out: bool) -> Study:

@@ -43,10 +43,10 @@ def onward_study(batch: Batch, rows: Table, name: str) -> Carried:
     sound = valued & (frame[PROBLEM] == "").to_numpy()
     kept = sound if sound.any() else valued
     doubtful, has_errors = np.flatnonzero(valued & ~kept), bool((errors[kept] > 0).all())
-    study = Study(source=store_source(table), x=(x,), y=y, sigma=sigma if has_errors else None)
-    said = ["Each point is one series" + (", with its standard error as the error bar." if has_errors else ".")]
     if len(doubtful) > MAX_MARKED_ROWS:
         raise InputError(f"{len(doubtful):,} series are doubtful, which is too many to leave out. Filter them first.")
+    study = Study(source=store_source(table), x=(x,), y=y, sigma=sigma if has_errors else None)
+    said = ["Each point is one series" + (", with its standard error as the error bar." if has_errors else ".")]
     if not sound.any():
         said.append(f"All are doubtful, the first because: {frame[PROBLEM].iloc[valued.argmax()]}")
     if len(doubtful):

@@ -43,12 +43,8 @@ def _read_cell(study: Study, table: Table, name: str, typed: Any) -> float | str
 
 def label_columns(study: Study) -> set[str]:
     """Return the columns that only group or filter the rows, whose cells are kept as the text that was typed."""
-    return {*dict(study.where), *filter(None, [study.grouping_column])} - {
-        *study.x,
-        study.y,
-        study.sigma,
-        study.x_sigma,
-    }
+    fitted = {*study.x, study.y, study.sigma, study.x_sigma}
+    return {*dict(study.where), *filter(None, [study.grouping_column])} - fitted
 
 
 def _is_header(table: Table, names: list[str], texts: list[str]) -> bool:

@@ -12,7 +12,7 @@ from leastwise.fitting.binning import Events
 from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
 from leastwise.study.model import Binning, Study
-from leastwise.study.preparing.columns.sheet import check_size
+from leastwise.study.preparing.columns.sheet import check_memory
 from leastwise.study.preparing.point_set import Points
 from leastwise.study.preparing.table import prepare_table
 from leastwise.study.record import OPEN
@@ -46,7 +46,7 @@ def count_events(key: str, points: Points, binning: Binning) -> Points:
     events = events_of(points)
     bins = events.bins(binning.count, binning.edges, binning.width)
     labels: list[Any] = [None] if points.series is None else points.series.tolist()
-    check_size(40 * len(labels) * bins.size, f"The {bins.size:,} bins of each of {len(labels):,} series")
+    check_memory(40 * len(labels) * bins.size, f"The {bins.size:,} bins of each of {len(labels):,} series")
     each = [events] if points.series is None else _events_by_series(points, labels)
     counts = np.concatenate([own.counts(bins) for own in each])
     if not counts.any():

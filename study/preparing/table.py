@@ -14,7 +14,7 @@ from leastwise.fitting.sample import Array, Mask
 from leastwise.study.cache import digest, remember
 from leastwise.study.model import Replicates, Study
 from leastwise.study.preparing.columns.functions import SUMMARIES
-from leastwise.study.preparing.columns.sheet import Sheet, check_size
+from leastwise.study.preparing.columns.sheet import Sheet, check_memory
 from leastwise.study.preparing.columns.units import column_units
 from leastwise.study.tables import apply_changes, label_texts, labels_of
 
@@ -92,7 +92,7 @@ def _stacked(key: str, table: PreparedTable, columns: Replicates, spare: list[st
     """Return a table that has each row once for each of the columns side by side, with that column's values."""
     name, size = columns.name, len(columns.columns)
     frame = table.frame.drop(columns=spare)
-    check_size(8 * frame.size * size, "With a row for each value, the table")
+    check_memory(8 * frame.size * size, "With a row for each value, the table")
     positions = np.repeat(np.arange(len(frame)), size)
     frame = frame.take(positions).reset_index(drop=True)
     if columns.series:
@@ -120,6 +120,6 @@ def _series_column(table: Table, columns: Replicates) -> pd.Categorical:
     if columns.split_by is None:
         return text_column(np.tile(codes, len(table.frame)), labels)
     parts, values = pd.factorize(labels_of(table, table.column(columns.split_by)))
-    check_size(200 * len(labels) * len(values), "The names of so many series")
+    check_memory(200 * len(labels) * len(values), "The names of so many series")
     both = np.where(parts[:, None] < 0, -1, codes * len(values) + parts[:, None]).ravel()
     return text_column(both, unique_names([f"{label}, {part}" for label, part in product(labels, label_texts(values))]))

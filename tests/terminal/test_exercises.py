@@ -81,3 +81,11 @@ def test_python_serves_an_exercise_by_the_command(monkeypatch):
             for server in psutil.Process(caller.pid).children():
                 server.terminate()
     assert caller.returncode == 0
+
+
+def test_a_study_is_saved_and_opened_under_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    lw.exercise(lw.fit(X, Y), title="Line").save("~/line.LEASTWISE")
+    assert (tmp_path / "line.LEASTWISE").exists()
+    assert lw.exercise("~/line.LEASTWISE").study.view.title == "Line"

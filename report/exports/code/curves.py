@@ -1,8 +1,6 @@
 """The code of a study's curves, in the language that the study has chosen."""
 
-import io
-import zipfile
-
+from leastwise.data.storage.saving import zipped
 from leastwise.errors import InputError
 from leastwise.report.exports.code.function import LONGEST_NAME, Code, Names, function_name, named_code
 from leastwise.report.exports.code.languages import LANGUAGES
@@ -47,8 +45,4 @@ def code_file(report: Report) -> tuple[str, bytes]:
     stem, language = function_name(_names(report.fitted[0])._replace(series=""), asked.name), LANGUAGES[asked.language]
     if not language.one_function_a_file:
         return stem + language.suffix, "\n".join(each.text for each in found).encode()
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for code in found:
-            archive.writestr(code.file_name, code.text)
-    return f"{stem}.zip", content.getvalue()
+    return f"{stem}.zip", zipped({code.file_name: code.text for code in found})

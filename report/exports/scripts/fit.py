@@ -24,7 +24,7 @@ from leastwise.report.exports.scripts.model import (
     model_code,
     parameter_names,
 )
-from leastwise.report.exports.scripts.points import POINTS_FILE, all_points, data_code
+from leastwise.report.exports.scripts.points import all_points, data_code
 from leastwise.report.exports.scripts.spline import spline_code
 
 JOINT = "joint"
@@ -102,18 +102,17 @@ p = best.x * unit
 
 
 def script(result: Result) -> str:
-    """Return a script that fits the same rows again, and defines `f` for the fitted curve.
-
-    Up to 2,000 rows are written into it. More are read from `points.csv`; see `script_points`.
-    """
+    """Return a script that fits the same rows again, and defines `f` for the fitted curve. The rows are in it."""
     result.specification.model.require_formula()
-    body = fitting_code(result, POINTS_FILE)
+    body = fitting_code(result)
     if result.whole is not result:
-        body = f"{joint_code(result, POINTS_FILE)}\n{body}"
+        body = f"{joint_code(result)}\n{body}"
     return f'"""A Leastwise fit by {result.specification.method}, made again."""\n\n{python_imports(body)}\n\n{body}'
 
 
-def fitting_code(result: Result, points_file: str, made: Mapping[str, str] | None = None, joint: str = JOINT) -> str:
+def fitting_code(
+    result: Result, points_file: str = "", made: Mapping[str, str] | None = None, joint: str = JOINT
+) -> str:
     """Return the statements that make the fit, print it and define `f`. They need `python_imports`.
 
     `made` has the code for columns that earlier statements have worked out, in place of their numbers. A series that
@@ -130,7 +129,7 @@ def fitting_code(result: Result, points_file: str, made: Mapping[str, str] | Non
     return "\n".join([data_code(result, points_file, made or {}), fit, *error, _totals_code(result, exact)])
 
 
-def joint_code(result: Result, points_file: str, name: str = JOINT, answer: str = "") -> str:
+def joint_code(result: Result, points_file: str = "", name: str = JOINT, answer: str = "") -> str:
     """Return the statements that fit a series together with those that it shares parameters with."""
     data, model = sharing_code(result, points_file)
     fit = local_code(all_points(result), "found", model)

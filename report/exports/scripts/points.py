@@ -44,7 +44,10 @@ def script_columns(result: Result) -> dict[str, Array]:
 
 
 def data_code(result: Result, points_file: str, made: Mapping[str, str]) -> str:
-    """Return the statements that define the predictors, y and its error bars."""
+    """Return the statements that define the predictors, y and its error bars.
+
+    A long table is read from the `points_file`, if one is named.
+    """
     columns, calendars = script_columns(result), result.conversion.calendars
     lines = [
         f"# {code} is {name!a}" + (f", in {calendars[name].describe()}" if name in calendars else "")
@@ -52,7 +55,7 @@ def data_code(result: Result, points_file: str, made: Mapping[str, str]) -> str:
         if name != code or name in calendars
     ]
     lines += ["# y is the share k / n, and trials is n."] * ("trials" in columns)
-    if result.n > MOST_INLINE_ROWS:
+    if points_file and result.n > MOST_INLINE_ROWS:
         lines.append(f'{", ".join(columns)} = np.loadtxt("{points_file}", delimiter=",", unpack=True)')
     else:
         arrays = (f"{name} = np.array({values.tolist()})" for name, values in columns.items() if name not in made)

@@ -1,10 +1,9 @@
 """The script of a whole study: every curve by its name, under comments that say where it came from."""
 
-import io
 import textwrap
-import zipfile
 from collections.abc import Iterable, Iterator
 
+from leastwise.data.storage.saving import zipped
 from leastwise.errors import printable
 from leastwise.report.exports.equations import python_imports
 from leastwise.report.exports.facts import listed, sentences, study_facts
@@ -27,14 +26,9 @@ def study_script(report: Report) -> tuple[str, bytes]:
     tables = preparation.files() | batch_files(report) | windows_files(report) | differences_files(report)
     if not (files or tables):
         return "-fit.py", text.encode()
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("fit.py", text)
-        for name, subfit in {name: subfit for subfit, name in files.items()}.items():
-            archive.writestr(name, script_points(subfit.result))
-        for name, table in tables.items():
-            archive.writestr(name, table)
-    return "-fit.zip", content.getvalue()
+    results = {name: each.result for each, name in files.items()}
+    points = {name: script_points(result) for name, result in results.items()}
+    return "-fit.zip", zipped({"fit.py": text, **points, **tables})
 
 
 def _points_files(report: Report) -> dict[SubfitReport, str]:

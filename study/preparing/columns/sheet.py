@@ -60,8 +60,8 @@ class Sheet:
             if name in names or (study.replicates and name == study.replicates.heading):
                 raise InputError(f"There is already a column “{name}”. Give the new one another name.")
             names.append(name)
-        for name in (member for members in replicates.values() for member in members if member not in names):
-            raise InputError(f"The replicates include “{name}”, and there is no such column.")
+        if lacking := [member for members in replicates.values() for member in members if member not in names]:
+            raise InputError(f"The replicates include “{lacking[0]}”, and there is no such column.")
         formulas = {}
         for name, formula in study.formulas.items():
             try:
@@ -149,7 +149,7 @@ class Sheet:
 
     def _count_bytes(self, more: int) -> None:
         self._bytes += more
-        check_size(self._bytes, "The new columns")
+        check_memory(self._bytes, "The new columns")
 
     def _compute(self, variable: Variable) -> Any:
         if isinstance(variable, Call):
@@ -273,7 +273,7 @@ def _shares_of_scatter(values: Array, means: Array) -> Array:
     return shares
 
 
-def check_size(nbytes: int, what: str) -> None:
+def check_memory(nbytes: int, what: str) -> None:
     if nbytes > _MOST_MB * 1e6:
         raise InputError(f"{what} would take more than {_MOST_MB:,} MB, which is the limit.")
 

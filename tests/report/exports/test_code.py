@@ -109,3 +109,9 @@ def test_the_script_of_a_fit_with_errors_on_the_first_of_two_predictors():
     names = {}
     exec(lw.script(result), names)
     assert names["p"].tolist() == pytest.approx(list(result.params.values()), abs=1e-5)
+
+
+def test_a_script_from_python_holds_its_rows_however_many():
+    x = np.arange(2001.0)
+    exec(lw.script(lw.fit(x, 3 + 2 * x)), names := {})
+    assert names["f"](np.array([10.0])) == pytest.approx([23])

@@ -8,7 +8,6 @@ import pytest
 
 import leastwise as lw
 from leastwise.cli import main
-from leastwise.report.exports.scripts.points import script_points
 
 SLOW = pytest.mark.exhaustive
 
@@ -33,7 +32,6 @@ def test_the_script_fits_all_series_together_again(count, options, tmp_path, mon
     text = text if "norm" in options else text.replace("table.ravel()[firsts]", "1.001 * table.ravel()[firsts]")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "fit.py").write_text(text)
-    (tmp_path / "points.csv").write_bytes(script_points(g[1]))
     made = runpy.run_path("fit.py")
     assert made["f"](x[:12]) == pytest.approx(g[1].predict(x[:12]), rel=2e-4)
     assert made["table"][:, -2:] == pytest.approx(g.table[["c1", "c2"]].to_numpy(), rel=1e-3)
