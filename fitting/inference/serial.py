@@ -5,6 +5,8 @@ the coefficients have the covariance QᵀΣQ.
 
 A fit absorbs the slowest part of the noise, so residuals are less correlated than errors are. The autocovariances
 are therefore raised until the residuals that they would leave, on this design, look like those that were found.
+
+scipy.signal has the recursion and the convolution that this needs, but importing it takes longer than a whole command.
 """
 
 import math
@@ -17,6 +19,10 @@ from leastwise.fitting.sample import Array
 HIGHEST_ORDER = 60
 MOST_CORRECTIONS = 20
 LEAST_DOF = 2.0
+BLOCK = 1024
+"""So many autocovariances are worked out at a time."""
+DIED_AWAY = 1e-30
+"""Once they have fallen to this share of the variance, the rest are taken for 0."""
 
 
 class Autoregression(NamedTuple):
@@ -32,20 +38,29 @@ class Autoregression(NamedTuple):
 
     def extended(self, n: int) -> Array:
         """Return the autocovariances from lag 0 to lag n - 1."""
-        from scipy.signal import lfilter, lfiltic
+        from scipy.linalg.lapack import dtbtrs
 
-        known, polynomial = self.autocovariances, np.append(1, -self.coefficients)
-        later = lfilter([1], polynomial, np.zeros(n - len(known)), zi=lfiltic([1], polynomial, known[:0:-1]))[0]
-        return np.append(known, later)
+        coefficients, known = self
+        order, lags = len(coefficients), np.append(known, np.zeros(n - len(known)))
+        # The recursion is a banded triangular system, whose first rows hold what the lags before a block add to it.
+        band, carried = np.tile(np.append(1, -coefficients), (BLOCK, 1)).T, np.zeros(BLOCK)
+        for start in range(len(known), n, BLOCK):
+            if np.abs(before := lags[start - order : start]).max() < DIED_AWAY * known[0]:
+                break
+            carried[:order] = np.convolve(before, coefficients)[order - 1 :]
+            lags[start : start + BLOCK] = dtbtrs(band, carried, uplo="L")[0][: n - start]
+        return lags
 
     def times(self, matrix: Array) -> Array:
         """Return Σ @ matrix."""
-        from scipy.signal import fftconvolve
+        from scipy.fft import irfft, next_fast_len, rfft
 
-        lags = self.extended(len(matrix))
+        lags = self.extended(n := len(matrix))
         lags = lags[: np.flatnonzero(np.abs(lags) > 1e-12 * lags[0])[-1] + 1]
-        kernel = np.append(lags[:0:-1], lags)
-        return np.column_stack([fftconvolve(column, kernel, "same") for column in matrix.T])
+        size = next_fast_len(n + len(lags), real=True)
+        # This is the transform of the lags together with their mirror image.
+        spectrum = 2 * rfft(lags, size).real - lags[0]
+        return np.column_stack([irfft(rfft(column, size) * spectrum, size)[:n] for column in matrix.T])
 
     def dof(self, n: int) -> float:
         """Return the degrees of freedom of the estimated variance of a mean of n errors, taken as a χ²."""
