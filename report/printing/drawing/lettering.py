@@ -3,9 +3,9 @@
 import html
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
@@ -47,7 +47,13 @@ def _file_of(family: str) -> str:
 
 def width_of(text: str, size: float | None = None) -> float:
     """Return the width of a text's longest line, in points."""
-    font = FontProperties(size=size)
+    return _measured(text, tuple(rcParams["font.family"]), size or rcParams["font.size"])
+
+
+@lru_cache(512)
+def _measured(text: str, families: tuple[str, ...], size: float) -> float:
+    """Each round of the layout measures the same labels again."""
+    font = FontProperties(family=list(families), size=size)
     return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
 
 
