@@ -85,7 +85,10 @@ class FormulaCurve(Curve):
         rows = replace(sample, predictors=self.inputs(sample.predictors))
         descent = Descent(self.problem, rows, loss, self.sizes)
         with np.errstate(all="ignore"):
-            found = GapScan(descent).run(self.point) if self.jumps else descent.run(self.point, 60, tolerance=1e-12)
+            if self.jumps:
+                found = GapScan(descent, nearby=True).run(self.point)
+            else:
+                found = descent.run(self.point, 60, tolerance=1e-12)
         if found.loss == np.inf:
             raise InputError("The formula is undefined at some of these rows; leave them out.")
         return replace(self, point=found.point)

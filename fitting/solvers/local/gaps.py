@@ -30,6 +30,8 @@ FINE = 8
 """So many of those gaps on each side are tried at three places."""
 LINES = 192
 """The number of nearby walls to run along."""
+NEARBY = 8192
+"""In a scan that stays nearby, the running sums take only so many of the nearest walls."""
 GAIN = 2e-8
 """The share of the loss that a move must save."""
 
@@ -37,8 +39,9 @@ GAIN = 2e-8
 class GapScan:
     """Moves a fit's jumps and kinks from gap to gap. The caller silences floating-point warnings."""
 
-    def __init__(self, descent: Descent[Problem]) -> None:
-        self.descent, self.problem, self.sample = descent, descent.problem, descent.sample
+    def __init__(self, descent: Descent[Problem], nearby: bool = False) -> None:
+        """Set up a scan. It may stay `nearby` if it starts from a fit of much the same rows."""
+        self.descent, self.problem, self.sample, self.nearby = descent, descent.problem, descent.sample, nearby
         self.boundaries = Boundaries(self.problem, self.sample.predictors, descent.sizes)
         self.doubt = 0.5 if has_root(self.problem.compiled.steps) else 0.0
         """How far off in χ² a Gauss–Newton step may be. At the foot of a root the slope has no limit."""
@@ -98,7 +101,9 @@ class GapScan:
         ways, gauges = nearest.directions()
         jumping = np.isin(walls.switches, nearest.switches[self.boundaries.jumps(point, nearest) != 0])
         if jumping.any():
-            yield from self._moves_of_jumps(point, walls.take(jumping), ways)
+            ranked = walls.take(jumping)
+            ranked = ranked.take(smallest(ranked.room, NEARBY)) if self.nearby else ranked
+            yield from self._moves_of_jumps(point, ranked, ways)
         block = self._block(point)
         estimates = [self._near_gaps(point, walls, block, *way) for way in zip(ways, gauges, strict=True)]
         promising = sorted((estimate for found in estimates for estimate in found), key=lambda estimate: estimate[0])
