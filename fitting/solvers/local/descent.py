@@ -192,7 +192,9 @@ class Descent(Generic[P]):
         """Return how much each nonlinear coordinate changes the curve in ways that no linear one can."""
         split = self.problem.split
         columns = here.jacobian[:, split:]
-        if split:
+        if self.loss.quadratic:
+            columns = columns[split:]  # In a triangular factor, the linear coordinates account for the first rows.
+        elif split:
             basis = np.linalg.qr(here.jacobian[:, :split])[0]
             columns = columns - basis @ (basis.T @ columns)
         return np.maximum(np.linalg.norm(columns, axis=0), np.linalg.norm(here.residuals) / stride)

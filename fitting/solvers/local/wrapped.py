@@ -129,12 +129,13 @@ class Averaged(Wrapped):
 
     def _mean(self, function: Callable[[Predictors], Array], predictors: Predictors) -> Array:
         values = function(self._nodes(predictors))
-        return np.tensordot(_WEIGHTS / 2, values.reshape(NODES, len(values) // NODES, *values.shape[1:]), 1)
+        # A Jacobian is stored column by column, so its transpose takes this shape with no copy.
+        return (_WEIGHTS / 2 @ values.T.reshape(*values.shape[1:], NODES, len(values) // NODES)).T
 
     def _nodes(self, predictors: Predictors) -> Predictors:
         first, centres = next(iter(predictors.items()))
         nodes = (centres + self.width / 2 * _NODES[:, None]).ravel()
-        return {name: np.tile(column, NODES) for name, column in predictors.items()} | {first: nodes}
+        return {name: nodes if name == first else np.tile(column, NODES) for name, column in predictors.items()}
 
 
 @dataclass(frozen=True, eq=False)
