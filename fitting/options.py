@@ -21,6 +21,8 @@ class ParameterOptions:
     search: bool = True
     follow: Mapping[str, float] = field(default_factory=dict)
     """An earlier result's parameters, whose minimum is followed in place of a search."""
+    searched: bool = False
+    """Whether a search of these very rows has ended at `follow`. If its descent is slow, no other search is made."""
     natural: frozenset[str] = frozenset()
     """The parameters whose bounds are the ends of what they can be, as a share's are. To stop there is no fault."""
 

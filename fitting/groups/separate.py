@@ -177,7 +177,8 @@ def _fitted(specification: Specification, definitions: tuple[str, ...], series: 
             from leastwise.fitting.inference.selection import best_model  # It loads scipy, as no other fit here does.
 
             return replace(best_model(specification, sample, conversion), definitions=definitions)
-        result = solve(specification.with_options(follow=params) if params else specification, sample, conversion)
+        followed = specification.with_options(follow=params, searched=True) if params else specification
+        result = solve(followed, sample, conversion)
     except (ArithmeticError, np.linalg.LinAlgError) as error:
         raise InputError(f"The arithmetic of this fit failed ({error}).") from error
     return replace(result, specification=specification, definitions=definitions)

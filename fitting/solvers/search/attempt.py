@@ -121,7 +121,10 @@ class Attempt:
             point = problem.point({name: float(self.options.follow[name]) for name in problem.compiled.free})
         except (KeyError, TypeError, ValueError):
             return None
-        near = self.minima.nearest(point, 30, settle=True, scan=bool(problem.compiled.switches))
+        if searched := self.options.searched:
+            near = self.minima.final_descent.run(point, steps=80, tolerance=1e-12, settle=True)
+        else:
+            near = self.minima.nearest(point, 30, settle=True, scan=bool(problem.compiled.switches))
         if near.loss == math.inf:
             return None
         # A peak that has left the window has no slope to bring it back.
@@ -129,7 +132,7 @@ class Attempt:
         usable = all(
             name in jumps or slopes.any() for name, slopes in zip(problem.compiled.free, near.jacobian.T, strict=True)
         )
-        return near if usable and (near.converged or near.adrift.any()) else None
+        return near if usable and (near.converged or near.adrift.any() or searched) else None
 
     def _solution(self, minimum: Minimum, plainest: bool = False) -> Solution:
         sizes, places = self.minima.sizes, self.rows.places
