@@ -61,6 +61,8 @@ class Conversion:
 
     def predictors(self, x: Any, names: list[str]) -> Predictors:
         """Return new values of the predictors `names`, as the numbers that a curve takes."""
+        if type(x) is np.ndarray and x.dtype == float and x.ndim == len(names) == 1:
+            return {names[0]: read_column(x, names[0])}
         if isinstance(x, Mapping) or hasattr(x, "columns"):
             given = split_predictors(x)
             if names[0] not in given and "x" not in names[1:] and ("x" in given or len(given) == 1):

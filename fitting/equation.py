@@ -22,13 +22,17 @@ def fewest_digits(reproduces: Callable[[int], bool], most: int = ALL_DIGITS) -> 
 def same_curve(drawn: Array, other: Array) -> bool:
     """Return whether `other` cannot be told from `drawn` on a plot, wherever `drawn` is defined."""
     defined = np.isfinite(drawn)
-    if not defined.any():
-        return True
     drawn, other = drawn[defined], other[defined]
-    size = np.abs(drawn).max()
-    height = np.ptp(drawn)
-    allowed = TOLERANCE * height + 1e-15 * size if height else TOLERANCE * size
-    return bool((np.abs(other - drawn) <= allowed).all())
+    return bool((np.abs(other - drawn) <= unseen_miss(drawn)).all())
+
+
+def unseen_miss(drawn: Array) -> float:
+    """Return by how much another curve may miss these finite heights and still look the same."""
+    if not len(drawn):
+        return 0.0
+    low, high = float(drawn.min()), float(drawn.max())
+    size = max(-low, high)
+    return TOLERANCE * (high - low) + 1e-15 * size if high > low else TOLERANCE * size
 
 
 def rounded(value: float, digits: int) -> float:

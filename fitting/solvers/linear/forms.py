@@ -7,6 +7,7 @@ Newton's nested form always works. The first form that needs a readable number o
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,16 +17,20 @@ from leastwise.fitting.equation import (
     number,
     round_centre,
     rounded,
-    same_curve,
     shifted,
     signed_sum,
+    unseen_miss,
 )
 from leastwise.fitting.sample import Array
 from leastwise.fitting.solvers.linear.newton import NewtonBasis
 
 READABLE_DIGITS = 7
+_BETWEEN = 101
 EXACT = 1e-11
 """The share of the curve's size by which an equation in all its digits may miss it."""
+
+Heights: TypeAlias = Callable[[int], Array]
+"""Gives a form's y at some x, with its coefficients rounded to so many digits."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,9 @@ class Powers:
     centre: float = 0.0
     unit: float = 1.0
 
-    def evaluate(self, x: Array, digits: int) -> Array:
+    def at(self, x: Array) -> Heights:
         terms = np.vander((x - self.centre) / self.unit, len(self.coefficients), increasing=True)
-        return terms @ [rounded(value, digits) for value in self.coefficients]
+        return lambda digits: terms @ [rounded(value, digits) for value in self.coefficients]
 
     def text(self, digits: int) -> str:
         base = shifted(self.centre) if self.unit == 1 else f"({shifted(self.centre)}/{number(self.unit)})"
@@ -50,11 +55,16 @@ class Nested:
     nodes: tuple[float, ...]
     unit: float
 
-    def evaluate(self, x: Array, digits: int) -> Array:
-        y = np.full(len(x), rounded(self.coefficients[-1], digits))
-        for value, node in zip(self.coefficients[-2::-1], self.nodes[::-1], strict=True):
-            y = rounded(value, digits) + (x - node) / self.unit * y
-        return y
+    def at(self, x: Array) -> Heights:
+        factors = (x - np.array(self.nodes)[::-1, None]) / self.unit
+
+        def heights(digits: int) -> Array:
+            y = np.full(len(x), rounded(self.coefficients[-1], digits))
+            for value, factor in zip(self.coefficients[-2::-1], factors, strict=True):
+                y = rounded(value, digits) + factor * y
+            return y
+
+        return heights
 
     def text(self, digits: int) -> str:
         over = "" if self.unit == 1 else f"/{number(self.unit)}"
@@ -69,20 +79,25 @@ def polynomial_equation(
     """Write a polynomial that was fitted at x. `powers` gives its coefficients about a centre and in a unit."""
     low, high = float(x.min()), float(x.max())
     # Between sparse points a high degree can swing far out, and would hide a miss at the points themselves.
-    places = [np.append(x[:: len(x) // 200 + 1], basis.nodes), np.linspace(low, high, 101)]
+    some = np.concatenate([x[:: len(x) // 200 + 1], basis.nodes])
+    places = np.concatenate([some, np.linspace(low, high, _BETWEEN)])
     with np.errstate(all="ignore"):
-        drawn = [(x, basis.evaluate(coefficients, x)) for x in places]
+        drawn = basis.evaluate(coefficients, places)
+        parts, sizes = (drawn[: len(some)], drawn[len(some) :]), (len(some), _BETWEEN)
+        unseen, undefined = np.repeat([unseen_miss(y[np.isfinite(y)]) for y in parts], sizes), ~np.isfinite(drawn)
 
-        def needs(form: Powers | Nested, most: int) -> int | None:
-            return fewest_digits(lambda d: all(same_curve(y, form.evaluate(x, d)) for x, y in drawn), most)
+        def needs(heights: Heights, most: int) -> int | None:
+            return fewest_digits(lambda d: bool(((np.abs(heights(d) - drawn) <= unseen) | undefined).all()), most)
 
-        def is_exact(form: Powers | Nested) -> bool:
-            return all(np.abs(form.evaluate(x, ALL_DIGITS) - y).max() <= EXACT * np.abs(y).max() for x, y in drawn)
+        def is_exact(heights: Heights) -> bool:
+            allowed = np.repeat([EXACT * np.abs(y).max() for y in parts], sizes)
+            return bool((np.abs(heights(ALL_DIGITS) - drawn) <= allowed).all())
 
         for form, most in _forms(basis, coefficients, powers, low, high):
-            if digits is None and (enough := needs(form, most)):
+            heights = form.at(places)
+            if digits is None and (enough := needs(heights, most)):
                 return form.text(enough)
-            if digits is not None and needs(form, min(most, digits)) and is_exact(form):
+            if digits is not None and is_exact(heights) and needs(heights, min(most, digits)):
                 return form.text(digits)
     return form.text(digits or ALL_DIGITS)
 
