@@ -4,6 +4,7 @@ Presenting a study puts it in the store. A link names it by its key, and adds on
 link that a class is given is short whatever the study holds. The stored study never changes.
 """
 
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -50,7 +51,13 @@ class AttemptLink(FrozenRecord):
 
 
 def _opening(key: str) -> Attempt:
-    return Attempt.check({**decode(table_store().load_exercise(key), Study).__dict__, "key": key})
+    return _opened(table_store().load_exercise(key), key)
+
+
+# One request needs it several times, and a class shares it.
+@lru_cache(maxsize=4)
+def _opened(link: str, key: str) -> Attempt:
+    return Attempt.check({**decode(link, Study).__dict__, "key": key})
 
 
 def read_attempt(link: str) -> Attempt:

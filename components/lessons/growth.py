@@ -215,6 +215,13 @@ def _forecast_range(series: str) -> tuple[float, float]:
 
 
 def _by_start(series: str, start: int, theme: Theme) -> dict[str, Figure]:
+    across, figures = _of_every_start(series, theme)
+    shapes = [across.mark(start, start, theme)]
+    return {name: each | {"layout": each["layout"] | {"shapes": shapes}} for name, each in figures.items()}
+
+
+@cache
+def _of_every_start(series: str, theme: Theme) -> tuple[Across, dict[str, Figure]]:
     starts = np.array(list(every_start(series)))
     across, figures = Across.of(Axis(""), False, starts), {}
     titles = {"rates": "Growth (% a year)", "forecasts": f"Billions in {HORIZON}"}
@@ -223,9 +230,9 @@ def _by_start(series: str, start: int, theme: Theme) -> dict[str, Figure]:
         for label, pen, y in zip(("Linearised", "Direct"), (YOURS, _DIRECT), values, strict=True):
             texts = [f"From {year_text(year)}: {value:.3g}" for year, value in zip(starts, y, strict=True)]
             traces.append(across.line(starts, y, pen, theme, label, texts, starts))
-        up, now = span(title, theme, 0, 1.1 * values.max()), across.mark(start, start, theme)
-        figures[name] = chart(traces, theme, across.layout("Start year", theme), up, shapes=[now])
-    return figures
+        up = span(title, theme, 0, 1.1 * values.max())
+        figures[name] = chart(traces, theme, across.layout("Start year", theme), up)
+    return across, figures
 
 
 def study(state: State) -> Study:

@@ -13,6 +13,7 @@ from leastwise.components.lessons.inputs import OneOf, Slider
 from leastwise.components.lessons.lesson import Lesson, Shown, Step, plot
 from leastwise.data.examples import EXAMPLES
 from leastwise.fitting.fit import fit
+from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Figure, Trace, curve
 from leastwise.report.theme import BLUE, ORANGE, Theme
@@ -46,14 +47,19 @@ def five_routes(xs: tuple[float, ...], ys: tuple[float, ...]) -> dict[str, Array
     }
 
 
+@lru_cache(maxsize=256)
+def _fitted(xs: tuple[float, ...], ys: tuple[float, ...], degree: int) -> Result:
+    return fit(xs, ys, f"poly{degree}")
+
+
 def show(state: State, theme: Theme) -> Shown:
     points = state.points(EXAMPLE)
     x, y = points.x, points.y
-    best, design = fit(x, y), np.vander(x, 2)
+    best, design = _fitted(tuple(x), tuple(y), 1), np.vander(x, 2)
     line = curve(_ACROSS, best.predict(_ACROSS), BLUE, theme)
 
     degree = _degree(state)
-    polynomial, fine = fit(x, y, f"poly{degree}"), np.linspace(x[0], x[-1], 161)
+    polynomial, fine = _fitted(tuple(x), tuple(y), degree), np.linspace(x[0], x[-1], 161)
     joined, smooth = polynomial.predict(x), polynomial.predict(fine)
     finest = np.linspace(x[0], x[-1], 2001)
     hidden = np.abs(polynomial.predict(finest) - np.interp(finest, x, joined))
@@ -115,10 +121,9 @@ def study(state: State) -> Study:
     return state.marked_study(EXAMPLE).replace(fits=fits)
 
 
-@lru_cache(maxsize=16)
 def _best(state: State) -> dict[str, float]:
     points = state.points(EXAMPLE)
-    return dict(zip(("intercept", "slope"), fit(points.x, points.y).params.values(), strict=True))
+    return dict(zip(("intercept", "slope"), _fitted(tuple(points.x), tuple(points.y), 1).params.values(), strict=True))
 
 
 LESSON = Lesson(
