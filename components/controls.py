@@ -5,18 +5,20 @@
 Any further property, such as a select's `data`, may be a constant or a function of the page's context.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 import dash_mantine_components as dmc
+import numpy as np
 import orjson
 from dash import html
 from dash.development.base_component import Component
 
 from leastwise.components.edits import Edit, Number
 from leastwise.components.parts import Part, Properties, aria, data
+from leastwise.fitting.sample import Array
 from leastwise.report.numbers import show_numbers
 
 Getter: TypeAlias = Callable[[Any], Any]
@@ -25,6 +27,12 @@ Change: TypeAlias = Edit | Callable[[Any, Any], Any]
 INPUTS = {"slider": "value", "field": "value", "choice": "value", "switch": "checked", "button": "n_clicks"}
 """For each kind of control, the property that the person changes."""
 _COMBOBOX = {"role": "combobox"}
+_LIST: dict[str, Any] = {
+    "data": [],
+    "comboboxProps": {"portalProps": {"target": "main"}, "floatingStrategy": "fixed"},
+    "withScrollArea": False,
+    "styles": {"options": {"maxHeight": "min(24rem, 42dvh)", "overflowY": "auto"}},
+}
 
 
 class Control(Part):
@@ -72,17 +80,22 @@ def slider(
     return html.Div([html.Div(caption, className="slider-caption"), track], className="slider", **data(slider=name))
 
 
+def nearest_stop(stops: Sequence[float] | Array, value: float) -> int:
+    """Return the position of the thumb on a slider that moves over these values."""
+    return int(np.abs(np.subtract(stops, value)).argmin())
+
+
 def options(choices: Mapping[str, str]) -> list[dict[str, str]]:
     return [{"value": value, "label": label} for value, label in choices.items()]
 
 
 def select(name: str, label: str | Getter, value: Getter, change: Change, **more: Any) -> Control:
-    make = partial(dmc.Select, allowDeselect=False, data=[], attributes={"input": _COMBOBOX})
+    make = partial(dmc.Select, allowDeselect=False, attributes={"input": _COMBOBOX}, **_LIST)
     return LabelledControl("choice", name, make, str, change, label=label, value=value, at_rest=True, **more)
 
 
 def multi_select(name: str, label: str, value: Getter, change: Change, **more: Any) -> Control:
-    make = partial(dmc.MultiSelect, value=[], data=[], label=label, attributes={"inputField": _COMBOBOX})
+    make = partial(dmc.MultiSelect, value=[], label=label, attributes={"inputField": _COMBOBOX}, **_LIST)
     return LabelledControl("choice", name, make, list[str], change, value=value, at_rest=True, **more)
 
 
@@ -116,8 +129,19 @@ def text(name: str, label: str, value: Getter, change: Change, *, wraps: bool = 
     return LabelledControl("field", name, make, str, change, value=value, at_rest=True, **more)
 
 
+def text_box(name: str, label: str, value: Getter, change: Change, **more: Any) -> Control:
+    """Return a field for several lines, which grows with them."""
+    make = partial(dmc.Textarea, label=label, value="", autosize=True, **data(field=name))
+    return LabelledControl("field", name, make, str, change, value=value, at_rest=True, **more)
+
+
 def button(name: str, label: str, change: Change, **more: Any) -> Control:
     return Control("button", name, partial(plain_button, label), Any, change, **more)
+
+
+def unstyled_button(name: str, change: Change, **more: Any) -> Control:
+    """Return a button that is not Mantine's, so that the style sheets alone give it its look."""
+    return Control("button", name, html.Button, Any, change, **more)
 
 
 def plain_button(label: str, icon: str = "", action: str | None = None, value: Any = None, **more: Any) -> Component:

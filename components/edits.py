@@ -10,7 +10,7 @@ from leastwise.components.context import Context
 from leastwise.errors import InputError
 from leastwise.lazy import lazy
 from leastwise.server.lanes import Lane
-from leastwise.study.record import Row
+from leastwise.study.record import Name
 
 Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -48,19 +48,13 @@ class Action(Edit):
         self.change(context, value)
 
 
-def remembering(field: str) -> Action:
+def remembering(field: str, value_type: Any = None) -> Action:
     """Return the action that sets one field of the session."""
-    return Action(lambda context, value: context.remember(**{field: value}))
+    return Action(lambda context, value: context.remember(**{field: value}), value_type)
 
 
-class PointMove(NamedTuple):
-    """Where a point has been dragged to."""
+class TypedText(NamedTuple):
+    """What a template's lone field sends. Each of several fields would say first which one it is."""
 
-    row: Row
-    x: Number
-    y: Number
-
-
-def point_edits(toggle: Callable[[Any, int], Any], move: Callable[[Any, PointMove], Any]) -> dict[str, Edit]:
-    """Return the edits that assets/points.js sends for a click on a point and for a drag of one."""
-    return {"toggle": Edit(toggle, Row), "move": Edit(move, PointMove)}
+    field: None
+    text: Name

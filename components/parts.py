@@ -154,7 +154,10 @@ class Plot(Part):
         points: str | Callable[[Any], str | None] | None = None,
         **gestures: Edit,
     ) -> None:
-        """`gestures` are any of `pick`, `lasso` and `zoom`. `points` is "drag" or "click" if points can be edited."""
+        """`gestures` are any of `pick`, `lasso`, `stretch`, `zoom` and `turn`.
+
+        `points` says what assets/points.js does with a press: "click" or "drag" a point, or place "parts" of the model.
+        """
         self.draw, self.classes = draw, f"plot {className}"
         self.graph = Graph(
             name,

@@ -1,4 +1,4 @@
-// The keyboard: skip links, Escape back to the tabs, and a cursor that does on a plot what the pointer does.
+// The keyboard: skip links, Escape back to the tabs, long steps on a slider, and a cursor that does on a plot what the pointer does.
 import { announce } from "./announce.js";
 import { edit, resend } from "./gate.js";
 import { placeOf, valueAt } from "./points.js";
@@ -23,6 +23,19 @@ addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape" || target.closest("dialog, .ag-root-wrapper, [data-expanded], [aria-expanded=true]")) return;
   document.querySelector("[role=tab][aria-selected=true]")?.focus();
 }, true);
+
+// Mantine's sliders know only the arrows, Home and End.
+addEventListener("keydown", (event) => {
+  const [sign, slider] = [{ PageUp: 1, PageDown: -1 }[event.key], event.target.closest("[data-slider]")];
+  if (!sign || !slider) return;
+  event.preventDefault();
+  const id = { kind: "slider", name: slider.dataset.slider };
+  const { value, min, max, step } = dash_component_api.getLayout(id).props;
+  const [ends, thumb] = [[value].flat(), Number(event.target === slider.querySelectorAll("[role=slider]")[1])];
+  const steps = Math.round((ends[thumb] - min) / step) + sign * Math.max(Math.round((max - min) / step / 10), 1);
+  const to = Math.min(Math.max(Number((min + steps * step).toFixed(9)), ends[thumb - 1] ?? min), ends[thumb + 1] ?? max);
+  dash_clientside.set_props(id, { value: Array.isArray(value) ? value.with(thumb, to) : to });
+});
 
 /** The points that a pointer could click, from left to right. */
 function stopsOf(frame, plot) {

@@ -7,11 +7,11 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from leastwise.components.controls import Control, options, select
+from leastwise.components.controls import options, select, unstyled_button
 from leastwise.components.edits import Edit
 from leastwise.components.exercise.by_hand import FORMULA, SCORE, SLIDERS, comparison
 from leastwise.components.exercise.context import ExerciseContext
-from leastwise.components.lessons.sharing import SHARE_EDITS, class_tools, restart_button, share_dialog
+from leastwise.components.lessons.sharing import SHARE_EDITS, class_tools, restart_button, share_dialog, workbench_link
 from leastwise.components.markup import render
 from leastwise.components.page import Page
 from leastwise.components.parts import Panel, Part, Plot, when
@@ -123,11 +123,8 @@ def _curves(exercise: ExerciseContext) -> list[dict[str, str]]:
 
 
 _CURVE = select("focus", "Match", lambda exercise: exercise.focus.subfit.name, view_field("focus")[1], data=_curves)
-_REVEAL = Control(
-    "button",
+_REVEAL = unstyled_button(
     "reveal",
-    html.Button,
-    Any,
     lambda attempt, _: attempt.replace(revealed=not attempt.revealed),
     children=lambda exercise: "Hide the fit" if exercise.state.revealed else "Reveal",
     className=lambda exercise: "choice" if exercise.state.revealed else "choice main",
@@ -151,14 +148,7 @@ _PLOT = Plot(
     _draw,
     points=lambda exercise: "drag" if _drags(exercise) else "click" if exercise.offers("leave-out") else None,
 )
-_WORKBENCH = Part(
-    "workbench",
-    html.A,
-    children="Open in the workbench",
-    href=lambda exercise: f"./#{encode(exercise.state.as_study)}",
-    className="choice",
-    at_rest=True,
-)
+_WORKBENCH = workbench_link("./", lambda exercise: exercise.state.as_study)
 _LEVERS = [
     html.Div(_INPUTS, className="inputs"),
     FORMULA,

@@ -101,7 +101,9 @@ def _answer(predict: Callable[[Array], Array], found: Array, exact: Array, x: Ar
 
 @lru_cache(maxsize=len(SHIFTS))
 def trials(shift: int) -> dict[int, Trial]:
-    """An SVD cannot measure a condition number above 10¹⁶. But with the Chebyshev matrix C = A·T, the
+    """Return the condition numbers and each method's answer for every degree, with x shifted by so much.
+
+    An SVD cannot measure a condition number above 10¹⁶. But with the Chebyshev matrix C = A·T, the
     pseudo-inverse of A is T·C⁺, whose norm is a largest singular value and so is accurate.
     """
     x, y = example_columns(EXAMPLE)

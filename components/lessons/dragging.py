@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from leastwise.components.edits import Edit, PointMove, point_edits
+from leastwise.components.edits import Edit, Number
 from leastwise.data.examples import load_example
 from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Trace
@@ -29,6 +29,14 @@ Slope: TypeAlias = Annotated[float, Field(ge=-500, le=500)]
 Intercept: TypeAlias = Annotated[float, Field(ge=-5000, le=5000)]
 
 
+class PointMove(NamedTuple):
+    """Where a point has been dragged to."""
+
+    row: Row
+    x: Number
+    y: Number
+
+
 @cache
 def example_columns(name: str) -> tuple[Array, Array]:
     x, y = (column.to_numpy() for _, column in load_example(name).frame.items())
@@ -37,6 +45,8 @@ def example_columns(name: str) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Dragged:
+    """The points as the student has left them. `x` and `y` are those that are kept."""
+
     every_x: Array
     every_y: Array
     kept: NDArray[np.bool_]
@@ -58,6 +68,8 @@ class Dragged:
 
 
 class Draggable(FrozenRecord):
+    """The part of a lesson's state that says what was done to its points."""
+
     heights: tuple[tuple[Row, Annotated[float, Field(ge=-100, le=100)]], ...] = Field((), max_length=ROWS)
     """The new y of each point that was dragged."""
     left_out: tuple[Row, ...] = ()
@@ -95,4 +107,4 @@ def dragging_edits(example: Callable[[Any], str], low: float, high: float) -> di
         height = round(min(max(to.y, low), high), 2)
         return state.with_marks_of(marks.set_cells(study, load_source(study.source), {(to.row, study.y): height}))
 
-    return point_edits(toggle, move)
+    return {"toggle": Edit(toggle, Row), "move": Edit(move, PointMove)}

@@ -12,7 +12,7 @@ YOURS = VIOLET
 
 
 def span(title: str, theme: Theme, low: float, high: float, *, log: bool = False, **settings: Any) -> dict[str, Any]:
-    """An axis from low to high."""
+    """Return an axis that is fixed from low to high."""
     ends = np.log10([low, high]).tolist() if log else [float(low), float(high)]
     return axis(title, theme, type="log" if log else "linear", range=ends, fixedrange=True, **settings)
 
@@ -22,12 +22,12 @@ def chart(traces: list[Trace], theme: Theme, x: dict[str, Any], y: dict[str, Any
 
 
 def short(values: Any) -> Array:
-    """In single precision, which is more than a screen shows and halves the reply."""
+    """Return the values in single precision, which is more than a screen shows and halves the reply."""
     return np.asarray(values, np.float32)
 
 
 def bounded(y: Array, low: float, high: float) -> Array:
-    """Browsers draw badly far outside the plot."""
+    """Return heights that stay near an axis from low to high, since browsers draw badly far outside the plot."""
     reach = 20 * (high - low)
     return short(np.clip(y, low - reach, high + reach))
 
@@ -37,25 +37,25 @@ def truth_curve(x: Array, y: Array, theme: Theme, name: str = "True curve") -> T
 
 
 def clickable(x: Any, y: Any, pen: Pen, theme: Theme, name: str, size: float = 6) -> Trace:
-    """A curve with a marker at each x, which a click on it picks."""
+    """Return a curve with a marker at each x, which a click on it picks."""
     marks = {"mode": "lines+markers", "marker": {"size": size * theme.scale}, "hoverinfo": "x+y"}
     return curve(x, y, pen, theme, name, 2, customdata=x, **marks)
 
 
 def sticks(x: Array, start: Array, end: Array, pen: Pen, theme: Theme) -> Trace:
-    """An upright line at each x."""
+    """Return an upright line at each x."""
     heights = np.column_stack([start, end, np.full(len(x), np.nan)]).ravel()
     return curve(np.repeat(x, 3), short(heights), pen, theme, width=1.25)
 
 
 def upright(x: float, theme: Theme, pen: Pen | None = None) -> dict[str, Any]:
-    """A line across a plot at the chosen x, as a layout shape."""
+    """Return a line across a plot at the chosen x, as a layout shape."""
     line = {"color": pen.colour if pen else theme.muted, "width": 1.5 * theme.scale, "dash": "dot"}
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}
 
 
 def shade(low: float, high: float, theme: Theme, text: str = "") -> dict[str, Any]:
-    """A stretch of x, as a layout shape."""
+    """Return a shaded stretch of x, as a layout shape."""
     label = {"text": text, "textposition": "bottom center", "font": {"color": theme.muted}}
     box = {"type": "rect", "x0": low, "x1": high, "yref": "paper", "y0": 0, "y1": 1}
     return {
@@ -68,6 +68,6 @@ def shade(low: float, high: float, theme: Theme, text: str = "") -> dict[str, An
 
 
 def caption(text: str, theme: Theme) -> dict[str, Any]:
-    """A few words in a plot's top left corner, as an annotation."""
+    """Return a few words in a plot's top left corner, as an annotation."""
     corner = {"xref": "paper", "yref": "paper", "x": 0.02, "y": 1, "xanchor": "left", "yanchor": "top"}
     return {**corner, "text": f"<b>{text}</b>", "showarrow": False, "font": {"color": theme.muted}}

@@ -11,7 +11,7 @@ from leastwise.report.numbers import show
 
 
 def nearest(stops: Sequence[float], value: float) -> float:
-    return min(stops, key=lambda stop: abs(stop - value))
+    return stops[controls.nearest_stop(stops, value)]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Slider(Input):
         )
 
     def ends(self, state: Any) -> tuple[float, float]:
-        """Its own ends, or wider ones that leave some room beyond every target."""
+        """Return its own ends, or wider ones that leave some room beyond every target."""
         if self.targets is None:
             return self.low, self.high
         least, most = min(targets := self.targets(state)), max(targets)
@@ -79,7 +79,7 @@ class Stops(Input):
         return controls.slider(
             name,
             self.label,
-            lambda lesson: self.stops.index(nearest(self.stops, self.value(lesson))),
+            lambda lesson: controls.nearest_stop(self.stops, self.value(lesson)),
             lambda state, position: self.change(state, self.stops[min(max(position, 0), last)]),
             lambda lesson: self.text(self.value(lesson)),
             min=0,

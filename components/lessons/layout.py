@@ -19,10 +19,11 @@ from leastwise.components.lessons.sharing import (
     projector_button,
     restart_button,
     share_dialog,
+    workbench_link,
 )
 from leastwise.components.markup import render
 from leastwise.components.page import Page
-from leastwise.components.parts import Panel, Part, aria, own_component
+from leastwise.components.parts import Panel, aria, own_component
 from leastwise.components.shell import frame
 from leastwise.report.prose import mathml
 from leastwise.report.theme import Theme
@@ -52,14 +53,7 @@ def _lesson_page(lesson: Lesson[Any]) -> Page:
     ThisLesson.lesson = lesson
     body = [*map(_step, lesson.steps), _panel("credit", "hint")]
     restart = restart_button("reset", lambda _: lesson.opening)
-    workbench = Part(
-        "workbench",
-        html.A,
-        children="Open in the workbench",
-        href=lambda shown: f"../#{encode(lesson.study(shown.state))}",
-        className="choice",
-        at_rest=True,
-    )
+    workbench = workbench_link("../", lambda shown: lesson.study(shown.state))
 
     def layout() -> list[Component]:
         lessons, position = list(LESSONS.values()), list(LESSONS).index(lesson.name)
@@ -92,7 +86,7 @@ _SHARED_EDITS = SHARE_EDITS | {
 
 
 def _address(lessons: Sequence[Lesson]) -> str:
-    """Of the first of these, or of the index if there is none."""
+    """Return the address of the first of these, or that of the index if there is none."""
     return get_relative_path(f"/lessons/{lessons[0].name}" if lessons else "/lessons")
 
 
@@ -136,7 +130,7 @@ def _card(number: int, lesson: Lesson) -> Component:
 
 @cache
 def _cover(name: str) -> str:
-    """One of the lesson's own plots as a small picture, so that the index needs no reply and no plotly."""
+    """Return one of the lesson's plots as a small picture, so that the index needs no reply and no plotly."""
     lesson = LESSONS[name]
     drawn = lesson.show(lesson.opening, Theme())[0][lesson.cover]
 

@@ -1,9 +1,10 @@
-"""What a lesson or an exercise has for a room: the projector view, "Start again", and a link with its QR code."""
+"""What lessons and exercises share: the projector view, "Start again", the QR code, and the way to the workbench."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 from urllib.parse import urlsplit
 
+from dash import html
 from dash.development.base_component import Component
 from pydantic import AfterValidator, Field
 
@@ -11,8 +12,10 @@ from leastwise.components.context import Session
 from leastwise.components.controls import Control, button, dialog, plain_button
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
-from leastwise.components.parts import Panel
+from leastwise.components.parts import Panel, Part
 from leastwise.server.guards import is_loopback
+from leastwise.study.link import encode
+from leastwise.study.model import Study
 
 
 def _with_a_host(address: str) -> str:
@@ -46,6 +49,18 @@ def share_dialog(title: str, link: Callable[[Any], str]) -> Component:
 
 def restart_button(name: str, opening: Callable[[Any], Any]) -> Control:
     return button(name, "Start again", lambda state, _: opening(state), icon="undo", className="compact")
+
+
+def workbench_link(root: str, study: Callable[[Any], Study]) -> Part:
+    """Return the link that opens a page's study. `root` is the workbench's address, relative to the page."""
+    return Part(
+        "workbench",
+        html.A,
+        children="Open in the workbench",
+        href=lambda context: f"{root}#{encode(study(context))}",
+        className="choice",
+        at_rest=True,
+    )
 
 
 def projector_button() -> Component:

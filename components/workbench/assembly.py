@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 from dash import html
 
 from leastwise.components.controls import options, select
-from leastwise.components.edits import Action, Edit, Number
+from leastwise.components.edits import Action, Edit, Number, TypedText
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, table_of
@@ -64,9 +64,9 @@ def _add(workbench: Workbench, x: float) -> None:
     _settle(workbench, *assembling.add_part(workbench.study, table_of(workbench.study), x), x)
 
 
-def _add_typed(workbench: Workbench, typed: tuple[None, Key]) -> None:
+def _add_typed(workbench: Workbench, typed: TypedText) -> None:
     points = select_points(workbench.study, table_of(workbench.study))
-    if (x := points.x_axis.parse(typed[1])) is None:
+    if (x := points.x_axis.parse(typed.text)) is None:
         return
     fitted = points.x[points.within(workbench.study.fit.window)]
     if len(fitted) and not fitted.min() <= x <= fitted.max():
@@ -163,7 +163,7 @@ def _toggle_details(workbench: Workbench, part: int) -> None:
 
 _ROW_EDITS: dict[str, Edit] = {
     "type-part": Action(_type, Typed, "slow", shows_refusal=True),
-    "add-part-at": Action(_add_typed, tuple[None, Key], "slow", shows_refusal=True),
+    "add-part-at": Action(_add_typed, TypedText, "slow", shows_refusal=True),
     "remove-part": Action(_remove, int, "slow"),
     "open-part": Action(_toggle_details, int),
     "search-again": Edit(lambda study, _: assembling.search_again(study), Any),

@@ -148,7 +148,7 @@ def _too_few_rows(workbench: Workbench) -> str:
 _CHIPS = {key: kind.symbol for key, kind in loss_kinds().items()}
 _OFFERED = {model.entry[0]: model for model in offered_models()}
 _FAMILIES = {model.setting.name: (model, model.setting) for model in _OFFERED.values() if model.setting}
-MODEL = select("model", "Model", _chosen_model, Action(_choose_model), data=_models(), maxDropdownHeight=380)
+MODEL = select("model", "Model", _chosen_model, Action(_choose_model), data=_models())
 _FIND = when(
     "findable",
     lambda workbench: len(workbench.study.x) == 1,

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from dash import html
 
-from leastwise.components.controls import slider, text
+from leastwise.components.context import NothingToShowError
+from leastwise.components.controls import nearest_stop, slider, text
 from leastwise.components.edits import Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
@@ -53,13 +53,11 @@ def _with_bins(study: Study, **changes: Any) -> Study:
     return changed
 
 
-def _stops(workbench: Workbench, kind: str) -> Array:
-    _bins(workbench)
-    return getattr(_events(workbench.study), kind)
-
-
-def _nearest(stops: Array, value: float) -> int:
-    return int(np.abs(stops - value).argmin())
+def _binned(workbench: Workbench) -> Events:
+    """Return the events, whose round widths and edges are the sliders' stops, unless the study is refused."""
+    if workbench.refusal:
+        raise NothingToShowError
+    return _events(workbench.study)
 
 
 def _slide_width(study: Study, thumb: int) -> Study:
@@ -74,7 +72,10 @@ def _type_width(study: Study, typed: str) -> Study:
 
 def _thumbs(study: Study, stops: Array) -> list[int]:
     low, high = study.bins.edges if study.bins else (None, None)
-    return [0 if low is None else _nearest(stops, low), len(stops) - 1 if high is None else _nearest(stops, high)]
+    return [
+        0 if low is None else nearest_stop(stops, low),
+        len(stops) - 1 if high is None else nearest_stop(stops, high),
+    ]
 
 
 def _slide_edges(study: Study, thumbs: tuple[int, int]) -> Study:
@@ -114,21 +115,21 @@ def _offer(workbench: Workbench) -> str:
 _WIDTH = slider(
     "bin-width",
     "Bin width",
-    lambda workbench: _nearest(_stops(workbench, "round_widths"), _bins(workbench).width),
+    lambda workbench: nearest_stop(_binned(workbench).round_widths, _bins(workbench).width),
     _slide_width,
     lambda workbench: f"{_bins(workbench).width:.4g} ({count(_bins(workbench).size, 'bin')})",
     min=0,
-    max=lambda workbench: max(len(_stops(workbench, "round_widths")) - 1, 1),
+    max=lambda workbench: max(len(_binned(workbench).round_widths) - 1, 1),
 )
 _EDGES = slider(
     "edges",
     "Outer edges",
-    lambda workbench: _thumbs(workbench.study, _stops(workbench, "round_edges")),
+    lambda workbench: _thumbs(workbench.study, _binned(workbench).round_edges),
     _slide_edges,
     lambda workbench: "{:.9g} to {:.9g}".format(*_bins(workbench).edges[[0, -1]]),
     ends=True,
     min=0,
-    max=lambda workbench: len(_stops(workbench, "round_edges")) - 1,
+    max=lambda workbench: len(_binned(workbench).round_edges) - 1,
 )
 _TYPED = [
     _edge_field("lowest-edge", "Lowest", 0),

@@ -1,11 +1,9 @@
 """The workbench, put together from its sections."""
 
-from typing import Any
-
 from dash import html
 from dash.development.base_component import Component
 
-from leastwise.components.controls import Control, plain_button
+from leastwise.components.controls import plain_button, unstyled_button
 from leastwise.components.edits import Action
 from leastwise.components.page import Page
 from leastwise.components.parts import Part, aria, data, own_component, when
@@ -21,11 +19,8 @@ from leastwise.components.workbench.tabs.figure import PREVIEW
 from leastwise.settings import load_settings
 from leastwise.study.presets import example_study
 
-_ENLARGE = Control(
-    "button",
+_ENLARGE = unstyled_button(
     "enlarge",
-    html.Button,
-    Any,
     Action(lambda workbench, _: workbench.remember(enlarged=not workbench.session.enlarged)),
     children=html.Span(className="icon icon-enlarge"),
     className="icon-button enlarge",

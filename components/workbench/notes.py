@@ -1,21 +1,16 @@
 """A study's title and notes: where they are shown, where they are typed, and what makes them an exercise."""
 
-from functools import partial
-from typing import Any
-
-import dash_mantine_components as dmc
 from dash import html
 
-from leastwise.components.controls import LabelledControl, chips, plain_button, switch, text
+from leastwise.components.controls import chips, plain_button, switch, text, text_box
 from leastwise.components.markup import render
-from leastwise.components.parts import Panel, data
+from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import Binding, Workbench, view_field
 from leastwise.report.prose import prose
 from leastwise.study.attempt import why_not_presented
 from leastwise.study.by_hand import why_not_by_hand
 from leastwise.study.edits.teaching import set_exercise
 from leastwise.study.exercise import OFFERS
-from leastwise.study.model import Study
 
 
 def _heading(workbench: Workbench) -> str:
@@ -24,10 +19,6 @@ def _heading(workbench: Workbench) -> str:
         return ""
     is_open = not workbench.request.theme.narrow
     return render("study-notes", title=study.view.title, notes=prose(study.notes, 3), is_open=is_open)
-
-
-def _type_notes(study: Study, typed: str) -> Study:
-    return set_exercise(study, notes=typed)
 
 
 def _exercise_field(name: str) -> Binding:
@@ -47,27 +38,17 @@ def _obstacle(workbench: Workbench) -> str:
     return render("exercise/obstacle", reason=reason)
 
 
-_NOTES_BOX: Any = partial(
-    dmc.Textarea,
-    label="Notes",
-    description="Markdown, with LaTeX between $ signs",
-    placeholder="Find $g$ from $T = 2\\pi\\sqrt{L/g}$.",
-    value="",
-    autosize=True,
-    minRows=3,
-    maxRows=10,
-    **data(field="study-notes"),
-)
 _FIELDS = [
     text("study-title", "Title", *view_field("title")),
-    LabelledControl(
-        "field",
+    text_box(
         "study-notes",
-        _NOTES_BOX,
-        str,
-        _type_notes,
-        value=lambda workbench: workbench.study.notes,
-        at_rest=True,
+        "Notes",
+        lambda workbench: workbench.study.notes,
+        lambda study, typed: set_exercise(study, notes=typed),
+        description="Markdown, with LaTeX between $ signs",
+        placeholder="Find $g$ from $T = 2\\pi\\sqrt{L/g}$.",
+        minRows=3,
+        maxRows=10,
     ),
     chips("offers", "Students get", *_exercise_field("controls"), OFFERS),
     switch("hide-fit", "Hide the fit until Reveal", *_exercise_field("hide_fit")),

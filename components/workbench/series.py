@@ -1,8 +1,6 @@
 """The list from which series are picked. The server searches it, so the browser never holds more than a few names."""
 
-from typing import NamedTuple
-
-from leastwise.components.edits import Action, Edit
+from leastwise.components.edits import Action, Edit, TypedText
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import Workbench, table_of
@@ -23,11 +21,6 @@ from leastwise.study.record import Name
 from leastwise.study.view import MAX_SHOWN
 
 _MOST_FOUND = 8
-
-
-class Search(NamedTuple):
-    field: None
-    text: str
 
 
 def _offered_column(workbench: Workbench) -> str | None:
@@ -80,8 +73,8 @@ def _show_first_found(workbench: Workbench, _: None) -> None:
             workbench.remember(series_search="")
 
 
-def _search(workbench: Workbench, search: Search) -> None:
-    workbench.remember(series_search=search.text[:200])
+def _search(workbench: Workbench, search: TypedText) -> None:
+    workbench.remember(series_search=search.text)
 
 
 SERIES = Panel(
@@ -91,7 +84,7 @@ SERIES = Panel(
     edits={
         "compare-series": Edit(lambda study, column: choose_group(study, table_of(study), column), Name, "slow"),
         "toggle-series": Action(_toggle, Name, shows_refusal=True),
-        "search-series": Action(_search, Search),
+        "search-series": Action(_search, TypedText),
         "show-found": Action(_show_first_found),
         "show-series": Edit(lambda study, labels: show_series(study, table_of(study), labels), list[Name]),
         "only-shown": Edit(lambda study, _: keep_only_shown(study, table_of(study))),

@@ -1,11 +1,9 @@
 """The controls of a smoothing spline, and the slope of the curves."""
 
-import math
-
 from dash import html
 
 from leastwise.components.context import Effort
-from leastwise.components.controls import button, plain_button, slider, switch
+from leastwise.components.controls import button, nearest_stop, plain_button, slider, switch
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, view_field
@@ -16,6 +14,9 @@ from leastwise.study.edits.choices import choose_model
 from leastwise.study.model import Study
 
 _MOST_LISTED = 400
+_HUNDREDTHS = *range(100, 200, 5), *range(200, 400, 10), *range(400, 1000, 20)
+SIZES = [size for unit in (1, 10, 100) for each in _HUNDREDTHS if FEWEST <= (size := each * unit / 100) <= MOST]
+"""The slider's stops: round numbers, 2% to 5% apart, since one more parameter matters less the more there are."""
 
 
 def _is_spline(workbench: Workbench) -> bool:
@@ -42,15 +43,14 @@ def _readout(workbench: Workbench) -> str:
     return f"{round(size, 1):g}" + (", automatic" if is_automatic else " parameters")
 
 
-def _end(workbench: Workbench) -> float:
-    """Return the end of the slider, where the spline has a parameter for each x, or as many as it can have."""
-    return math.log(min(max(len(workbench.points.stops), 2 * FEWEST), MOST))
+def _stops(workbench: Workbench) -> list[float]:
+    """Return the slider's sizes, up to where the spline has a parameter for each x."""
+    most = max(len(workbench.points.stops), 2 * FEWEST)
+    return [size for size in SIZES if size <= most]
 
 
-def _resize(study: Study, position: float) -> Study:
-    """The slider is logarithmic, since one more parameter matters less the more there are."""
-    size = math.exp(min(position, math.log(MOST)))
-    return choose_model(study, SplineModel.of(max(round(size, 1 if size < 20 else 0), FEWEST)).name)
+def _resize(study: Study, position: int) -> Study:
+    return choose_model(study, SplineModel.of(SIZES[min(max(position, 0), len(SIZES) - 1)]).name)
 
 
 def _slopes(workbench: Workbench) -> str:
@@ -64,12 +64,11 @@ def _slopes(workbench: Workbench) -> str:
 _FLEXIBILITY = slider(
     "flexibility",
     "Flexibility",
-    lambda workbench: math.log(max(_size(workbench) or FEWEST, FEWEST)),
+    lambda workbench: nearest_stop(_stops(workbench), _size(workbench) or FEWEST),
     _resize,
     _readout,
-    min=0.69,
-    max=_end,
-    step=0.01,
+    min=0,
+    max=lambda workbench: len(_stops(workbench)) - 1,
 )
 _AUTOMATIC = button("auto-smooth", "Choose it from the data", lambda study, _: choose_model(study, "spline"))
 

@@ -7,7 +7,7 @@ from dash import html
 
 from leastwise.components.context import NothingToShowError
 from leastwise.components.controls import switch, text
-from leastwise.components.edits import Action, Edit
+from leastwise.components.edits import Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Plot, when
 from leastwise.components.workbench.context import Workbench, table_of
@@ -95,10 +95,6 @@ _MOST_DEGREE = text(
     _type_degree,
     placeholder="any",
 )
-_STATUS_EDITS = {
-    "split-range": Edit(_split, bool),
-    "get-code": Action(lambda workbench, _: workbench.remember(tab="export")),
-}
 
 TOLERANCE_CONTROLS = when(
     "tolerance",
@@ -106,7 +102,7 @@ TOLERANCE_CONTROLS = when(
     html.Div([_TOLERANCE, _MOST_DEGREE], className="pair"),
     html.Div([_y_end("y-from", "For y from", "low"), _y_end("y-to", "Up to y", "high")], className="pair"),
     switch("split", "Split the range if need be", lambda workbench: _asked(workbench).split, _split),
-    Panel("tolerance-status", _status, edits=_STATUS_EDITS),
+    Panel("tolerance-status", _status, edits={"split-range": Edit(_split, bool)}),
 )
 DEGREES = when(
     "degrees",

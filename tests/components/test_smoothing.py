@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from pytest import approx  # noqa: PT013
 
 import leastwise as lw
 from leastwise.cli import main
+from leastwise.components.workbench.smoothing import SIZES
 from leastwise.components.workbench.tabs import TABS
 from leastwise.report.exports.registry import EXPORTS, export
 from leastwise.report.printing.figure import print_figure
@@ -29,7 +29,7 @@ def trace(seen, uid):
 
 
 def test_the_slider_sets_the_effective_parameters_and_a_button_gives_them_back_to_the_data():
-    seen = see("/", ("flexibility", math.log(6)), link=encode(HEART))
+    seen = see("/", ("flexibility", SIZES.index(6)), link=encode(HEART))
     assert decode(seen.link, Study).fit.model == "spline(6)"
     assert "with 6 effective parameters" in seen.panels["results"]
     assert "formula" not in seen.controls
@@ -37,6 +37,7 @@ def test_the_slider_sets_the_effective_parameters_and_a_button_gives_them_back_t
     assert back.link == encode(HEART)
     assert "auto-smooth" not in back.controls
     assert back.controls["flexibility-readout"]["children"] == "16.2, automatic"
+    assert [SIZES[each.controls["flexibility"]["value"]] for each in (seen, back)] == [6, 16]
 
 
 def test_the_slope_is_that_of_the_curve_in_the_plot_the_files_and_the_script(capsys):

@@ -34,7 +34,7 @@ def test_the_page_draws_the_tolerance_and_offers_a_split_that_meets_it():
     wanted = [lw.fit(X[Y >= -10], Y[Y >= -10], f"poly{degree}", norm=np.inf).metrics["einf"] for degree in range(6)]
     assert list(trace(missed, "degrees", "errors")["y"]) == approx(wanted)
 
-    split = see("/", ("split-range", True), ("get-code", None), link=missed.link)
+    split = see("/", ("split-range", True), ("tab", "export"), link=missed.link)
     assert np.abs(trace(split, "plot", "residuals0")["y"]).max() <= 0.05
     assert "double Temperature_from_Voltage(double x)" in split.panels["code"]
     assert "above 0" in see("/", ("tolerance", "0"), link=LINK).controls["tolerance"]["error"]

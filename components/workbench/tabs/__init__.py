@@ -164,7 +164,7 @@ def _result_place(workbench: Workbench) -> str:
 
 
 def side_column(answer: Sequence[Any]) -> Control:
-    """Return the strip of tabs, their panels and the answer. workbench.css lays them out by the open tab's class.
+    """Return the strip of tabs, their panels and the answer. layout.css lays them out by the open tab's class.
 
     The set-up and the answer stay mounted behind the other tabs, so that they keep their place and their open folds.
     """

@@ -4,12 +4,12 @@ While the tab is open, each request with full effort fits some more series (stud
 progress and the rows so far, and stopping is only a matter of not asking for more.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from leastwise.components.context import Effort, NothingToShowError, NotYetError
-from leastwise.components.edits import Action, Edit
+from leastwise.components.edits import Action, Edit, TypedText
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Plot, when
 from leastwise.components.workbench.context import Workbench, table_of
@@ -39,11 +39,6 @@ _VIEWS = {"table": "Table", "curves": "Curves", "trend": "A parameter against {}
 _FEW_SERIES = 1000
 # Drawing more points than this is slow work.
 _FEW_POINTS = 20_000
-
-
-class Typed(NamedTuple):
-    field: None
-    text: Name
 
 
 def _chosen_batch(run: StudyRun, listing: Listing) -> Batch:
@@ -178,7 +173,7 @@ def _fit_onward(workbench: Workbench, name: str) -> None:
 
 _EDITS: dict[str, Edit] = {
     "batch-listing": Action(_change, dict[Name, Any]),
-    "batch-search": Action(lambda workbench, typed: _change(workbench, {"search": typed.text, "page": 1}), Typed),
+    "batch-search": Action(lambda workbench, typed: _change(workbench, {"search": typed.text, "page": 1}), TypedText),
     "batch-show": Edit(_show_on_plot, int, "slow"),
     "batch-onward": Action(_fit_onward, Name, "background", shows_refusal=True),
 }

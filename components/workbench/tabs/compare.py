@@ -15,18 +15,32 @@ from leastwise.fitting.models.polynomial import PolynomialModel
 from leastwise.report.figures.choosing import backtest_figure, sweep_figure
 from leastwise.report.figures.parts import Figure
 from leastwise.study.edits.choices import choose_model
+from leastwise.study.subfits import Subfit
 
 _TIME_NAME = re.compile(
     r"\b([tx]|time|date|(year|quarter|month|week|day|hour|minute|second|period|step|cycle)s?|index)\b", re.IGNORECASE
 )
 _TIME_UNIT = re.compile(r"[fpnµμum]?s|sec|min|h|hr|d|wk|yr?|(second|minute|hour|day|week|month|year)s?")
+_NOT_FOR_FORECASTS = {"michaelis-menten", "hill", "dose-response", "5pl", "log-logit", "peaks"}
+"""The models of doses and of spectra, whose later rows are no future whatever x is called."""
 
 
 def _runs_in_time(workbench: Workbench) -> bool:
     """Return whether x is, or may be, a time. Forecasting later rows from earlier ones means nothing for doses."""
     axis, name = workbench.x_axis, workbench.study.x[0].replace("_", " ")
     is_time = axis.dates or (_TIME_UNIT.fullmatch(axis.unit) if axis.unit else _TIME_NAME.search(name))
-    return bool(is_time) and not workbench.focus.subfit.shared
+    subfit = workbench.focus.subfit
+    return bool(is_time) and not (workbench.study.bins or subfit.shared or _model(subfit) in _NOT_FOR_FORECASTS)
+
+
+def _has_degree(workbench: Workbench) -> bool:
+    subfit = workbench.focus.subfit
+    return _model(subfit) == "polynomial" and not (workbench.study.family or subfit.shared)
+
+
+def _model(subfit: Subfit) -> str:
+    """Return the key of a curve's model in the list of models."""
+    return subfit.fit.resolved.entry[0]
 
 
 def _scores(workbench: Workbench) -> str:
@@ -80,12 +94,7 @@ CONTENT = [
     when(
         "series",
         lambda workbench: len(workbench.study.x) == 1,
-        when(
-            "sweep",
-            lambda workbench: not (workbench.study.family or workbench.focus.subfit.shared),
-            *_SWEEP,
-            className="stack",
-        ),
+        when("sweep", _has_degree, *_SWEEP),
         when("forecasting", _runs_in_time, *_BACKTEST),
         className="plots",
     ),

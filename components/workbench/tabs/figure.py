@@ -286,7 +286,7 @@ FIGURE = [
                 "figure-opener",
                 lambda workbench: render("figure-opener", is_open=workbench.session.shows_figure),
                 "opener",
-                edits={"show-figure": replace(remembering("shows_figure"), value_type=bool)},
+                edits={"show-figure": remembering("shows_figure", bool)},
             ),
             html.Div(_DOWNLOADS, className="row"),
         ],

@@ -40,9 +40,8 @@ def _ranking(workbench: Workbench) -> str:
     run = workbench.run
     study, points, fit, view = run.study, run.points, run.study.fit, run.study.view
     index = points.within(fit.window, series := _series(run))
-    if len(study.x) > 1 or len(points.y[index]) < FEWEST_ROWS:
-        message = f"Finding a model takes one x, and at least {FEWEST_ROWS} points."
-        return render("refusal", message=message)
+    if len(points.y[index]) < FEWEST_ROWS:
+        return render("refusal", message=f"Finding a model takes at least {FEWEST_ROWS} points.")
     try:
         specification = specify_subfit(study, points, choose_model(study, "auto").fit, fit.main_norm)
     except InputError as error:

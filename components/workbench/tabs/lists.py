@@ -3,12 +3,10 @@
 from functools import partial
 from typing import Any
 
-import dash_mantine_components as dmc
-
 from leastwise.components.context import Effort
-from leastwise.components.controls import Control, LabelledControl
+from leastwise.components.controls import Control, text_box
 from leastwise.components.markup import render
-from leastwise.components.parts import Panel, data
+from leastwise.components.parts import Panel
 from leastwise.components.workbench.context import Workbench, view_field
 from leastwise.components.workbench.tabs.waiting import slow_panel
 from leastwise.report.exports.tables import list_table
@@ -17,12 +15,10 @@ from leastwise.report.sections.lists import ListKind
 _MOST_SHOWN = 400
 
 
-def list_field(kind: ListKind, field: str, label: Any, **more: Any) -> Control:
+def list_field(kind: ListKind, field: str, label: str, **more: Any) -> Control:
     """Return the field of a list. A text that cannot be read stays in the study, with the reason beneath it."""
-    name, (value, change) = field.replace("_", "-"), view_field(field)
-    make = partial(dmc.Textarea, value="", autosize=True, maxRows=4, spellCheck=False, **data(field=name))
     more["error"] = lambda workbench: workbench.report.readings(kind).problem or None
-    return LabelledControl("field", name, make, str, change, label=label, value=value, at_rest=True, **more)
+    return text_box(field.replace("_", "-"), label, *view_field(field), minRows=1, maxRows=4, spellCheck=False, **more)
 
 
 def _read_off(kind: ListKind, workbench: Workbench) -> str:

@@ -40,7 +40,7 @@ _FIELDS = [
         lambda workbench: workbench.run.points.y_axis.text(workbench.study.view.at_y),
         lambda study, typed: study.with_view(at_y=parse_number(typed)),
     ),
-    list_field("predictions", "x_list", "y at each of these x", placeholder="one on each line", minRows=1),
+    list_field("predictions", "x_list", "y at each of these x", placeholder="one on each line"),
 ]
 CONTENT = [
     html.Div(_FIELDS, className="fields"),

@@ -1,7 +1,5 @@
 """The report and the files of tables to download, and the tables and the methods paragraph to copy."""
 
-from dataclasses import replace
-
 from dash import html
 
 from leastwise.components.context import Effort
@@ -47,7 +45,7 @@ REPORT = html.Section(
             "report-opener",
             lambda workbench: render("report-opener", is_open=workbench.session.shows_tables),
             "opener",
-            edits={_OPENER: replace(remembering("shows_tables"), value_type=bool)},
+            edits={_OPENER: remembering("shows_tables", bool)},
         ),
         html.Div(_DOWNLOADS, className="export-files"),
         Panel("workbook-wait", _workbook_wait, "hint"),

@@ -23,7 +23,6 @@ _READINGS = list_field(
     description=_how_to_add,
     inputWrapperOrder=["label", "input", "description", "error"],
     placeholder=lambda workbench: f"Sample\t{workbench.study.y}\tDilution",
-    minRows=1,
 )
 _EMPTY_X = switch(
     "empty-x",
