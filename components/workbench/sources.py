@@ -54,6 +54,10 @@ class ReadingChoice(NamedTuple):
 
 
 def change_table(workbench: Workbench, study: Study, notice: str = "") -> None:
+    """Go on with another table. If it has other columns, a phone turns to the set-up, which says what was guessed."""
+    has_other_columns = (study.x, study.y) != (workbench.study.x, workbench.study.y)
+    if has_other_columns and workbench.request.theme.narrow and workbench.session.tab != "data":
+        workbench.remember(tab="setup")
     workbench.state = study
     workbench.remember(notice=notice, unread=None, grid_page=1, minima={}, editor=None, listing=Listing())
     workbench.remember(tool="part", defining=False)

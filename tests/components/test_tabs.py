@@ -1,10 +1,13 @@
 """Which tabs and tools the workbench offers, and what its folds say while they are closed."""
 
+import io
+
 import pytest
 
 from leastwise.components.context import Effort
 from leastwise.study.link import encode
 from leastwise.study.presets import example_study, typed_study
+from leastwise.study.tables import table_store
 from tests.pages import see
 
 PHONE = {"theme": {"narrow": True}}
@@ -17,6 +20,12 @@ def open_tab(seen):
 def test_only_a_phone_has_the_answer_as_a_tab():
     assert (open_tab(see("/")), open_tab(see("/", **PHONE))) == ("setup", "answer")
     assert open_tab(see("/", ("tab", "answer"))) == "setup"
+
+
+@pytest.mark.parametrize(("header", "tab"), [(b"mass,time", "setup"), (b"x,y", "answer")])
+def test_a_phone_turns_to_the_set_up_for_a_file_with_other_columns(header, tab):
+    upload = table_store().save_file(io.BytesIO(header + b"\n1,2\n2,5\n3,6\n"), "new.csv")
+    assert open_tab(see("/", ("open", {"upload": upload, "name": "new.csv"}), effort=Effort.FULL, **PHONE)) == tab
 
 
 @pytest.mark.parametrize("tab", ["answer", "setup"])
