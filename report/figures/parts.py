@@ -1,6 +1,7 @@
 """The parts that every figure is made of."""
 
 import html
+import math
 import textwrap
 from typing import Any
 
@@ -25,7 +26,7 @@ def axis(title: str, theme: Theme, **settings: Any) -> dict[str, Any]:
         # Powers of ten are for numbers that need them: 0.5 must not become 5×10⁻¹.
         low, high = sorted(settings.get("range", (-9, 9)))
         style = "none" if low > -4 and high < 6 else "power"
-        ticks = {"dtick": "D2"} if 1 < high - low < 3 else {}
+        ticks = _log_ticks(high - low, theme) if "range" in settings else {}
         settings = {"minorloglabels": "complete", "exponentformat": style, **ticks, **settings}
     return {
         "title": {"text": plain(title), "standoff": 8},
@@ -40,9 +41,16 @@ def axis(title: str, theme: Theme, **settings: Any) -> dict[str, Any]:
     }
 
 
+def _log_ticks(decades: float, theme: Theme) -> dict[str, Any]:
+    """Return the ticks of a logarithmic axis. On a phone or a projector, 500 and 1000 soon run into each other."""
+    if (theme.narrow or theme.projector) and decades >= 2:
+        return {"dtick": math.ceil(decades / 6)}
+    return {"dtick": "D2"} if 1 < decades < 3 else {}
+
+
 def figure(traces: list[Trace], theme: Theme, **layout: Any) -> Figure:
     """Return a figure with fixed margins, since automatic ones would shift the axes while a control moves."""
-    left = (56 if theme.narrow else 68) + 18 * _has_long_ticks(layout.get("yaxis", {}))
+    left = (60 if theme.narrow else 68) + 18 * _has_long_ticks(layout.get("yaxis", {}))
     margin = {"l": left, "r": 10, "t": 10, "b": 46}
     return {
         "data": traces,
@@ -119,9 +127,9 @@ def markers(
 
 
 def rule(theme: Theme, y: float = 0, y_axis: str = "y") -> dict[str, Any]:
-    """Return a horizontal line across a plot, as a layout shape."""
+    """Return a horizontal line across a plot, as a layout shape. It lies on top, or the grid would hide it."""
     ends = {"xref": "x domain", "x0": 0, "x1": 1, "yref": y_axis, "y0": y, "y1": y}
-    return {"type": "line", **ends, "line": {"color": theme.muted, "width": 1}, "layer": "below"}
+    return {"type": "line", **ends, "line": {"color": theme.muted, "width": 1}}
 
 
 def message_figure(message: str, theme: Theme) -> Figure:

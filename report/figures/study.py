@@ -61,17 +61,13 @@ def study_figure(
         slope_traces(run, scene, theme, bands or {}) if has_slopes(run) else residual_traces(run, scene, theme)
     )
     edge, gap = 0.36 if has_slopes(run) else 0.15, 0.05 if theme.narrow else 0.03
-    ticks = 4 if theme.narrow and not has_slopes(run) else 5
-    # The margin has room for a power of ten at every tick only if the numbers of y are long too.
-    powers = "all" if not scene.y.log and max(-scene.y.low, scene.y.high) >= 1e4 else "last"
-    numbers: dict[str, Any] = {"nticks": ticks, "showexponent": powers}
-    if 0 < scale.high < 0.02:  # Ticks such as −0.005 would run into the title.
-        numbers["minexponent"] = 1
+    # In small type, even −5×10⁻⁴ fits between the title and the axis.
+    tickfont = {"color": theme.muted, "size": 10 * theme.scale}
     across = dataclasses.replace(scene.x, falls=view.reverse_x)
     axes: dict[str, Any] = {
         "xaxis": across.layout(theme, view.x_label, anchor="y2"),
         "yaxis": scene.y.layout(theme, view.y_label, domain=[edge + gap, 1]),
-        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, **numbers),
+        "yaxis2": scale.layout(theme, domain=[0, edge], anchor="x", fixedrange=True, nticks=5, tickfont=tickfont),
     }
     if across.zero:  # By this assets/points.js knows that a point which is dragged straight up stays at 0.
         axes["meta"] = {"zero": across.zero.stand_in}

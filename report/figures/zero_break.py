@@ -71,7 +71,7 @@ def _round_values(low: float, high: float) -> list[float]:
         step = next(unit * k for k in (1, 2, 5, 10) if unit * k >= fifth)
         return [step * k for k in range(math.ceil(10**low / step), math.floor(10**high / step) + 1)]
     powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 7))
-    leading = (1,) if high - low >= 3 else (1, 2, 5)
+    leading = (1,) if high - low >= 2 else (1, 2, 5)
     return [k * 10.0**power for power in powers for k in leading if low <= math.log10(k) + power <= high]
 
 

@@ -15,7 +15,7 @@ from leastwise.report.figures.zero_break import ZeroBreak
 from leastwise.report.theme import Theme
 from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
-from leastwise.study.presets import example_study
+from leastwise.study.presets import example_study, typed_study
 from leastwise.study.run import run_study
 from leastwise.study.tables import store_source
 from tests.pages import see
@@ -94,3 +94,9 @@ def test_each_tick_says_its_own_value(low, span):
     said = [text.replace("×10<sup>", "e").replace("10<sup>", "1e").removesuffix("</sup>") for text in ticks["ticktext"]]
     assert [float(text.replace("−", "-")) for text in said[1:]] == pytest.approx(ticks["tickvals"][1:], rel=1e-9, abs=0)
     assert 3 <= len(said) <= 12
+
+
+@pytest.mark.parametrize(("theme", "step"), [(Theme(), "D2"), (Theme(projector=True), 1), (Theme(narrow=True), 1)])
+def test_only_a_laptop_has_room_for_500_beside_1000(theme, step):
+    study = typed_study({"x": [5, 50, 500, 2000], "y": [1, 2, 3, 5]}).with_view(log_x=True)
+    assert study_figure(run_study(study), theme)["layout"]["xaxis"]["dtick"] == step
