@@ -42,7 +42,11 @@ _THEME = {
     "primaryShade": 8,
     "defaultRadius": "md",
     "cursorType": "pointer",
-    "components": {name: {"defaultProps": {"label": None}} for name in ("Slider", "RangeSlider")},
+    "components": {
+        **{name: {"defaultProps": {"label": None}} for name in ("Slider", "RangeSlider")},
+        # Under a finger this shows half of a further option, by which a list is seen to go on.
+        **{name: {"defaultProps": {"maxDropdownHeight": 330}} for name in ("Select", "MultiSelect")},
+    },
 }
 
 

@@ -257,6 +257,9 @@ _TOOLBAR = [
         switch("reverse-x", "Reverse x", *view_field("reverse_x"), size="xs"),
         className="row",
     ),
+    Part("tool-hint", html.Span, children=_hint, className="hint"),
+]
+_WAYS_BACK = [
     when(
         "zoomed",
         _is_zoomed,
@@ -269,7 +272,6 @@ _TOOLBAR = [
         button("reset", "Reset points", lambda study, _: marks.reset_points(study, table_of(study)), size="compact-xs"),
         className="way-back",
     ),
-    Part("tool-hint", html.Span, children=_hint, className="hint"),
 ]
 
 _SURFACE_PLOTS = {"fitted": "Against fitted", "contour": "Contour map", "3d": "3D"}
@@ -306,6 +308,7 @@ _PLOTS = [
         _BESIDE,
         className="beside",
     ),
+    when("ways-back", lambda workbench: not _is_surface(workbench), *_WAYS_BACK, className="contents"),
 ]
 _ABOVE = [
     when("two-x", lambda workbench: len(workbench.study.x) == 2, *_SURFACE_CHOICE, className="surface-choice"),

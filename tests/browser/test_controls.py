@@ -55,7 +55,7 @@ TEXTS = {
 # These need an earlier step, a file chooser or another server, and have tests of their own.
 ELSEWHERE = {"Undo", "Redo", "Dismiss", "Close", "Start again", "Present", "Point", "See all 10 series in one table"}
 ELSEWHERE |= {"Copy as a table…"}
-NOT_ON_A_PHONE = {"Enlarge the answer", "Switch between light and dark"}
+NOT_ON_A_PHONE = {"Enlarge the answer"}
 DOWNLOADS = re.compile(r"^Save$|^Download |^Figure as |script$|\((HTML|xlsx|CSV|LaTeX)\)$")
 # What is typed into these is no part of the study, so the address stays as it is.
 UNSTORED = ("Search the", "Leave out")
