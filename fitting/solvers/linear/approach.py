@@ -38,14 +38,14 @@ def approach(problem: LinearProblem, p: float, tilt: float = 0.0, patience: int 
         return
     identity = np.eye(len(point))
     inverse = identity * (2 * span * len(some) / (above - below))
-    descent = _descent(problem, point, p, tilt)
+    descent = downhill(problem, point, p, tilt)
     slope = math.hypot(*descent.tolist())
     for steps in range(MOST_STEPS):
         direction = inverse.dot(descent)
         step = problem.step(direction)
         yield Progress(point, slope, step, math.hypot(*direction.tolist()))
         new_point = point + step
-        new_descent = _descent(problem, new_point, p, tilt)
+        new_descent = downhill(problem, new_point, p, tilt)
         new_slope = math.hypot(*new_descent.tolist())
         change = descent - new_descent
         bend = float(change.dot(direction))
@@ -61,7 +61,8 @@ def approach(problem: LinearProblem, p: float, tilt: float = 0.0, patience: int 
             point, descent, slope = new_point, new_descent, new_slope
 
 
-def _descent(problem: LinearProblem, point: Array, p: float, tilt: float) -> Array:
+def downhill(problem: LinearProblem, point: Array, p: float, tilt: float = 0.0) -> Array:
+    """Return minus the gradient of Σ|r|^p / p + tilt·Σr, in orthonormal coordinates."""
     total = np.zeros(len(point))
     for part in blocks(len(problem.y)):
         columns = problem.columns[:, part]

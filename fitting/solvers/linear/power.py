@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.fitting.sample import EPSILON, Array
-from leastwise.fitting.solvers.linear.approach import approach
+from leastwise.fitting.solvers.linear.approach import approach, downhill
 from leastwise.fitting.solvers.linear.blocks import blocks, gram, thin
 from leastwise.fitting.solvers.linear.compensated import SHORT
 from leastwise.fitting.solvers.linear.problem import LinearProblem, LinearSolution, typical_size
@@ -139,18 +139,22 @@ def _below_two(problem: LinearProblem, p: float, point: Array, scale: float) -> 
     margin = 0.05 * typical_size(problem.some_residuals(point)) / scale + 1e-30
     residuals = problem.residuals(point) / scale
     quadratic, duals = _rounded_quadratic(columns, residuals, p, margin, None)
-    some_rows = np.abs(thin(problem.columns, 20))
+    some_rows, close = np.abs(thin(problem.columns, 20)), CLOSE * (p - 1) ** 2
     for _ in range(MOST_STEPS):
         direction = quadratic.direction()
         step, moved = problem.step(direction * scale), math.sqrt(direction.dot(direction)) / root
         noise = 4 * EPSILON * max(np.abs(point).dot(some_rows).tolist()) / scale + 1e-40
         size = typical_size(thin(residuals, 100))
-        small = max(CLOSE * (p - 1) ** 2 * size, noise)
+        small = max(close * size, noise)
         # The nearer p is to 1, the flatter the error can be, and the further rounding moves its minimum.
         if moved <= 10 * EPSILON * size / (p - 1):
             moved = 0
         if moved <= small and margin <= small:
-            return LinearSolution(point + step)
+            # A row that the curve all but passes through still pulls hard, unless it is placed more closely yet.
+            left = math.hypot(*downhill(problem, point + step, p).tolist())
+            if small == noise or left <= CLOSE / 2 * (size * scale) ** (p - 1) * root:
+                return LinearSolution(point + step)
+            close, small = close / 1000, max(small / 1000, noise)
         margin = max(min(margin, moved / 10), margin / 1000, small / 10)
         slope = quadratic.descent.dot(direction)
         for _ in range(30):
