@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from leastwise.data.reading.cells.grid import Grid
 
-_BLOCK = 16_384
+_BLOCK = 32_768
 _EDGE = 128  # rows at either end, where titles and notes would spoil a block
 _MOST_THREADS = 4
 FEWEST_ROWS = 4 * _EDGE
@@ -42,19 +42,26 @@ def _fill(grid: Grid, columns: Mapping[int, np.ndarray], blocks: list[slice]) ->
         # Arrow is slow to fail on many cells, so a few go first, unless the last block went well.
         few = slice(rows.start, min(rows.start + 16, rows.stop))
         for position, values in columns.items():
-            cast = partial(_cast, target=pa.from_numpy_dtype(values.dtype))
+            cast = partial(_cast, dtype=values.dtype)
             last = went_well.pop(position, None)
             for tidy in (True,) if last else (False, True):
                 promising = tidy is last or cast(grid.view(position, few, tidy)) is not None
-                if promising and (converted := cast(grid.view(position, rows, tidy))) is not None:
-                    values[rows], went_well[position] = converted[::2], tidy
+                if promising and (converted := cast(grid.view(position, rows, tidy), step=2)) is not None:
+                    values[rows], went_well[position] = converted, tidy
                     break
             else:
                 values[rows] = None if cast(grid.column(position, few)) is None else cast(grid.column(position, rows))
 
 
-def _cast(strings: pa.LargeStringArray | None, target: pa.DataType) -> np.ndarray | None:
+def _cast(strings: pa.LargeStringArray | None, dtype: np.dtype, step: int = 1) -> np.ndarray | None:
+    """Return the value of every `step`th string, or None if Arrow refuses any. The strings between are null."""
+    if strings is None:
+        return None
     try:
-        return None if strings is None else strings.cast(target).to_numpy(zero_copy_only=False)
+        converted = strings.cast(pa.from_numpy_dtype(dtype))
     except pa.ArrowInvalid:
         return None
+    # If no cell is missing, the values can be read where they are, with no NaN filled in between.
+    values = np.frombuffer(converted.buffers()[1], dtype, len(converted))[::step]
+    complete = len(values) == len(converted) - converted.null_count
+    return values if complete else converted.to_numpy(zero_copy_only=False)[::step]

@@ -25,7 +25,7 @@ _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 # Lines above and below the table do not count towards the limit on rows.
 _SPARE_LINES = 10_000
 _NEWLINE = ord("\n")
-_BLOCK = 1 << 16  # so that a place in a block takes two bytes
+_BLOCK = 1 << 18
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -110,7 +110,7 @@ def _cell_ends(characters: NDArray[np.uint8], start: int, separator: str) -> tup
     else:
         ends = block == ord(separator)
     places = np.flatnonzero(ends | newline)
-    return places.astype(np.uint16), newline.take(places)
+    return places.astype(np.uint32), newline.take(places)
 
 
 def _is_blank(characters: NDArray[np.uint8]) -> np.ndarray:
