@@ -16,8 +16,7 @@ import numpy as np
 
 from leastwise.fitting.sample import Array, Positions
 from leastwise.fitting.solvers.linear.approach import approach
-from leastwise.fitting.solvers.linear.blocks import BLOCK, blocks, thin
-from leastwise.fitting.solvers.linear.compensated import SHORT
+from leastwise.fitting.solvers.linear.blocks import BLOCK, SHORT, blocks, thin
 from leastwise.fitting.solvers.linear.problem import LinearProblem, LinearSolution
 from leastwise.fitting.solvers.linear.simplex import Vertex, descend
 from leastwise.fitting.solvers.linear.uniqueness import is_unique
@@ -48,9 +47,9 @@ def least_absolute(problem: LinearProblem, quantile: float) -> LinearSolution | 
         vertex = _solve(columns, residuals, reach, tilt, tolerance, width)
         if vertex is None:
             return None
-        coefficients = _through(problem, vertex.basis)
-        residuals = problem.residuals(coefficients)
         inverse = np.asarray(np.linalg.inv(columns.take(vertex.basis, 1)), dtype=float)
+        coefficients = _through(problem, vertex.basis, inverse)
+        residuals = problem.residuals(coefficients)
         zeros = _zeros(problem, coefficients, residuals, vertex.basis, inverse, reach)
         residuals[zeros] = 0
         if not len(_on_wrong_side(residuals, vertex.signs)):
@@ -105,7 +104,7 @@ def _solve(
     # At this size, the subsample and the band that it leaves in doubt are about equal work.
     chosen = int((count * size) ** (2 / 3))
     if count <= DIRECT or chosen > count / 2:
-        return descend(columns, y.copy(), pull, tolerance)
+        return descend(columns, y, pull, tolerance)
     start = _estimate(columns, y, reach, tilt, chosen)
     width = int(BAND * count * math.sqrt(size / chosen))
     vertex = _solve_near(columns, y - start @ columns, reach, pull, tolerance, width, tries=100)
@@ -159,15 +158,14 @@ def _solve_near(
 
 
 def _on_wrong_side(residuals: Array, signs: Array) -> Positions:
-    found = [(residuals[part] * signs[part] < 0).nonzero()[0] + part.start for part in blocks(len(signs))]
-    return np.concatenate(found)
+    return (residuals * signs < 0).nonzero()[0]
 
 
-def _through(problem: LinearProblem, basis: Positions) -> Array:
+def _through(problem: LinearProblem, basis: Positions, inverse: Array) -> Array:
     """Return the coefficients that pass through the rows of `basis`, refined once to keep small rows exact."""
-    matrix, y = problem.columns[:, basis].T, problem.y[basis]
+    matrix, y = problem.columns.take(basis, 1).T, problem.y[basis]
     coefficients = np.linalg.solve(matrix, y)
-    return np.asarray(coefficients + np.linalg.solve(matrix, y - matrix @ coefficients))
+    return coefficients + problem.step((y - matrix.dot(coefficients)).dot(inverse))
 
 
 def _zeros(

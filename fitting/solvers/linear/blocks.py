@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from leastwise.fitting.sample import Array
 
+SHORT = 1000
+"""Up to this many rows, time goes on calling numpy and not on arithmetic, so no shortcut through the rows pays."""
 BLOCK = 10_000
 """The rows in a block. It is the longest dot product for which OpenBLAS does not stop to wake its threads."""
 
@@ -19,9 +21,11 @@ def blocks(count: int, size: int = BLOCK) -> list[slice]:
 
 
 def gram(columns: Array, others: Array | None = None) -> Array:
-    """Return columns @ others.T. For a few long columns, dot products are several times quicker than BLAS's own."""
+    """Return columns @ others.T. For a few long columns, products with vectors are quicker than those of matrices."""
     others = columns if others is None else others
-    return np.vecdot(columns[:, None], others) if len(columns) <= 5 else columns @ others.T
+    if len(columns) <= 3:
+        return np.vecdot(columns[:, None], others)
+    return np.matvec(others, columns) if len(columns) <= 6 else columns @ others.T
 
 
 def thin(values: NDArray[Any], most: int) -> NDArray[Any]:

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.fitting.sample import EPSILON, Array
+from leastwise.fitting.solvers.linear.blocks import SHORT
 from leastwise.fitting.solvers.linear.squares import Squares
 
 Pair = tuple[Array, Array]
 
-SHORT = 1000
-"""Up to this many rows, every digit costs less time than anyone would notice."""
 NOISELESS_CELLS = 500_000
 RESOLUTION = 1e-24
 """The share of the largest coefficient to which `refine` finds each one."""

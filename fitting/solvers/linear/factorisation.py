@@ -6,8 +6,7 @@ import numpy as np
 
 from leastwise.errors import InputError
 from leastwise.fitting.sample import Array
-from leastwise.fitting.solvers.linear.blocks import BLOCK, blocks
-from leastwise.fitting.solvers.linear.compensated import SHORT
+from leastwise.fitting.solvers.linear.blocks import BLOCK, SHORT, blocks
 from leastwise.fitting.solvers.linear.newton import NewtonBasis, leja_basis, likely_nodes
 from leastwise.fitting.solvers.linear.squares import least_squares
 

@@ -6,7 +6,10 @@ sᵢrᵢ = h on all of the reference. The row that this curve misses most is exc
 it uses up first, which raises h. When no row is missed by more than h, the bound proves the optimum.
 
 Repeated x give shares of 0, on which the method could cycle, so the shares are nudged apart at the start.
+Where several curves are best, the first reference decides which one a saved study shows.
 """
+
+import math
 
 import numpy as np
 
@@ -84,22 +87,22 @@ class _Reference:
         """Exchange until none of `rows` is missed by more than the level, and return whether that was reached."""
         everything = len(rows) == len(self.y)
         columns, y = (self.columns, self.y) if everything else (self.columns.take(rows, 1), self.y[rows])
-        targets = self.signs * self.y[self.rows]
+        targets, entering = self.signs * self.y[self.rows], np.ones(len(self.rows))
         for exchanges in range(100 * len(self.rows) + 200):
             if exchanges % 20 == 0:
                 inverse = np.linalg.inv(self.matrix)
             point = targets.dot(inverse)
             point += (targets - point.dot(self.matrix)).dot(inverse)
-            self.step, self.level = point[:-1], point[-1]
+            self.step, self.level = point[:-1], point.item(-1)
             residuals = y - self.step.dot(columns)
-            worst = np.abs(residuals).argmax()
-            slack = np.abs(targets - point.dot(self.matrix)).max()
-            if abs(residuals[worst]) <= self.level + 2 * slack + 16 * EPSILON:
+            worst = int(np.abs(residuals).argmax())
+            slack = max(map(abs, (targets - point.dot(self.matrix)).tolist()))
+            if abs(residuals.item(worst)) <= self.level + 2 * slack + 16 * EPSILON:
                 return True
-            sign = 1.0 if residuals[worst] > 0 else -1.0
-            entering = np.append(sign * columns[:, worst], 1)
+            sign = math.copysign(1.0, residuals.item(worst))
+            np.multiply(columns[:, worst], sign, out=entering[:-1])
             weights = inverse.dot(entering)
-            leaving = (np.where(weights > 1e-11, weights, 0) / self.shares).argmax()
+            leaving = int((np.where(weights > 1e-11, weights, 0.0) / self.shares).argmax())
             share = self.shares[leaving] / weights[leaving]
             self.shares = np.maximum(self.shares - share * weights, NUDGE * 1e-3)
             self.shares[leaving] = share

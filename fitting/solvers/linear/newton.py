@@ -75,15 +75,17 @@ class NewtonBasis(NamedTuple):
         return powers if min(sizes) > 1e-290 and sum(sizes) < 1e290 else self.exact_powers([values], origin, unit)
 
     def power_matrix(self, origin: float) -> Array:
-        """Return the derivatives of `powers` by the Newton coefficients."""
-        with np.errstate(all="ignore"):
-            return np.array(self._expand(list(np.eye(len(self.nodes) + 1)), [origin - n for n in self.nodes], 1))
+        """Return the derivatives of `powers` by the Newton coefficients: column j holds the powers of Nⱼ."""
+        matrix, powers = np.eye(len(self.nodes) + 1), [1.0]
+        for j, (node, scale) in enumerate(zip(self.nodes, self.scales, strict=True), 1):
+            matrix[: j + 1, j] = _times_line(powers, (origin - node) * scale, scale, 0.0)
+        return matrix
 
     def power_errors(self, error: float, origin: float, unit: float) -> list[float]:
         """Return the most that each of `powers` moves when every Newton coefficient moves by `error`."""
         return self._expand([error] * (len(self.nodes) + 1), [abs(origin - n) for n in self.nodes], unit)
 
-    def _expand(self, values: list[Any], gaps: list[float], unit: float) -> list[Any]:
+    def _expand(self, values: list[float], gaps: list[float], unit: float) -> list[float]:
         """Expand Newton's form in powers of t by Horner's rule, where x - nodeⱼ = gapⱼ + unit·t."""
         powers = values[-1:]
         for j in reversed(range(len(gaps))):

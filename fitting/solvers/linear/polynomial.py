@@ -12,7 +12,8 @@ from leastwise.fitting.equation import round_centre
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import relative_weights
 from leastwise.fitting.sample import Array, Predictors, Sample
-from leastwise.fitting.solvers.linear.compensated import RESOLUTION, SHORT, is_worthwhile, refine
+from leastwise.fitting.solvers.linear.blocks import SHORT
+from leastwise.fitting.solvers.linear.compensated import RESOLUTION, is_worthwhile, refine
 from leastwise.fitting.solvers.linear.factorisation import Factorisation, factorise
 from leastwise.fitting.solvers.linear.forms import polynomial_equation
 from leastwise.fitting.solvers.linear.newton import NewtonBasis

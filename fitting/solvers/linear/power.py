@@ -20,8 +20,7 @@ import numpy as np
 
 from leastwise.fitting.sample import EPSILON, Array
 from leastwise.fitting.solvers.linear.approach import approach, downhill
-from leastwise.fitting.solvers.linear.blocks import blocks, gram, thin
-from leastwise.fitting.solvers.linear.compensated import SHORT
+from leastwise.fitting.solvers.linear.blocks import SHORT, blocks, gram, thin
 from leastwise.fitting.solvers.linear.problem import LinearProblem, LinearSolution, typical_size
 
 MOST_STEPS = 300
@@ -155,7 +154,8 @@ def _below_two(problem: LinearProblem, p: float, point: Array, scale: float) -> 
             if small == noise or left <= CLOSE / 2 * (size * scale) ** (p - 1) * root:
                 return LinearSolution(point + step)
             close, small = close / 1000, max(small / 1000, noise)
-        margin = max(min(margin, moved / 10), margin / 1000, small / 10)
+        # The smoother the loss, the further the margin may run ahead of the steps.
+        margin = max(min(margin, moved / 10 ** (2 * p - 1)), margin / 1000, small / 10)
         slope = quadratic.descent.dot(direction)
         for _ in range(30):
             # Fresh residuals bring fresh rounding error, which would hide what a short step gains.

@@ -6,6 +6,7 @@ freeing a row with |u| > 1 leads downhill at slope 1 - |u|; each residual that c
 2|rate| to the slope, so the lowest point of the edge is a weighted median, and that row joins the basis.
 
 The search starts at c = 0 with the coordinates themselves as a stand-in basis, so any good guess is a warm start.
+Where several vertices are best, the start and the rules for pivots decide which one a saved study shows.
 """
 
 import math
@@ -27,11 +28,11 @@ class Vertex(NamedTuple):
     """The side of the curve that each row is on; 0 in the basis."""
 
 
-def descend(columns: Array, residuals: Array, pull: Array, tolerance: float) -> Vertex | None:
-    """Return the optimal vertex, or None if these rows do not bound the problem. `residuals` is used up."""
-    size = len(columns)
+def descend(columns: Array, y: Array, pull: Array, tolerance: float) -> Vertex | None:
+    """Return the optimal vertex, or None if these rows do not bound the problem."""
+    size, residuals = len(columns), y.copy()
     signs = np.copysign(1.0, residuals)
-    basis, step, stand_ins = np.zeros(size, dtype=np.intp), np.zeros(size), list(range(size))
+    basis, stand_ins = np.zeros(size, dtype=np.intp), list(range(size))
     inverse: NDArray[Any] = np.eye(size)
     for pivots in range(60 * size + 300):
         dual = inverse.dot(columns.dot(signs) + pull)
@@ -43,23 +44,22 @@ def descend(columns: Array, residuals: Array, pull: Array, tolerance: float) -> 
             slopes = np.abs(dual) - (1 + tolerance)
             leaving = int((slopes / np.sqrt(np.vecdot(inverse, inverse))).argmax())
             if (slope := slopes.item(leaving)) <= 0:
-                return Vertex(step, basis, signs)
+                return Vertex(y[basis].dot(inverse), basis, signs)
         rises = dual.item(leaving) >= 0
         edge = inverse[leaving] if rises else -inverse[leaving]
         rates, length = edge.dot(columns), math.sqrt(edge.dot(edge))
         crossed = _crossings(residuals, rates, signs, slope, length)
         if crossed is None and slope <= 0:
-            edge, rates = -edge, -rates
+            rates = -rates
             crossed = _crossings(residuals, rates, signs, 0.0, length)
         if crossed is None:
             return None
 
         entering = crossed.item(-1)
-        distance = residuals.item(entering) / rates.item(entering)
-        step += distance * edge
-        rates *= distance
+        rates *= residuals.item(entering) / rates.item(entering)
         residuals -= rates
-        signs[crossed] = -signs[crossed]
+        if len(crossed) > 1:
+            signs[crossed] = -signs[crossed]
         signs[entering] = residuals[entering] = 0.0
         if pivots >= size:
             signs[basis[leaving]] = -1.0 if rises else 1.0
@@ -71,9 +71,9 @@ def descend(columns: Array, residuals: Array, pull: Array, tolerance: float) -> 
     return None
 
 
-def exchange(inverse: Array, weights: Array, leaving: int | np.intp) -> None:
+def exchange(inverse: NDArray[Any], weights: Array, leaving: int) -> None:
     """Update a basis's inverse: the column that is `weights` of the present ones replaces number `leaving`."""
-    row = inverse[leaving] / weights[leaving]
+    row = inverse[leaving] / weights.item(leaving)
     inverse -= weights[:, None].dot(row[None])
     inverse[leaving] = row
 

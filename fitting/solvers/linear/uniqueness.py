@@ -23,11 +23,10 @@ def is_unique(held: Array, one_sided: Array) -> bool:
         return True
     limits = free @ _directions(one_sided)
     limits = limits[:, np.abs(limits).max(axis=0) > NEGLIGIBLE]
-    if limits.shape[1] <= len(free):
-        return False
     if len(free) == 1:
-        return bool(limits.min() < 0 < limits.max())
-    return _is_blocked(_directions(limits))
+        return bool((limits < 0).any() and (limits > 0).any())
+    limits = _distinct(_directions(limits))
+    return limits.shape[1] > len(free) and _is_blocked(limits)
 
 
 def _directions(vectors: Array) -> Array:
@@ -35,12 +34,15 @@ def _directions(vectors: Array) -> Array:
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
 
 
+def _distinct(limits: Array) -> Array:
+    """Return one of each limit, since tied data repeat the same few. Transcendental weights keep the others apart."""
+    fingerprints = np.round(np.cos(np.arange(1, len(limits) + 1)) @ limits, 12)
+    return limits[:, np.unique(fingerprints, return_index=True)[1]]
+
+
 def _is_blocked(limits: Array) -> bool:
     """Return whether no step in the unit cube gets away from some limit without crossing another."""
     from scipy.optimize import linprog
 
-    # Tied data repeat the same few limits many times over. Transcendental weights keep the others apart.
-    fingerprints = np.round(np.cos(np.arange(1, len(limits) + 1)) @ limits, 12)
-    limits = limits[:, np.unique(fingerprints, return_index=True)[1]]
     answer = linprog(-limits.sum(axis=1), -limits.T, np.zeros(limits.shape[1]), bounds=(-1, 1))
     return not answer.success or answer.fun > -1e-6

@@ -139,6 +139,16 @@ def test_uniqueness_among_many_equal_rows_of_a_design(repeat, x, y, degree, tau)
     assert solved.unique == (len(optimal_vertices(x, y, degree, 1, tau)) == 1)
 
 
+@pytest.mark.parametrize(
+    ("norm", "degree", "released"),
+    [(1, 0, [4, 4, 4, 4]), (1, 2, [1, 3, 5, 7]), (1, 3, [4, 3, 5, 7]), (math.inf, 3, [2.5, 3.5, 6.5, 7.5])],
+)
+def test_of_several_best_curves_a_saved_study_keeps_its_own(norm, degree, released):
+    result = fit(np.repeat(range(4), 2), [1, 4, 2, 3, 5, 8, 9, 7], f"poly{degree}", norm=norm)
+    assert not is_unique(result)
+    assert result.predict(np.arange(4)) == pytest.approx(released)
+
+
 @pytest.mark.parametrize("aim", AIMS)
 def test_the_fallback_is_right_too(aim, monkeypatch):
     monkeypatch.setattr(solve, "least_absolute", lambda *_: None)
@@ -209,6 +219,13 @@ def test_p_norm_parameters_match_mpmath(p):
     with mpmath.workdps(40):
         exact = mpmath.findroot(gradient, tuple(result.params.values()))
     assert list(result.params.values()) == pytest.approx([float(value) for value in exact], rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_gradient_vanishes_where_the_curve_all_but_meets_lone_rows(seed):
+    basis, residuals, _ = weighted(fit(*table("skewed", "normal", 100, seed), "poly10", norm=1.5))
+    pulls = np.copysign(np.abs(residuals) ** 0.5, residuals)
+    assert np.linalg.norm(pulls @ basis) / 100**0.5 <= 1e-6 * np.linalg.norm(pulls)
 
 
 @pytest.mark.parametrize("size", [30, 3000])
