@@ -162,13 +162,12 @@ def _to_latex(fitted: "Result | GroupedResult", **view: Any) -> str:
 @_method(FitExtensions)
 def _save_report(fitted: "Result | GroupedResult", path: str | PathLike[str], **view: Any) -> None:
     """Save the report as one HTML file. `view` has options such as `title="Growth"` and `band="confidence"`."""
-    from pathlib import Path
-
+    from leastwise.data.paths import as_path
     from leastwise.data.storage.saving import save_file
     from leastwise.report.exports.registry import export
     from leastwise.report.given import report_of
 
-    save_file(Path(path).expanduser(), export(report_of(fitted, **view), "report")[1])
+    save_file(as_path(path), export(report_of(fitted, **view), "report")[1])
 
 
 @_method(FitExtensions)

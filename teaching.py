@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from leastwise.data.paths import as_path
 from leastwise.data.table import Table
 from leastwise.errors import InputError
 from leastwise.fitting.result import Result
@@ -84,7 +85,7 @@ def exercise(
         hide_fit: Whether the fit is hidden until a student presses Reveal, as it is by default.
     """
     if isinstance(source, str | os.PathLike):
-        study, table = read_study_file(Path(source).expanduser())
+        study, table = read_study_file(as_path(source))
     else:
         study, table = _study_of(source)
     study = set_exercise(study, title=title, notes=notes, controls=controls, hide_fit=hide_fit)

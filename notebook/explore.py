@@ -18,6 +18,7 @@ from typing import Any, Self
 import pandas as pd
 from platformdirs import user_state_path
 
+from leastwise.data.paths import as_path
 from leastwise.data.reading.read import read_table
 from leastwise.data.store import TableStore
 from leastwise.data.table import Table
@@ -90,7 +91,7 @@ def _first_study(data: Any, x: Any, y: Any, model: Any, group: Any) -> tuple[Stu
     if model is not None and not isinstance(model, str):
         raise InputError("The workbench runs no Python, so its model is a name or a formula; fit a function with fit.")
     if isinstance(data, str | os.PathLike) and is_study_name(data):
-        study, table = read_study_file(Path(data).expanduser())
+        study, table = read_study_file(as_path(data))
     else:
         table = read_table(data) if isinstance(data, str | os.PathLike) else data
         table = table if isinstance(table, Table) else table_of(table)

@@ -11,6 +11,7 @@ from typing import IO
 
 import orjson
 
+from leastwise.data.paths import as_path
 from leastwise.data.storage.saving import save_file, zipped
 from leastwise.data.table import Table
 from leastwise.errors import InputError, refusing
@@ -32,7 +33,7 @@ def check_study_name(path: Path) -> None:
 
 
 def save_study(path: str | os.PathLike[str], study: Study, table: Table) -> None:
-    check_study_name(path := Path(path).expanduser())
+    check_study_name(path := as_path(path))
     save_file(path, write_study_file(study, table))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from leastwise.data.examples import load_example
 from leastwise.data.limits import check_file, read_blocks
+from leastwise.data.paths import as_path
 from leastwise.data.reading.cells.grid import Grid
 from leastwise.data.reading.columns import type_columns
 from leastwise.data.reading.formats.delimited import decode
@@ -85,7 +86,7 @@ def _number_rows(table: Table) -> Table:
 
 def read_path(path: Path, settings: Settings) -> bytes:
     try:
-        path = path.expanduser()
+        path = as_path(path)
         if path.is_dir():
             raise InputError(f"{str(path)!r} is a folder; name a file in it.")
         if path.is_file():
@@ -97,7 +98,7 @@ def read_path(path: Path, settings: Settings) -> bytes:
         raise
     except FileNotFoundError:
         raise InputError(f"There is no file {str(path)[:200]!r}.") from None
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"The file {str(path)[:200]!r} cannot be read: {cause}.") from None
 

@@ -3,9 +3,9 @@
 import warnings
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
+from leastwise.data.paths import as_path
 from leastwise.errors import InputError
 from leastwise.report.given import report_of
 from leastwise.report.printing.files import save_figure
@@ -24,5 +24,5 @@ def save_result_figure(fitted: Fitted, path: str | PathLike[str], settings: dict
     report = report_of(fitted, **view)
     if (axis := report.run.points.x_axis).dates and "x_limits" in own:
         own["x_limits"] = [None if end is None else axis.parse(str(end)) for end in own["x_limits"]]
-    for note in save_figure(replace(report, study=report.study.with_figure(**own)), Path(path).expanduser()):
+    for note in save_figure(replace(report, study=report.study.with_figure(**own)), as_path(path)):
         warnings.warn(note, stacklevel=3)

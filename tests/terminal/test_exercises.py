@@ -89,3 +89,10 @@ def test_a_study_is_saved_and_opened_under_the_home_folder(tmp_path, monkeypatch
     lw.exercise(lw.fit(X, Y), title="Line").save("~/line.LEASTWISE")
     assert (tmp_path / "line.LEASTWISE").exists()
     assert lw.exercise("~/line.LEASTWISE").study.view.title == "Line"
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~draft.csv").write_text("x,y\n1,2\n2,4\n3,7\n")
+    lw.exercise(lw.fit(*lw.read_table("~draft.csv").frame.to_numpy().T)).save("~draft.leastwise")
+    assert len(lw.exercise("~draft.leastwise").table.frame) == 3
