@@ -56,10 +56,12 @@ while (length(request <- scan(requests, "", nlines = 1, quiet = TRUE))) {
   best <- Inf; spent <- 0; b <- rep(NaN, k)
   while (spent < 0.1) {
     start <- Sys.time(); setTimeLimit(elapsed = as.double(request[4]), transient = TRUE)
-    b <- tryCatch(rq.fit(design(x, k), y, method = "pfn")$coefficients, error = function(e) rep(NaN, k)); setTimeLimit()
-    took <- as.double(Sys.time() - start, units = "secs"); best <- min(best, took); spent <- spent + took
+    found <- tryCatch(rq.fit(design(x, k), y, method = "pfn")$coefficients, error = function(e) NULL); setTimeLimit()
+    took <- as.double(Sys.time() - start, units = "secs"); spent <- spent + took
+    # It draws rows at random, and some draws end in an error at once. Those have no time to count.
+    if (!is.null(found)) { b <- found; best <- min(best, took) }
   }
-  cat(best, sprintf("%.17g", b), "\\n"); flush(stdout())
+  cat(if (is.finite(best)) best else took, sprintf("%.17g", b), "\\n"); flush(stdout())
 }
 """
 
