@@ -11,7 +11,7 @@ from leastwise.fitting.equation import number, same_curve
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.options import ParameterOptions
-from leastwise.fitting.sample import Sample
+from leastwise.fitting.sample import Array, Sample
 from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Minimum
@@ -25,6 +25,8 @@ from leastwise.fitting.solvers.search.origin import is_far
 from leastwise.fitting.solvers.search.subsample import arrange
 
 MAX_NONLINEAR = 50
+HUGE = 1e8
+"""Terms that are so many times the size of y lose half of its digits when they cancel."""
 
 
 class Attempt:
@@ -121,10 +123,9 @@ class Attempt:
             point = problem.point({name: float(self.options.follow[name]) for name in problem.compiled.free})
         except (KeyError, TypeError, ValueError):
             return None
-        if searched := self.options.searched:
-            near = self.minima.final_descent.run(point, steps=80, tolerance=1e-12, settle=True)
-        else:
-            near = self.minima.nearest(point, 30, settle=True, scan=bool(problem.compiled.switches))
+        if self.options.searched and (end := self._end_of_search(point)):
+            return end
+        near = self.minima.nearest(point, 30, settle=True, scan=bool(problem.compiled.switches))
         if near.loss == math.inf:
             return None
         # A peak that has left the window has no slope to bring it back.
@@ -132,7 +133,13 @@ class Attempt:
         usable = all(
             name in jumps or slopes.any() for name, slopes in zip(problem.compiled.free, near.jacobian.T, strict=True)
         )
-        return near if usable and (near.converged or near.adrift.any() or searched) else None
+        return near if usable and (near.converged or near.adrift.any()) else None
+
+    def _end_of_search(self, point: Array) -> Minimum | None:
+        """Return where a longer descent ends, at rest or not; None if its terms are so huge as to fit rounding."""
+        end = self.minima.final_descent.run(point, steps=80, tolerance=1e-12, settle=True)
+        largest = np.abs(end.point[: self.problem.split]).max(initial=0)
+        return end if end.loss < math.inf and largest < HUGE * np.abs(self.rows.all.y).max() else None
 
     def _solution(self, minimum: Minimum, plainest: bool = False) -> Solution:
         sizes, places = self.minima.sizes, self.rows.places

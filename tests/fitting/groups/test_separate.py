@@ -99,6 +99,17 @@ def test_error_bars_weigh_the_rows(alone, absolute):
     assert not alone
 
 
+def test_a_series_that_runs_away_does_not_fit_its_own_rounding():
+    """It tends to a + b·x^n. With a plateau of 1e14, the steps of rounding would fit a fifth better than that."""
+    x = np.geomspace(0.01, 100, 10).round(6)
+    y = [-0.108507, -0.089706, 0.105703, 0.278737, 0.029871, 0.27355, 0.679567, 0.503347, 0.940786, 1.116253]
+    least = min(np.polyfit(x**n, y, 1, full=True)[1][0] for n in np.linspace(0.1, 0.3, 200))
+    others = np.random.default_rng(0).normal(dose(x, 0, 1, 1, 1), 0.05, (7, 10))
+    table = lw.fit_groups(np.tile(x, 8), np.append(y, others), np.arange(8).repeat(10), "dose-response").table
+    assert table.rss[0] == pytest.approx(least, rel=1e-2)
+    assert table.problem[0]
+
+
 def test_counts_are_fitted_by_their_likelihood(alone):
     rng = np.random.default_rng(2)
     x, y, groups = simulated(*DECAY, noise=0)
