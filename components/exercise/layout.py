@@ -18,7 +18,8 @@ from leastwise.components.parts import Panel, Part, Plot, when
 from leastwise.components.shell import frame
 from leastwise.components.workbench.context import view_field
 from leastwise.components.workbench.fits import FAMILY_SLIDERS, FORMULA_FIELD, METHODS, MODEL, is_typed
-from leastwise.components.workbench.stage import LOG_SWITCHES, POINT_EDITS, can_drag, drawn_bands
+from leastwise.components.workbench.gestures import POINT_EDITS
+from leastwise.components.workbench.stage import LOG_SWITCHES, can_drag, drawn_bands
 from leastwise.components.workbench.window import RANGE_SLIDER
 from leastwise.data.store import MissingTable
 from leastwise.fitting.severity import Severity, of_severity

@@ -8,7 +8,7 @@ from leastwise.components.controls import options, select
 from leastwise.components.edits import Action, Edit, Number, TypedText
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.components.workbench.context import Workbench, table_of
+from leastwise.components.workbench.context import Workbench, points_of, table_of
 from leastwise.components.workbench.peaks import PEAK_EDITS, PEAK_SETTINGS, PEAK_SHAPE, peak_details
 from leastwise.errors import InputError
 from leastwise.report.figures.assembly import part_colour
@@ -65,7 +65,7 @@ def _add(workbench: Workbench, x: float) -> None:
 
 
 def _add_typed(workbench: Workbench, typed: TypedText) -> None:
-    points = select_points(workbench.study, table_of(workbench.study))
+    points = points_of(workbench.study)
     if (x := points.x_axis.parse(typed.text)) is None:
         return
     fitted = points.x[points.within(workbench.study.fit.window)]

@@ -202,6 +202,10 @@ def prepared_table_of(study: Study) -> PreparedTable:
     return prepare_table(study, table_of(study))
 
 
+def points_of(study: Study) -> Points:
+    return select_points(study, table_of(study))
+
+
 def x_axis_of(study: Study) -> Axis:
     table = prepared_table_of(study)
     return column_axis(table, table.column(study.x[0]))

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 from leastwise.components.context import NothingToShowError
 from leastwise.components.controls import multi_select, select, text
-from leastwise.components.edits import Action, Edit
+from leastwise.components.edits import Action, Edit, remembering
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
 from leastwise.components.workbench.context import Workbench, prepared_table_of, table_of
@@ -30,13 +30,17 @@ def _selected(workbench: Workbench) -> tuple[str, Any]:
     return workbench.study.where[_position(workbench)]
 
 
-def _set_condition(workbench: Workbench, condition: Any) -> None:
-    """Change the selected filter, unless no row would be left."""
-    study, where = workbench.study, list[Any](workbench.study.where)
-    where[_position(workbench)] = _selected(workbench)[0], condition
+def with_filters(study: Study, where: Any) -> Study:
+    """Return the study with these filters, or refuse them if no row would be left."""
     checked = study.replace(where=where).where
     filter_rows(prepared_table_of(study), checked)
-    workbench.state = choose_filter(study, table_of(study), checked)
+    return choose_filter(study, table_of(study), checked)
+
+
+def _set_condition(workbench: Workbench, condition: Any) -> None:
+    where = list[Any](workbench.study.where)
+    where[_position(workbench)] = _selected(workbench)[0], condition
+    workbench.state = with_filters(workbench.study, where)
 
 
 def _set_kind(workbench: Workbench, kind: Kind) -> None:
@@ -114,7 +118,7 @@ def _for_kind(kind: type, *controls: Any, **options: Any) -> Any:
 
 _SEARCHABLE: dict[str, Any] = {"data": _values, "searchable": True, "limit": _MOST_LISTED}
 _LIST_EDITS = {
-    "select-filter": Action(lambda workbench, position: workbench.remember(selected_filter=position), int),
+    "select-filter": remembering("selected_filter", int),
     "remove-filter": Edit(_remove, int),
     "filter-kind": Action(_set_kind, Kind),
 }

@@ -10,10 +10,11 @@ from leastwise.components.parts import Part, aria, data, own_component, when
 from leastwise.components.shell import frame
 from leastwise.components.workbench.assembly import PART_EDITS
 from leastwise.components.workbench.context import Workbench
+from leastwise.components.workbench.gestures import POINT_EDITS
 from leastwise.components.workbench.results import RESULTS
 from leastwise.components.workbench.sharing import JOINT_PROGRESS
 from leastwise.components.workbench.sources import OPEN_DIALOG, SOURCE_EDITS
-from leastwise.components.workbench.stage import POINT_EDITS, STAGE
+from leastwise.components.workbench.stage import STAGE
 from leastwise.components.workbench.tabs import open_tab, side_column
 from leastwise.components.workbench.tabs.figure import PREVIEW
 from leastwise.settings import load_settings

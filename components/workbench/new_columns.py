@@ -1,42 +1,28 @@
-"""Computed columns and columns side by side: their list, their editors, and the choice of values or means."""
+"""The list of the columns that a study defines, and the editor of a computed one."""
 
-from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from dash import html
 
-from leastwise.components.controls import button, multi_select, options, select, text
+from leastwise.components.controls import button, text
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, when
-from leastwise.components.workbench.context import Workbench, prepared_table_of, table_of
+from leastwise.components.workbench.context import Workbench, table_of
+from leastwise.components.workbench.replicates import REPLICATES_EDITOR, REPLICATES_EDITS, SUMMARIES, in_words, offers
 from leastwise.components.workbench.session import Editor
-from leastwise.data.suggest import measured_columns
-from leastwise.data.table import Table
-from leastwise.errors import count
 from leastwise.study.cache import remember
 from leastwise.study.edits import defining
 from leastwise.study.edits.choices import choose_x, choose_y, error_bars_notice, without_zoom
-from leastwise.study.model import Replicates, Study
+from leastwise.study.model import Study
 from leastwise.study.preparing.columns.formulas import definition_text, split_definition
-from leastwise.study.preparing.means import check_means
-from leastwise.study.preparing.points import select_points
-from leastwise.study.preparing.repeats import likely_replicates, likely_series, own_x_columns
 from leastwise.study.record import Name
-from leastwise.study.view import SPREADS
 
 # These stand among the names of columns, none of which has a line break.
 NEW_COLUMN, NEW_REPLICATES, NEW_SERIES = "\ncolumn", "\nreplicates", "\nseries"
 NEW_ENTRIES = {NEW_COLUMN: "New column…", NEW_REPLICATES: "Replicates…", NEW_SERIES: "Several series…"}
-_LAYOUTS: dict[str, str] = {
-    "replicates": "Replicates of one measurement",
-    "series": "One series each",
-    "groups": "Groups of replicates, by name",
-}
-_SUMMARIES = {"values": "Every value"} | {key: f"Means ± {key.upper()}" for key in SPREADS}
-_OWN_X = ", each with its own x"
-_MOST_NAMES, _MOST_LISTED = 12, 100
+_MOST_NAMES = 12
 
 
 class InputErrorText(NamedTuple):
@@ -91,35 +77,16 @@ def _definition(workbench: Workbench) -> str:
     return next((definition_text(each) for each in workbench.study.computed if _is_open(workbench, each.name)), "")
 
 
-def _offers(table: Table, x: str, y: str) -> tuple[list[str], dict[defining.Layout, str]]:
-    """Return the columns that seem to be repeats of y, or else the ways to take those that seem to be series."""
-    if not (series := likely_series(table, x, y)):
-        return likely_replicates(table, x, y), {}
-    layouts: list[defining.Layout] = [defining.likely_layout(series), "series"]
-    own_x = _OWN_X * bool(own_x_columns(table, x))
-    return [], {each: _in_words(defining.replicates_of(y, series, each)) + own_x for each in layouts}
-
-
 def _list(workbench: Workbench) -> str:
     study, table, session = workbench.study, workbench.table, workbench.session
     columns = [(each.name, definition_text(each), table.sheet.undefined_rows(each.name)) for each in study.computed]
     if replicates := study.replicates:
-        words = f"{replicates.name}: {_in_words(replicates)}{_OWN_X * bool(replicates.x_name)}"
-        columns.insert(0, (replicates.name, words, np.empty(0, int)))
-    x, y, offers = study.x[0], study.y, not (replicates or session.editor or study.bins)
-    alike, ways = remember(("offers", table.key, x, y), lambda: _offers(table, x, y)) if offers else ([], {})
+        columns.insert(0, (replicates.name, in_words(replicates), np.empty(0, int)))
+    x, y, is_plain = study.x[0], study.y, not (replicates or session.editor or study.bins)
+    alike, ways = remember(("offers", table.key, x, y), lambda: offers(table, x, y)) if is_plain else ([], {})
     opened = [name for name in study.defined_columns if _is_open(workbench, name)]
     refusal = session.refusals.get("remove-column")
     return render("new-columns", columns=columns, opened=opened, alike=alike, ways=ways, refusal=refusal).strip()
-
-
-def _in_words(together: Replicates) -> str:
-    """`4 replicates`, `96 series`, `2 groups of 4 replicates`."""
-    if not together.series:
-        return f"{len(together.columns)} replicates"
-    sizes = Counter(together.series).values()
-    each = " to ".join(map(str, dict.fromkeys([min(sizes), max(sizes)])))
-    return f"{count(len(sizes), 'group')} of {each} replicates" if together.has_repeats else f"{len(sizes):,} series"
 
 
 def _help(workbench: Workbench) -> str:
@@ -140,73 +107,6 @@ def _type_error(study: Study, error: InputErrorText) -> Study:
     return defining.set_input_error(study, table_of(study), *error)
 
 
-def _layout(workbench: Workbench) -> defining.Layout:
-    """A layout that was asked for stands while it makes no difference, as that of groups does with one column each."""
-    together, asked = workbench.study.replicates, (workbench.session.editor or Editor()).layout
-    layout = defining.layout_of(together) if together else asked
-    return asked if (layout, asked) == ("series", "groups") else layout
-
-
-def _choose_replicates(workbench: Workbench, columns: list[str], layout: defining.Layout | None = None) -> None:
-    before = workbench.study
-    workbench.state = defining.choose_replicates(before, table_of(before), columns, layout or _layout(workbench))
-    workbench.remember(notice=error_bars_notice(before, workbench.study))
-
-
-def _choose_layout(workbench: Workbench, layout: str) -> None:
-    editor = (workbench.session.editor or Editor(replicates=True)).replace(layout=layout)
-    if together := workbench.study.replicates:
-        _choose_replicates(workbench, list(together.columns), editor.layout)
-    workbench.remember(editor=editor)
-
-
-def _take_series(workbench: Workbench, layout: defining.Layout) -> None:
-    study = workbench.study
-    if columns := likely_series(prepared_table_of(study), study.x[0], study.y):
-        _choose_replicates(workbench, columns, layout)
-
-
-def _take_all(workbench: Workbench, _: Any) -> None:
-    study, table = workbench.study, table_of(workbench.study)
-    paired = own_x_columns(table, defining.stored_x(study))
-    _choose_replicates(workbench, [name for name in paired or measured_columns(table) if name not in study.x])
-
-
-def _replicate_columns(workbench: Workbench) -> list[str]:
-    study = workbench.study
-    return list(study.replicates.columns) if study.replicates else [study.y]
-
-
-def _rename_replicates(study: Study, name: str) -> Study:
-    return defining.rename_column(study, table_of(study), study.replicates.name, name) if study.replicates else study
-
-
-def _fit_summary(study: Study, choice: str) -> Study:
-    study = _with_means(study, choice)
-    check_means(study)
-    return study
-
-
-def _draw_summary(study: Study, choice: str) -> Study:
-    _with_means(study, choice)
-    return study.with_view(draw=None if choice == (study.means or "values") else choice)
-
-
-def _with_means(study: Study, choice: str) -> Study:
-    """Return the study that fits these summaries. Means that do not exist are refused."""
-    if (study := study.replace(means=None if choice == "values" else choice)).means:
-        select_points(study, table_of(study))
-    return study
-
-
-def _has_replicates(workbench: Workbench) -> Any:
-    study = workbench.study
-    if study.means or study.view.draw:
-        return not study.bins
-    points = workbench.run.points
-    return points.are_values and (points.repeats_side_by_side or points.has_replicates)
-
-
 def _editing(workbench: Workbench, *, replicates: bool) -> bool:
     return workbench.session.editor is not None and workbench.session.editor.replicates == replicates
 
@@ -219,8 +119,7 @@ NEW_COLUMNS = [
         edits={
             "edit-column": Action(_edit, Name),
             "remove-column": Action(_remove, Name, shows_refusal=True),
-            "take-replicates": Action(_choose_replicates, list[Name]),
-            "take-series": Action(_take_series, defining.Layout, "slow"),
+            **REPLICATES_EDITS,
         },
     ),
     when(
@@ -248,53 +147,10 @@ NEW_COLUMNS = [
         when(
             "replicates-editor",
             lambda workbench: _editing(workbench, replicates=True),
-            select("layout", "The columns are", _layout, Action(_choose_layout), data=options(_LAYOUTS)),
-            multi_select(
-                "replicates",
-                "Columns side by side",
-                _replicate_columns,
-                Action(_choose_replicates),
-                data=lambda workbench: [
-                    name
-                    for name in workbench.table.names("number")
-                    if name not in (*workbench.study.x, *workbench.table.replicated)
-                ],
-                searchable=True,
-                limit=_MOST_LISTED,
-                className="columns-list",
-            ),
-            html.Div(button("all-columns", "Take all columns", Action(_take_all))),
-            when(
-                "replicates-name",
-                lambda workbench: workbench.study.replicates,
-                text(
-                    "replicates-name",
-                    "Name of their values",
-                    lambda workbench: workbench.study.replicates.name,
-                    _rename_replicates,
-                ),
-            ),
+            *REPLICATES_EDITOR,
         ),
         html.Div(button("close-editor", "Done", Action(lambda workbench, _: workbench.remember(editor=None)))),
         className="stack editor",
     ),
-    when(
-        "summaries",
-        _has_replicates,
-        select(
-            "means",
-            "Of replicates, fit",
-            lambda workbench: workbench.study.means or "values",
-            _fit_summary,
-            data=options(_SUMMARIES),
-        ),
-        select(
-            "draw",
-            "and draw",
-            lambda workbench: workbench.study.view.draw or workbench.study.means or "values",
-            _draw_summary,
-            data=options(_SUMMARIES),
-        ),
-        className="pair",
-    ),
+    SUMMARIES,
 ]

@@ -26,7 +26,7 @@ from leastwise.report.theme import Pen, Theme
 from leastwise.study.axis import parse_number
 from leastwise.study.fit import Fit
 from leastwise.study.model import Study
-from leastwise.study.places import dated_parameters
+from leastwise.study.places import dated_parameters, edited_subfit
 from leastwise.study.record import OPEN
 from leastwise.study.subfits import StudyRun
 
@@ -93,7 +93,7 @@ def _set_bound(study: Study, typed: TypedBound) -> Study:
 
 
 def _slider_range(fit: Fit, name: str) -> tuple[float, float, float]:
-    """The bounds, or else a power of ten either side of 0 that leaves the start some room."""
+    """Return a slider's ends and step: the bounds, or else a power of ten beyond the start on each side of 0."""
     reach = 10.0 ** min(math.ceil(math.log10(abs(fit.start.get(name) or 1)) + 0.01), 300)
     low, high = fit.bounds.get(name, (None, None))
     low, high = -reach if low is None else low, reach if high is None else high
@@ -101,12 +101,11 @@ def _slider_range(fit: Fit, name: str) -> tuple[float, float, float]:
 
 
 def start_trace(run: StudyRun, theme: Theme) -> list[Trace]:
-    """The curve at the person's own start, while the search is off."""
+    """Return the curve at the person's own start, while the search is off."""
     study, fit, points = run.study, run.study.fit, run.points
     if fit.search or fit.resolved.direct or len(study.x) > 1:
         return []
-    subfit = next((subfit for subfit in run.fitted if subfit.position == study.view.active), None)
-    if subfit is None:
+    if (subfit := edited_subfit(run)) is None:
         return []
     with contextlib.suppress(InputError):
         start = subfit.result.specification.model.curve_at(subfit.result.sample, {**fit.start, **fit.fixed})

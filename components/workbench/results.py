@@ -7,7 +7,7 @@ from leastwise.components.context import Effort, NotYetError
 from leastwise.components.edits import Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel
-from leastwise.components.workbench.context import Workbench, table_of
+from leastwise.components.workbench.context import Workbench, points_of
 from leastwise.components.workbench.fits import position_of
 from leastwise.components.workbench.quantities import QUANTITIES
 from leastwise.components.workbench.sharing import DIFFERENCES, verdicts
@@ -23,7 +23,6 @@ from leastwise.study.edits.marks import mark_points
 from leastwise.study.fit import Norm
 from leastwise.study.model import Study
 from leastwise.study.preparing.point_set import PointName
-from leastwise.study.preparing.points import select_points
 from leastwise.study.record import Key
 from leastwise.study.subfits import subfit_name
 
@@ -104,7 +103,7 @@ def _band_notes(workbench: Workbench) -> list[str]:
 
 
 def _leave_out(study: Study, names: list[PointName]) -> Study:
-    points = select_points(study, table_of(study))
+    points = points_of(study)
     return mark_points(study, points, points.named(names), leave_out=True)
 
 

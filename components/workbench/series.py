@@ -3,7 +3,7 @@
 from leastwise.components.edits import Action, Edit, TypedText
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel
-from leastwise.components.workbench.context import Workbench, table_of
+from leastwise.components.workbench.context import Workbench, points_of, table_of
 from leastwise.report.theme import group_colour
 from leastwise.study.cache import remember
 from leastwise.study.edits.series import (
@@ -14,7 +14,6 @@ from leastwise.study.edits.series import (
     show_series,
     toggle_series,
 )
-from leastwise.study.preparing.points import select_points
 from leastwise.study.preparing.repeats import likely_group
 from leastwise.study.preparing.series import shown_series
 from leastwise.study.record import Name
@@ -65,7 +64,7 @@ def _toggle(workbench: Workbench, label: str) -> None:
 
 def _show_first_found(workbench: Workbench, _: None) -> None:
     study, text = workbench.study, workbench.session.series_search
-    points = select_points(study, table_of(study))
+    points = points_of(study)
     if study.group and text.strip():
         for label in search_series(points, text)[:1]:
             if label not in shown_series(study.view, points):

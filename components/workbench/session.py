@@ -106,6 +106,8 @@ class WorkbenchSession(Session):
     grid_page: int = Field(1, ge=1)
     drawn_source: Name = ""
     """The table whose points are on the plot."""
+    drawn_zero: float | None = None
+    """The x at which the plot draws 0, if its logarithmic axis has a break for that."""
     minima: dict[Name, dict[Name, float]] = {}
     settled: tuple[Key, ...] = ()
     """These two are the `Motion` that the next move takes over."""

@@ -1,7 +1,6 @@
 """The control that makes each parameter separate, shared or fixed, and the question whether the series differ."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from leastwise.components.context import Effort
@@ -17,7 +16,7 @@ from leastwise.study.edits.series import can_keep_only_shown
 from leastwise.study.edits.sharing import Role, parameter_names, role_of, set_role, toggle_comparison, why_not_shared
 from leastwise.study.model import Study
 from leastwise.study.motion import Motion
-from leastwise.study.places import Ruler, dated_parameters
+from leastwise.study.places import Ruler, dated_parameters, edited_subfit
 from leastwise.study.record import Key, Name
 from leastwise.study.run import long_joint_fits, run_study
 
@@ -61,9 +60,8 @@ def _choose_role(workbench: Workbench, chosen: ChosenRole) -> None:
     if chosen.role == "fixed":
         with suppress(InputError):
             motion = Motion(workbench.session.minima, joins=False) if long_joint_fits(study) else None
-            run = run_study(study, motion=motion)
-            own = (each for each in run.fitted if each.position == study.view.active)
-            value = next((float(f"{each.result.params.get(name, 1):.4g}") for each in own), value)
+            if subfit := edited_subfit(run_study(study, motion=motion)):
+                value = float(f"{subfit.result.params.get(name, value):.4g}")
     workbench.state = set_role(study, name, chosen.role, value)
 
 
@@ -117,9 +115,7 @@ _EDITS = {
     "fixed-value": Edit(_type_value, TypedValue),
 }
 SHARING = Panel("sharing", _roles, at_rest=True, edits=_EDITS)
-JOINT_PROGRESS = Panel(
-    "joining", _progress, at_rest=True, edits={"stop-joint": replace(remembering("stopped_joint"), value_type=Key)}
-)
+JOINT_PROGRESS = Panel("joining", _progress, at_rest=True, edits={"stop-joint": remembering("stopped_joint", Key)})
 DIFFERENCES = [
     Panel("differ", _question, at_rest=True, edits={"differ": Edit(toggle_comparison, Name)}),
     Panel("differences", _answers),

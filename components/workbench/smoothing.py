@@ -12,6 +12,7 @@ from leastwise.fitting.models.spline import FEWEST, MOST, SplineModel
 from leastwise.report.sections.slopes import has_slopes, slope_listing
 from leastwise.study.edits.choices import choose_model
 from leastwise.study.model import Study
+from leastwise.study.places import edited_subfit
 
 _MOST_LISTED = 400
 _HUNDREDTHS = *range(100, 200, 5), *range(200, 400, 10), *range(400, 1000, 20)
@@ -29,11 +30,10 @@ def _chosen_size(workbench: Workbench) -> float | None:
 
 
 def _size(workbench: Workbench) -> float | None:
-    """Return the effective parameters that were chosen, or else those that the data gave the first curve."""
+    """Return the effective parameters that were chosen, or else those that the data gave the curve."""
     if (size := _chosen_size(workbench)) is not None or workbench.refusal:
         return size
-    own = (each for each in workbench.run.fitted if each.position == workbench.study.view.active)
-    return next((each.result.params[SIZE] for each in own), None)
+    return subfit.result.params[SIZE] if (subfit := edited_subfit(workbench.run)) else None
 
 
 def _readout(workbench: Workbench) -> str:

@@ -158,7 +158,6 @@ _TABLE = select(
     _example,
     Action(lambda workbench, name: change_table(workbench, example_study(name))),
     data=_tables,
-    maxDropdownHeight=320,
     className="beside-label",
 )
 SOURCE_CONTROLS = [

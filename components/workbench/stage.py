@@ -1,18 +1,17 @@
-"""The plot, with its tools and the gestures that it takes."""
+"""The plot, with its tools and its legend."""
 
 import contextlib
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from dash import html
-from pydantic import BaseModel, Field
 
 from leastwise.components.context import NotYetError
-from leastwise.components.controls import Control, button, segments, switch
-from leastwise.components.edits import Action, Edit, Number
+from leastwise.components.controls import Control, button, segments, switch, unstyled_button
+from leastwise.components.edits import Action
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Part, Plot, aria, when
-from leastwise.components.workbench.context import Workbench, table_of, view_field, x_axis_of
+from leastwise.components.workbench.context import Workbench, table_of, view_field
+from leastwise.components.workbench.gestures import GESTURES
 from leastwise.components.workbench.notes import NOTES
 from leastwise.components.workbench.parameters import start_trace
 from leastwise.components.workbench.results import refusal_message
@@ -21,22 +20,15 @@ from leastwise.components.workbench.sources import UNREAD_FILE
 from leastwise.report.figures.assembly import BASELINE, baseline_pen
 from leastwise.report.figures.curves import Bands, band_legend
 from leastwise.report.figures.parts import Figure, message_figure
-from leastwise.report.figures.scene import has_range, study_scene
+from leastwise.report.figures.scene import has_range
 from leastwise.report.figures.study import study_figure
 from leastwise.report.figures.surface import against_fitted_figure, shows_surface
-from leastwise.study.axis import Axis
 from leastwise.study.edits import marks
 from leastwise.study.edits.choices import without_zoom
-from leastwise.study.edits.moving import move_point, why_fixed
-from leastwise.study.edits.stretches import leave_out_stretch
-from leastwise.study.model import MAX_CORNERS, Region, Study
+from leastwise.study.edits.moving import why_fixed
+from leastwise.study.model import Study
 from leastwise.study.places import edited_subfit
-from leastwise.study.preparing.point_set import PointName, Points
-from leastwise.study.preparing.points import drawn_points
-from leastwise.study.preparing.regions import inside
 from leastwise.study.record import OPEN
-from leastwise.study.run import run_study
-from leastwise.study.view import Eye
 
 _TOOLS: dict[Tool, str] = {
     "part": "Click the plot to add one. Drag its number to move it, or click that to pin it",
@@ -47,82 +39,6 @@ _TOOLS: dict[Tool, str] = {
 }
 
 
-class Lasso(BaseModel):
-    """The `lassoPoints` of plotly's selection. Dates are text."""
-
-    x: list[Number | str]
-    y: list[Number]
-
-
-class Move(NamedTuple):
-    """Where a point has been dragged to."""
-
-    point: PointName
-    x: Number
-    y: Number
-
-
-class Zoom(BaseModel):
-    """Plotly's `relayoutData`, in which a logarithmic axis has powers of ten. A double click sets no range."""
-
-    left: Number | str | None = Field(None, alias="xaxis.range[0]")
-    right: Number | str | None = Field(None, alias="xaxis.range[1]")
-    bottom: Number | None = Field(None, alias="yaxis.range[0]")
-    top: Number | None = Field(None, alias="yaxis.range[1]")
-
-
-def _points(study: Study) -> Points:
-    return drawn_points(study, table_of(study))
-
-
-def _plotted_axis(study: Study) -> Axis:
-    return x_axis_of(study) if len(study.x) == 1 else Axis("")
-
-
-def _has_zero_break(study: Study) -> bool:
-    return study.view.log_x and not _points(study).x.all()
-
-
-def _lasso(study: Study, lasso: Lasso) -> Study:
-    points, axis = _points(study), _plotted_axis(study)
-    corners = [(axis.parse(x), y) for x, y in zip(lasso.x, lasso.y, strict=False)][:: len(lasso.x) // MAX_CORNERS + 1]
-    if len(corners) < 3:
-        return study
-    log = study.view.log_x and not axis.dates, study.view.log_y
-    region = Region.check({"x": study.x[0], "y": study.y, "corners": corners, "log": log})
-    if len(study.x) == 1 and not _has_zero_break(study):
-        return marks.toggle_region(study, points, region)
-    run = run_study(study)
-    scene = study_scene(run, points)
-    chosen = inside(region, scene.x.placed(scene.across), points.y) & points.among(run.shown)
-    # A region cannot stand for fitted values, which the lasso itself will change, nor for the place of a 0.
-    if len(study.x) == 1 and points.x[chosen].all():
-        return marks.toggle_region(study, points, region)
-    return marks.toggle_points(study, points, chosen)
-
-
-def _stretch(study: Study, dragged: tuple[Number | str, Number | str]) -> Study:
-    """Leave out what was dragged across. Its ends get no more digits than a hand can give them."""
-    axis = _plotted_axis(study)
-    low, high = sorted(axis.parse(end) or 0.0 for end in dragged)
-    if len(study.x) > 1 or not 0 < (width := high - low) < math.inf:
-        return study
-    step = (min(width, low) if study.view.log_x and low > 0 else width) / 30
-    zero = study_scene(run_study(study)).x.zero if _has_zero_break(study) else None
-    low = 0 if zero and low <= zero.stand_in <= high else low
-    return leave_out_stretch(study, (axis.rounded(low, step), axis.rounded(high, step)))
-
-
-def _zoom(study: Study, zoom: Zoom) -> Study:
-    def ends(axis: Axis, log: bool, *plotted: float | str | None) -> list[float | None]:
-        values = sorted((axis.parse(end) for end in plotted), key=lambda end: end or 0)  # The axis may be reversed.
-        return [10 ** min(end, 300) if end is not None and log and not axis.dates else end for end in values]
-
-    x = ends(_plotted_axis(study), study.view.log_x, zoom.left, zoom.right)
-    y = ends(Axis(""), study.view.log_y, zoom.bottom, zoom.top)
-    return study.with_view(zoom_x=study.view.zoom_x if zoom.left is None and zoom.top is not None else x, zoom_y=y)
-
-
 def _is_zoomed(workbench: Workbench) -> bool:
     view = workbench.study.view
     return (view.zoom_x, view.zoom_y) != (OPEN, OPEN) or workbench.is_following
@@ -130,10 +46,6 @@ def _is_zoomed(workbench: Workbench) -> bool:
 
 def _show_all(study: Study, _: Any) -> Study:
     return without_zoom(study).with_view(follow_window=False if has_range(study) else None)
-
-
-def _move(study: Study, move: Move) -> Study:
-    return move_point(study, table_of(study), *move)
 
 
 def _is_surface(workbench: Workbench) -> bool:
@@ -186,8 +98,8 @@ def _draw(workbench: Workbench) -> Figure:
             raise NotYetError  # The last plot of this table stays, marked as out of date.
         workbench.remember(drawn_source="")
         return message_figure(refusal_message(workbench), theme)
-    workbench.remember(drawn_source=source.key)
     figure = study_figure(workbench.run, theme, bands=drawn_bands(workbench), handles=tool == "part")
+    workbench.remember(drawn_source=source.key, drawn_zero=figure["layout"].get("meta", {}).get("zero"))
     if shows_surface(workbench.run):
         return figure
     figure["data"] += start_trace(workbench.run, theme)
@@ -231,11 +143,8 @@ def _part_label(workbench: Workbench) -> str:
 def _tool_button(tool: Tool) -> Control:
     label: Any = _part_label if tool == "part" else tool.capitalize()
     words = Part("part-label", html.Span, children=label) if callable(label) else html.Span(label)
-    return Control(
-        "button",
+    return unstyled_button(
         f"{tool}-tool",
-        html.Button,
-        Any,
         Action(lambda workbench, _: workbench.remember(tool=tool)),
         children=[html.Span(className=f"icon icon-{tool}"), words],
         title=_TOOLS[tool],
@@ -286,19 +195,13 @@ _BESIDE = Plot(
     lambda workbench: against_fitted_figure(workbench.run, workbench.request.theme),
 )
 
-POINT_EDITS = {
-    "toggle": Edit(lambda study, name: marks.toggle_row(study, _points(study), name), PointName),
-    "move": Edit(_move, Move),
-}
 _PLOT = Plot(
     "plot",
     "The data, the fitted curves and their residuals",
     _draw,
+    className="",
     points=_gripped,
-    lasso=Edit(_lasso, Lasso),
-    stretch=Edit(_stretch, tuple[Number | str, Number | str]),
-    zoom=Edit(_zoom, Zoom),
-    turn=Edit(lambda study, eye: study.with_view(eye=eye), Eye),
+    **GESTURES,
 )
 _PLOTS = [
     _PLOT,

@@ -10,7 +10,7 @@ from leastwise.components.controls import options, select, text
 from leastwise.components.edits import Action, Edit, Number
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Plot, when
-from leastwise.components.workbench.context import SMALL, Workbench, table_of, x_axis_of
+from leastwise.components.workbench.context import SMALL, Workbench, points_of, x_axis_of
 from leastwise.errors import InputError
 from leastwise.fitting.windows.answers import FORECAST
 from leastwise.report.exports.windows import short_table
@@ -19,7 +19,6 @@ from leastwise.report.figures.windows import windows_figure
 from leastwise.report.sections.windows import TITLE, WindowSweep
 from leastwise.study.axis import parse_number
 from leastwise.study.model import Study
-from leastwise.study.preparing.points import select_points
 from leastwise.study.view import Sweep
 from leastwise.study.windows import is_quick, swept_subfits, usual_width
 
@@ -85,7 +84,7 @@ def _answers(sweep: WindowSweep) -> list[dict[str, str]]:
 
 def _choose_answer(study: Study, name: str) -> Study:
     if name == FORECAST and study.view.at_x is None:
-        last = float(select_points(study, table_of(study)).stops[-1])
+        last = float(points_of(study).stops[-1])
         study = study.with_view(at_x=last if study.view.extend_to is None else study.view.extend_to)
     return _ask(study, of=name)
 

@@ -10,7 +10,8 @@ from leastwise.components.controls import switch, text
 from leastwise.components.edits import Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Plot, when
-from leastwise.components.workbench.context import Workbench, table_of
+from leastwise.components.workbench.context import Workbench, points_of
+from leastwise.components.workbench.filters import with_filters
 from leastwise.errors import InputError
 from leastwise.fitting.equation import number, rounded, rounded_up
 from leastwise.fitting.models.within import Within
@@ -18,18 +19,15 @@ from leastwise.fitting.tolerance import Tolerance
 from leastwise.report.figures.parts import Figure
 from leastwise.report.figures.tolerance import TITLE, degrees_figure
 from leastwise.study.axis import parse_number
-from leastwise.study.edits.choices import choose_filter, choose_model
+from leastwise.study.edits.choices import choose_model
 from leastwise.study.edits.tolerance import change_tolerance, filter_with_y_range, y_range
 from leastwise.study.model import Study
-from leastwise.study.preparing.filters import filter_rows
-from leastwise.study.preparing.points import select_points
-from leastwise.study.preparing.table import prepare_table
 
 
 def start_tolerance(study: Study) -> Study:
     """Give the active fit a tolerance to begin with: about a hundredth of the range of y."""
     try:
-        height = float(np.ptp(select_points(study, table_of(study)).y))
+        height = float(np.ptp(points_of(study).y))
     except InputError:  # The results will name the cause.
         height = 0
     return choose_model(study, Within.of(rounded(height / 100, 1) or 0.1).name).with_fit(linearize=False)
@@ -54,9 +52,7 @@ def _type_degree(study: Study, typed: str) -> Study:
 
 def _y_end(name: str, label: str, end: str) -> Any:
     def change(study: Study, typed: str) -> Study:
-        table, where = table_of(study), study.replace(where=filter_with_y_range(study, **{end: typed})).where
-        filter_rows(prepare_table(study, table), where)
-        return choose_filter(study, table, where)
+        return with_filters(study, filter_with_y_range(study, **{end: typed}))
 
     return text(name, label, lambda workbench: getattr(y_range(workbench.study), end), change, placeholder="any")
 

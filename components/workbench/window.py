@@ -7,12 +7,12 @@ from dash import html
 
 from leastwise.components.controls import slider, switch, text
 from leastwise.components.parts import when
-from leastwise.components.workbench.context import Workbench, table_of, x_axis_of
+from leastwise.components.workbench.context import Workbench, points_of, x_axis_of
 from leastwise.report.figures.scene import has_range
 from leastwise.study.edits.choices import without_zoom
 from leastwise.study.labels import window_label
 from leastwise.study.model import Study
-from leastwise.study.preparing.points import Points, select_points
+from leastwise.study.preparing.points import Points
 
 
 def _thumbs(study: Study, points: Points) -> list[int]:
@@ -24,7 +24,7 @@ def _thumbs(study: Study, points: Points) -> list[int]:
 
 def _slide(study: Study, thumbs: tuple[int, int]) -> Study:
     """An end that was typed between two stops stays as it is until its own thumb moves."""
-    points = select_points(study, table_of(study))
+    points = points_of(study)
     limits = 0, len(points.stops) - 1
     moved = [min(max(thumb, 0), limits[1]) for thumb in thumbs]
     ends = [

@@ -72,6 +72,21 @@ def test_only_a_time_gets_a_backtest(name, unit, offered):
     assert ("backtest-text" in seen.panels) == offered
 
 
+@pytest.mark.parametrize(
+    ("changes", "tools"),
+    [
+        ({"fits": [{"model": "poly2"}]}, {"backtest-text", "sweep-text"}),
+        ({"fits": [{"model": "exponential"}]}, {"backtest-text"}),
+        ({"fits": [{"model": "hill"}]}, set()),
+        ({"fits": [{"model": "exponential"}], "bins": {"width": 2}, "y": "x"}, set()),
+    ],
+)
+def test_doses_and_histograms_get_no_backtest_and_only_a_polynomial_has_a_degree(changes, tools):
+    study = typed_study({"x": list(range(1, 9)), "y": [1, 3, 2, 5, 4, 7, 9, 8]}).replace(**changes)
+    panels = see("/", ("tab", "compare"), link=encode(study)).panels
+    assert panels.keys() & {"scores", "backtest-text", "sweep-text"} == {"scores", *tools}
+
+
 def test_a_closed_fold_names_the_settings_that_are_in_force():
     assert see("/").controls["columns-in-force"]["children"] == ""
     study = example_study().replace(sigma=0.5).with_fit(model="a*x^b + c", fixed={"c": 0}, bounds={"b": (0, 2)})

@@ -27,7 +27,8 @@ def drawn(study):
 
 
 def edited(study, *edits):
-    return decode(see("/", *edits, link=encode(study)).link, Study)
+    before = see("/", link=encode(study))
+    return decode(see("/", *edits, link=before.link, session=before.session).link, Study)
 
 
 def doses(*more):
