@@ -1,21 +1,21 @@
-"""The caller's arguments, checked once: a specification, complete rows, and a record of what was left out."""
+"""The caller's model and options, checked once, as a specification."""
 
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date
 from inspect import signature
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from leastwise.errors import InputError, count, join, name_rows
-from leastwise.fitting.columns import Column, is_frozen, read_column, split_predictors, time_zone
-from leastwise.fitting.dates import SECONDS, Calendar, in_units
-from leastwise.fitting.headings import Headings, unit_of
+from leastwise.errors import InputError
+from leastwise.fitting.columns import split_predictors
+from leastwise.fitting.complete_rows import LARGEST, read_sample
+from leastwise.fitting.conversion import Conversion
+from leastwise.fitting.headings import unit_of
 from leastwise.fitting.losses.base import Loss, loss_kind, loss_kinds
 from leastwise.fitting.losses.families import COUNTS, FAMILIES, SCATTERS, Family
 from leastwise.fitting.losses.noise import Noise
@@ -26,95 +26,12 @@ from leastwise.fitting.models.base import Model
 from leastwise.fitting.models.resolve import resolve
 from leastwise.fitting.models.within import Within
 from leastwise.fitting.options import ParameterOptions
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Sample
 from leastwise.fitting.specification import Specification
 
-LARGEST = 1e150
-"""The limit on any value, and on 1 / sigma. Beyond it squares overflow."""
 OF_THE_ROWS = "sigma", "x_sigma", "trials", "rows", "x_range", "y_range", "leave_out_x"
 """The options of `fit` that go with x and y, and are no part of a specification."""
 _BY_PARAMETER = "start", "fixed", "bounds", "follow"
-
-
-class Ranges(NamedTuple):
-    """The ranges that rows were taken from, each as (low, high), and the complete rows both inside and outside."""
-
-    sample: Sample
-    x: tuple[float, float]
-    y: tuple[float, float]
-    stretches: tuple[tuple[float, float], ...]
-    """The stretches of x that were left out."""
-
-
-@dataclass(frozen=True, eq=False)
-class Conversion:
-    """The record of how the columns that were given became a sample: which rows went, and how dates are counted."""
-
-    kept: NDArray[np.bool_] | None
-    """Which of the given rows are in the sample; None if all are."""
-    calendars: Mapping[str, Calendar]
-    """For each predictor that holds dates, how they are counted."""
-    time_unit: str
-    notes: tuple[str, ...]
-    headings: Headings
-    ranges: Ranges | None = None
-
-    def predictors(self, x: Any, names: list[str]) -> Predictors:
-        """Return new values of the predictors `names`, as the numbers that a curve takes."""
-        if type(x) is np.ndarray and x.dtype == float and x.ndim == len(names) == 1:
-            return {names[0]: read_column(x, names[0])}
-        if isinstance(x, Mapping) or hasattr(x, "columns"):
-            given = split_predictors(x)
-            if names[0] not in given and "x" not in names[1:] and ("x" in given or len(given) == 1):
-                given[names[0]] = given.get("x", next(iter(given.values())))
-        else:
-            values = list(split_predictors([x] if _is_single(x) else x).values())
-            if len(values) != len(names):
-                raise InputError(f"This fit needs a column for each of {join(names)}; give them by name.")
-            given = dict(zip(names, values, strict=True))
-        if absent := [name for name in names if name not in given]:
-            raise InputError(f"This fit also needs values of {join(absent)}.")
-        columns = [self._numbers(given[name], name) for name in names]
-        if len({len(column) for column in columns} - {1}) > 1:
-            raise InputError(f"{join(names)} differ in length; give one value of each for every row.")
-        return dict(zip(names, np.broadcast_arrays(*columns), strict=True))
-
-    def as_given(self, numbers: Array, name: str) -> NDArray[Any]:
-        """Return values of a predictor as the user gave them: numbers, or dates with NaT where there is none."""
-        return self.calendars[name].dates(numbers) if name in self.calendars else numbers
-
-    def for_given_rows(self, values: Array) -> Array:
-        """Return the values of the sample's rows as a read-only array for all rows given, with NaN for the others."""
-        if self.kept is not None:
-            values, present = np.full(len(self.kept), np.nan), values
-            values[self.kept] = present
-        values.setflags(write=False)
-        return values
-
-    def _numbers(self, values: Any, name: str) -> Array:
-        values = [values] if _is_single(values) else values
-        calendar = self.calendars.get(name)
-        if calendar and len(values) and isinstance(next(iter(values)), str):
-            values = _parse_dates(values, name)
-        column = read_column(values, name)
-        if column.dtype.kind != "M":
-            return in_units(column, self.time_unit) if column.dtype.kind == "m" else column
-        if calendar is None:
-            raise InputError(f"{name} held numbers when it was fitted, so give numbers here, not dates.")
-        if calendar.zone and not time_zone(values):
-            raise InputError(f"{name} had the time zone {calendar.zone}, so give dates with a time zone.")
-        return calendar.numbers(column)
-
-
-def _is_single(value: Any) -> bool:
-    return isinstance(value, str) or not hasattr(value, "__iter__") or getattr(value, "ndim", 1) == 0
-
-
-def _parse_dates(texts: Any, name: str) -> list[Any]:
-    try:
-        return [datetime.fromisoformat(text) for text in texts]
-    except (TypeError, ValueError):
-        raise InputError(f"{name} holds text that is not a date; write dates as 2024-03-01.") from None
 
 
 def specify(
@@ -260,140 +177,3 @@ def read_family(loss: Any, scatter: Any) -> Family | None:
     if loss in COUNTS and scatter in FAMILIES:
         raise InputError(f"The {loss} loss already says how the scatter grows; leave out scatter.")
     return FAMILIES.get(str(loss if loss in COUNTS else scatter))
-
-
-def read_sample(
-    x: Any,
-    y: Any,
-    *,
-    sigma: Any = None,
-    x_sigma: Any = None,
-    trials: Any = None,
-    time_unit: str = "day",
-    rows: Any = None,
-    time_origin: Any = None,
-    in_range: bool = True,
-) -> tuple[Sample, Conversion]:
-    """Return the complete rows. `in_range` refuses huge values, and error bars that are not above 0."""
-    if not isinstance(time_unit, str) or time_unit not in SECONDS:
-        raise InputError(f"The time unit must be one of {', '.join(SECONDS)}, not {time_unit!r:.40}.")
-    numbers = None if rows is None else _read_rows(rows)
-    given = split_predictors(x)
-    columns = [read_column(values, name, numbers) for name, values in given.items()]
-    labels = [*given, "y"]
-    columns.append(read_column(y, "y", numbers))
-    size = len(columns[-1])
-    for label, values in (("sigma", sigma), ("x_sigma", x_sigma)):
-        if values is not None:
-            labels.append(label)
-            columns.append(_read_sigma(values, label, size, numbers))
-    if trials is not None:
-        labels.append("trials")
-        columns.append(
-            read_column([trials], "trials").repeat(size)
-            if _is_single(trials)
-            else read_column(trials, "trials", numbers)
-        )
-    _check_shapes(labels, columns, len(given), numbers)
-
-    columns = [in_units(column, time_unit) if column.dtype.kind == "m" else column for column in columns]
-    kept, notes = _complete_rows(labels, columns, numbers, in_range)
-    if kept is not None:
-        columns = [column[kept] for column in columns]
-        numbers = np.flatnonzero(kept) + 1 if numbers is None else numbers[kept]
-    calendars = {}
-    for position, name in enumerate(given):
-        if columns[position].dtype.kind == "M":
-            origin = columns[position].min() if position or time_origin is None else _read_origin(time_origin)
-            calendars[name] = Calendar(origin, time_unit, time_zone(given[name]))
-            columns[position] = calendars[name].numbers(columns[position])
-    for column in columns:
-        column.setflags(write=False)
-
-    sigmas = dict(zip(labels[len(given) + 1 :], columns[len(given) + 1 :], strict=True))
-    predictors = dict(zip(given, columns, strict=False))
-    sample = Sample(predictors=predictors, y=columns[len(given)], numbers=numbers, **sigmas)
-    for label, column in sigmas.items():
-        if in_range and label != "trials":
-            _check_positive(column, label, sample)
-    return sample, Conversion(kept, calendars, time_unit, notes, Headings.of(given, y))
-
-
-def _read_origin(origin: Any) -> np.datetime64:
-    dates = read_column(_parse_dates([origin], "time_origin") if isinstance(origin, str) else [origin], "time_origin")
-    if dates.dtype.kind != "M" or np.isnat(dates[0]):
-        raise InputError(f"time_origin must be a date, not {origin!r:.40}.")
-    return dates[0]
-
-
-def _read_rows(rows: Any) -> NDArray[np.int64]:
-    if isinstance(rows, np.ndarray) and rows.dtype == np.int64 and rows.ndim == 1:
-        return rows if is_frozen(rows) else rows.copy()
-    numbers = read_column(rows, "rows")
-    if numbers.dtype.kind != "f" or not ((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))).all():
-        raise InputError("rows must hold one whole row number for each row.")
-    return numbers.astype(np.int64)
-
-
-def _read_sigma(values: Any, label: str, size: int, numbers: NDArray[np.int64] | None) -> Column:
-    if not _is_single(values):
-        return read_column(values, label, numbers)
-    constant = read_column([values], label)
-    if not constant[0] > np.zeros((), constant.dtype):
-        raise InputError(f"{label} is {values}; uncertainties must be positive.")
-    return np.repeat(constant, size)
-
-
-def _check_shapes(labels: list[str], columns: list[Column], predictors: int, numbers: Column | None) -> None:
-    size = len(columns[predictors])
-    for position, (label, column) in enumerate(zip(labels, columns, strict=True)):
-        if len(column) != size:
-            raise InputError(f"{label} has {count(len(column), 'value')} but y has {size:,}; they must match.")
-        if position >= predictors and column.dtype.kind == "M":
-            raise InputError(f"{label} holds dates, and only x may; choose a column of numbers.")
-    if numbers is not None and len(numbers) != size:
-        raise InputError(f"rows has {count(len(numbers), 'value')} but y has {size:,}; they must match.")
-    if not size:
-        raise InputError("There are no rows to fit; give some data, or widen the range of x.")
-
-
-def _is_plain(column: Column) -> bool:
-    """Return whether every value is present and in range. A sum of squares tells that in one quick pass."""
-    if column.dtype.kind == "M":
-        return not np.isnat(column).any()
-    return float(np.vdot(column, column)) < LARGEST * LARGEST
-
-
-def _complete_rows(
-    labels: list[str], columns: list[Column], numbers: NDArray[np.int64] | None, in_range: bool
-) -> tuple[NDArray[np.bool_] | None, tuple[str, ...]]:
-    """Return which rows have every value, and a note on the others. No curve can reach ±∞, so those go too."""
-    if all(plain := list(map(_is_plain, columns))):
-        return None, ()
-    suspects = [(labels[place], column) for place, column in enumerate(columns) if not plain[place]]
-    rows: Any = np.arange(1, len(columns[0]) + 1) if numbers is None else numbers
-    kept = np.ones(len(rows), dtype=bool)
-    notes, causes = [], []
-    for label, column in suspects:
-        for state, test in (("missing", np.isnan), ("infinite", np.isinf)):
-            if len(lost := rows[test(column) & kept]):
-                causes.append(f"{label} is {state}")
-                notes.append(f"{count(len(lost), 'row')} ({name_rows(lost)}) left out because {causes[-1]}.")
-        kept &= np.isfinite(column)
-    if not kept.any():
-        raise InputError(f"No row is left to fit: in every one, {' or '.join(causes)}.")
-    for label, column in suspects:
-        if in_range and column.dtype.kind == "f" and len(huge := rows[kept & (np.abs(column) > LARGEST)]):
-            raise InputError(f"{label} is beyond ±{LARGEST:g} in {name_rows(huge)}; use a larger unit.")
-    return (None if kept.all() else kept), tuple(notes)
-
-
-def _check_positive(column: Array, label: str, sample: Sample) -> None:
-    least = column.min()
-    if least <= 0:
-        bad = column <= 0
-        value = "0" if least == 0 else "negative" if column[bad].max() < 0 else "0 or negative"
-        rows: Any = sample.rows[bad]
-        raise InputError(f"{label} is {value} in {name_rows(rows)}; uncertainties must be positive.")
-    if least < 1 / LARGEST:
-        raise InputError(f"{label} is {least:g} in row {sample.rows[column.argmin()]}; use a smaller unit.")

@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Any, Never
 
 from leastwise.errors import InputError, count
-from leastwise.fitting.arguments import OF_THE_ROWS, Conversion, read_sample, specify_for, with_dates_counted
+from leastwise.fitting.arguments import OF_THE_ROWS, specify_for, with_dates_counted
+from leastwise.fitting.complete_rows import read_sample
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.ranges import rows_in_ranges

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from leastwise.errors import join, name_rows
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.equation import number
 from leastwise.fitting.losses.robust import LIGHT
 from leastwise.fitting.sample import Sample

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion, Ranges
+from leastwise.fitting.conversion import Conversion, Ranges
 from leastwise.fitting.sample import Array, Mask, Sample
 
 _SEQUENCE = tuple, list, np.ndarray

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from leastwise.errors import InputError, count, join
-from leastwise.fitting.arguments import Conversion, read_norm
+from leastwise.fitting.arguments import read_norm
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.equation import ALL_DIGITS, finite
 from leastwise.fitting.extensions import ResultExtensions

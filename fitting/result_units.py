@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.curve import Curve
 from leastwise.fitting.dates import SECONDS
 from leastwise.fitting.sample import Sample

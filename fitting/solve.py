@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from leastwise.data.table import Table, text_column, unique_names
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion, Ranges
+from leastwise.fitting.conversion import Conversion, Ranges
 from leastwise.fitting.losses.base import Loss, loss_kinds
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.result import Result

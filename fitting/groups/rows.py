@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, count, name_rows
-from leastwise.fitting.arguments import LARGEST, Conversion, Ranges, read_sample
+from leastwise.fitting.complete_rows import LARGEST, read_sample
+from leastwise.fitting.conversion import Conversion, Ranges
 from leastwise.fitting.headings import heading
 from leastwise.fitting.ranges import rows_in_ranges
 from leastwise.fitting.sample import Mask, Positions, Sample

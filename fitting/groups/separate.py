@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.groups.arrays import Settled, array_jobs
 from leastwise.fitting.groups.fits import ERRORS, Fits, Progress, table_of

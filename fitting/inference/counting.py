@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.inference.parsimony import Standing, chance_of_gain
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample

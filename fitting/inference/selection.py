@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leastwise.errors import InputError, count, join
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.inference.counting import best_count
 from leastwise.fitting.inference.counts import excess

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import InputError
-from leastwise.fitting.arguments import read_sample
+from leastwise.fitting.complete_rows import read_sample
 from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.losses.noise import relative_weights
 from leastwise.fitting.sample import Array

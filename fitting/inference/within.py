@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from leastwise.errors import InputError, count, join, name_rows
-from leastwise.fitting.arguments import Conversion
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded, rounded_up
 from leastwise.fitting.formula.parse import parse_own
 from leastwise.fitting.losses.norms import LeastMaximum, LeastSquares

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, join
-from leastwise.fitting.arguments import Conversion, specify_for, with_dates_counted
+from leastwise.fitting.arguments import specify_for, with_dates_counted
 from leastwise.fitting.columns import read_column, split_predictors
+from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.dates import in_units
 from leastwise.fitting.fit import read_given
 from leastwise.fitting.inference.quantities import read_definitions
