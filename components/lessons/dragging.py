@@ -90,9 +90,9 @@ class Draggable(FrozenRecord):
         return self.replace(heights=heights, left_out=study.excluded)
 
     def points(self, example: str) -> Dragged:
-        study = self.marked_study(example)
-        points = select_points(study, load_source(study.source))
-        return Dragged(points.x, points.y, points.kept)
+        (x, y), heights, rows = example_columns(example), dict(self.heights), range(1, ROWS + 1)
+        dragged = [heights.get(row, y[row - 1]) for row in rows]
+        return Dragged(x, np.array(dragged), np.array([row not in self.left_out for row in rows]))
 
 
 def dragging_edits(example: Callable[[Any], str], low: float, high: float) -> dict[str, Edit]:
