@@ -66,7 +66,7 @@ ENVIRONMENT.filters.update(
     value_of=estimates.value_of,
     ends_of=estimates.ends_of,
     typeset_equation=typeset_equation,
-    percent=lambda share: f"{share * 100:g}%",
+    percent=numbers.percent,
     copy_table=_copy_table,
     latex=escaped,
     counted=count,

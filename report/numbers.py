@@ -33,6 +33,11 @@ def show_share(value: float | None) -> str:
     return show(value, min(max(4, nines + 2), 9))
 
 
+def percent(level: float) -> str:
+    """Write a level of confidence, as in `95%`."""
+    return f"{level * 100:g}%"
+
+
 def show_to(value: float | np.datetime64 | None, error: float | None) -> str:
     """Typeset a value, rounded at the second digit of its uncertainty."""
     if isinstance(value, np.datetime64):

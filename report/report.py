@@ -129,8 +129,8 @@ class Report:
     @property
     def focused_groups(self) -> list[SubfitReport]:
         """The focused curve, and those of the other groups by the same fit and norm."""
-        own = self.focus and (self.focus.subfit.position, self.focus.subfit.norm)
-        return [each for each in self.fitted if (each.subfit.position, each.subfit.norm) == own]
+        own = self.focus and self.focus.subfit.kind
+        return [each for each in self.fitted if each.subfit.kind == own]
 
     @property
     def bands(self) -> dict[Subfit, Uncertainty]:

@@ -49,6 +49,11 @@ class Subfit:
         return subfit_name(self.fit, self.norm, self.group)
 
     @property
+    def kind(self) -> tuple[int, Norm]:
+        """Its fit's position and its norm, which it has in common with the subfits of the other series."""
+        return self.position, self.norm
+
+    @property
     def shared(self) -> tuple[str, ...]:
         """The parameters that have one value for this series and all others."""
         return () if self.group is None else self.fit.shares

@@ -39,14 +39,13 @@ def assembly_traces(run: StudyRun, scene: Scene, theme: Theme, handles: bool) ->
         curves = _curves(run, subfit, places)
         tops = curves.pop(BASELINE, 0) + np.diagonal(np.reshape(list(curves.values()), (len(places),) * 2))
     else:
-        ends = [*_far_ends(scene), np.nan] * len(places)
+        ends = [*scene.y.widened(1), np.nan] * len(places)
         pen = Pen(subfit_pen(run, subfit).colour, DOTTED)
         under = [curve(scene.x.plotted(places.repeat(3)), np.array(ends), pen, theme, width=1.5, uid="breaks")]
         tops = np.full(len(places), np.inf)
     if model.summands and not handles:
         tops = _clear_of_the_sum(run, subfit, places, scene)
-    margin = (0.04 if handles else 0.02) * (scene.y.high - scene.y.low)
-    tops = np.clip(tops, *scene.y.unscreen([scene.y.low + margin, scene.y.high - margin]))
+    tops = np.clip(tops, *scene.y.widened(-0.04 if handles else -0.02))
     if not model.summands:
         tops = scene.y.unscreen(scene.y.screen(tops) - _steps_down(places, scene, theme))
     numbers = _numbers(scene.x.plotted(places), tops, [part_colour(run, subfit, k) for k in range(len(tops))], theme)
@@ -58,23 +57,18 @@ def assembly_traces(run: StudyRun, scene: Scene, theme: Theme, handles: bool) ->
 def _steps_down(places: Array, scene: Scene, theme: Theme) -> Array:
     """Return how far below the top each break's handle stands, so that it covers none of those to its left."""
     wide, high = (0.08, 0.11) if theme.narrow else (0.035, 0.05)  # A handle's share of the plot, at the most.
-    across, levels = scene.x.screen(places) / (scene.x.high - scene.x.low), np.full(len(places), -1)
+    across, levels = scene.x.screen(places) / scene.x.span, np.full(len(places), -1)
     for at in np.argsort(across):
         levels[at] = min(set(range(len(places))) - set(levels[np.abs(across - across[at]) < wide]))
-    return levels % 8 * high * (scene.y.high - scene.y.low)
-
-
-def _far_ends(scene: Scene) -> Array:
-    span = scene.y.high - scene.y.low
-    return scene.y.unscreen([scene.y.low - span, scene.y.high + span])
+    return levels % 8 * high * scene.y.span
 
 
 def _clear_of_the_sum(run: StudyRun, subfit: Subfit, places: Array, scene: Scene) -> Array:
     """Return a height for each part's number that is just above the fitted curve, or below it for a dip."""
-    beside = scene.x.screen(places)[:, None] + np.linspace(-0.008, 0.008, 5) * (scene.x.high - scene.x.low)
+    beside = scene.x.screen(places)[:, None] + np.linspace(-0.008, 0.008, 5) * scene.x.span
     x = run.points.x_axis.values(scene.x.unscreen(beside).ravel())
     heights = scene.y.screen(subfit.result.predict(x) if len(x) else []).reshape(beside.shape)
-    curves, gap = _curves(run, subfit, places), 0.04 * (scene.y.high - scene.y.low)
+    curves, gap = _curves(run, subfit, places), 0.04 * scene.y.span
     dips = [y[part] < 0 for part, y in enumerate(list(curves.values())[: len(places)])]
     return scene.y.unscreen(np.where(dips, heights.min(axis=1) - gap, heights.max(axis=1) + gap))
 
@@ -97,7 +91,7 @@ def _summands(
     own = [np.union1d(grid, place + width * _ACROSS_A_PEAK) for place, width in zip(places, widths, strict=True)]
     x = np.unique(np.concatenate([grid, *own]))
     x = x[(x >= grid[0]) & (x <= grid[-1])]
-    curves, limits = _curves(run, subfit, x), _far_ends(scene)
+    curves, limits = _curves(run, subfit, x), scene.y.widened(1)
     base = curves.pop(BASELINE, None)
     floor = np.zeros(len(x)) if base is None else base
     for part, y in enumerate(curves.values()):

@@ -60,7 +60,7 @@ def sketches(found: BatchReport, positions: Positions, same_axes: bool = False) 
 
 
 def _pixels(scale: Scale, values: Array, size: int) -> Array:
-    share = (scale.screen(values) - scale.low) / (scale.high - scale.low)
+    share = (scale.screen(values) - scale.low) / scale.span
     return ((1 - share if scale.falls else share) * size).round(1)
 
 
@@ -77,7 +77,7 @@ def _line(x: Array, y: Array) -> str:
 
 def _ends(scale: Scale, margin: float) -> tuple[str, str]:
     """Return the first and the last value, which lie inside the scale's margins."""
-    pad = (scale.high - scale.low) * margin / (1 + 2 * margin)
+    pad = scale.span * margin / (1 + 2 * margin)
     ends = scale.unscreen([scale.low + pad, scale.high - pad])
     low, high = (
         scale.axis.text(round(end, -3), 9)

@@ -11,6 +11,7 @@ from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Trace, curve
 from leastwise.report.figures.scene import Scene
+from leastwise.report.numbers import percent
 from leastwise.report.theme import BEYOND_DASHES, Pen, Theme, subfit_pen
 from leastwise.study.places import part_positions
 from leastwise.study.subfits import StudyRun, Subfit
@@ -42,7 +43,7 @@ def _smooth(
         # A curve that leaves the plot has a corner there, however fine the grid.
         inside = np.where((screen > scene.y.low) & (screen < scene.y.high), screen, np.nan)
         steps = inside[1:] - inside[:-1]
-        if not (np.abs(steps[1:] - steps[:-1]) > 0.01 * (scene.y.high - scene.y.low)).any():
+        if not (np.abs(steps[1:] - steps[:-1]) > 0.01 * scene.y.span).any():
             break
     order = x.argsort(kind="stable")
     x, y = x[order], y[order]
@@ -104,12 +105,10 @@ def band_traces(
     run: StudyRun, subfit: Subfit, uncertainty: Uncertainty, scene: Scene, theme: Theme, beyond: bool
 ) -> Iterator[Trace]:
     pen, x = subfit_pen(run, subfit), scene.x.grid(*(-np.inf, np.inf) if beyond else _reach(run, subfit), 300)
-    span = scene.y.high - scene.y.low
-    limits = scene.y.unscreen([scene.y.low - span, scene.y.high + span])
     for kind, low, high in band_edges(run, uncertainty, x):
         known = np.isfinite(low) & np.isfinite(high)
         around = scene.x.plotted(np.concatenate([x[known], x[known][::-1]]))
-        edge = np.clip(np.concatenate([low[known], high[known][::-1]]), *limits)
+        edge = np.clip(np.concatenate([low[known], high[known][::-1]]), *scene.y.widened(1))
         fill, name = _band_style(run, pen, kind)
         # The legend names one band of each kind.
         name, uid = (name, kind) if subfit is run.focus else ("", f"{kind}{run.subfits.index(subfit)}")
@@ -118,7 +117,7 @@ def band_traces(
 
 def _band_style(run: StudyRun, pen: Pen, kind: str) -> tuple[str, str]:
     fill = pen.translucent(0.2 if kind == "confidence" else 0.1)
-    return fill, f"{run.study.view.level * 100:g}% {kind} band"
+    return fill, f"{percent(run.study.view.level)} {kind} band"
 
 
 def band_legend(run: StudyRun, bands: Bands) -> list[tuple[str, str]]:

@@ -60,10 +60,10 @@ def _series_hover(points: Points, index: Index) -> Trace:
 def light_traces(run: StudyRun, scene: Scene, theme: Theme) -> Iterator[Trace]:
     """Frame the points to which each robust fit gave little weight, in that fit's colour."""
     weighted = [(each, weights) for each in run.fitted if (weights := each.weights(len(run.points.y))) is not None]
-    curves = list(dict.fromkeys((each.position, each.norm) for each, _ in weighted))
+    curves = list(dict.fromkeys(each.kind for each, _ in weighted))
     for number, (subfit, weights) in enumerate(weighted):
         light = scene.kept[weights[scene.kept] < LIGHT]
-        size = marker_size(len(scene.kept)) * (1.6 + 0.5 * curves.index((subfit.position, subfit.norm)))
+        size = marker_size(len(scene.kept)) * (1.6 + 0.5 * curves.index(subfit.kind))
         name = f"Little weight{f' ({subfit.label})' * (len(weighted) > 1)}" if len(light) else ""
         x, y, colour = scene.x.plotted(scene.across[light]), run.points.y[light], subfit_pen(run, subfit).colour
         yield markers(x, y, colour, theme, name, size, "diamond-open", uid=f"light{number}", hoverinfo="skip")

@@ -23,7 +23,7 @@ def residual_traces(run: StudyRun, scene: Scene, theme: Theme) -> tuple[list[Tra
     """Return the traces of the residuals, and their scale. When they are many, only the focused fit's are drawn."""
     points, subfits, focus = run.points, run.fitted, run.focus
     if focus and (len(subfits) * len(scene.kept) > _MOST_RESIDUALS or len(points.predictors) > 1):
-        subfits = tuple(each for each in subfits if (each.position, each.norm) == (focus.position, focus.norm))
+        subfits = tuple(each for each in subfits if each.kind == focus.kind)
     logarithmic = bool(subfits) and all(subfit.result.noise.logarithmic for subfit in subfits)
     family = run.study.family
     # Rounding error is no pattern, and must not be blown up into one.

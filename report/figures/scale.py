@@ -59,6 +59,14 @@ class Scale:
         scale = cls.around(axis, log, np.append(values, zero.stand_in), zoom)
         return replace(scale, zero=zero) if scale.low < zero.resumes < scale.high else scale
 
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def widened(self, spans: float) -> Array:
+        """Return the values that lie so many of its spans beyond its two ends."""
+        return self.unscreen([self.low - spans * self.span, self.high + spans * self.span])
+
     def placed(self, values: Any) -> Any:
         """Return the values with each 0 moved to where it is drawn."""
         return np.where(np.equal(values, 0), self.zero.stand_in, values) if self.zero else values
@@ -83,8 +91,7 @@ class Scale:
 
     def clip(self, values: Array) -> Array:
         """Limit values far outside the plot, which browsers draw badly, and break the curve at each pole."""
-        span = self.high - self.low
-        least, most = self.unscreen([self.low - 20 * span, self.high + 20 * span])
+        least, most = self.widened(20)
         clipped = np.minimum(np.maximum(values, least), most)
         clipped[1:][self.leaps(values)] = np.nan
         return np.where(np.isnan(self.screen(values)), np.nan, clipped)

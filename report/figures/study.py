@@ -81,7 +81,7 @@ def plot_notes(run: StudyRun) -> list[str]:
 
 def _with_curves_in_view(scene: Scene, traces: list[Trace]) -> Scene:
     """Make room for curves and bands that overshoot the points a little, but not for those that run away."""
-    y, span = scene.y, scene.y.high - scene.y.low
+    y, span = scene.y, scene.y.span
     heights = y.screen(
         np.concatenate([[], *(trace["y"] for trace in traces if trace["uid"].startswith("fit") or "fill" in trace)])
     )
@@ -110,8 +110,7 @@ def _window_shade(run: StudyRun, scene: Scene, theme: Theme) -> Trace:
     outside = [ends for ends in [(None, low), (high, None)] if ends != OPEN]
     stretches = [scene.x.grid(*limits(ends), 2) for ends in [*outside, *run.study.stretches]]
     x = np.repeat(np.concatenate([[], *stretches]), 2)
-    span = scene.y.high - scene.y.low
-    under, over = scene.y.unscreen([scene.y.low - 9 * span, scene.y.high + 9 * span])
+    under, over = scene.y.widened(9)
     y, pen = np.array([under, over, over, under] * (len(x) // 4)), Pen(theme.muted)
     return curve(
         scene.x.plotted(x), y, pen, theme, width=0, fill="toself", fillcolor=pen.translucent(0.1), uid="outside"

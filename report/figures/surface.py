@@ -56,7 +56,7 @@ def against_fitted_figure(run: StudyRun, theme: Theme) -> Figure:
     """Return the small plot of y against its fitted value that stands beside a surface, of the same points."""
     view, points = _view(run), run.points
     observed, fitted = points.y[view.kept], view.subfit.result.predict(points.arguments(view.kept))
-    scale = Scale.around(points.y_axis, False, np.r_[observed, fitted], margin=0.05)
+    scale = Scale.around(points.y_axis, False, np.r_[observed, fitted])
     ends = np.array([scale.low, scale.high])
     traces = [
         curve(ends, ends, subfit_pen(run, view.subfit), theme, width=1.5, uid="diagonal"),
@@ -111,7 +111,7 @@ def _contour_map(view: _View, theme: Theme) -> Figure:
     }
     logarithmic, size = view.subfit.result.noise.logarithmic, marker_size(len(view.kept)) + 3 * (not theme.narrow)
     residuals = residuals_of(points, view.subfit, view.kept, logarithmic)
-    largest = max(np.abs(residuals[np.isfinite(residuals)]).max(initial=0), 1e-9 * (level.high - level.low))
+    largest = max(np.abs(residuals[np.isfinite(residuals)]).max(initial=0), 1e-9 * level.span)
     kept, left_out = (
         point_trace(x, y, points.names(index), index is view.kept, theme.muted, size, theme)
         for index in (view.kept, view.left_out)

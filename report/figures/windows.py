@@ -35,7 +35,7 @@ class Across:
     def of(cls, x_axis: Axis, log: bool, places: Array) -> Self:
         scale, stops = Scale.around(x_axis, log, places, margin=0.02), np.unique(places)
         low, high = scale.screen(stops[[len(stops) // 4, 3 * len(stops) // 4]])
-        crowded = len(stops) > 12 and high - low < CROWDED * (scale.high - scale.low)
+        crowded = len(stops) > 12 and high - low < CROWDED * scale.span
         return cls(scale, stops if crowded else None)
 
     def plotted(self, places: Any) -> Any:
@@ -120,8 +120,7 @@ def _band(each: SweptCurve, name: str, places: Array, across: Across, up: Scale,
     """Return a filled outline for each run of windows that have an interval."""
     answers, (_, _, low, high) = each.swept.answers, each.numbers(name)
     tried = np.flatnonzero(answers.wants_intervals | (answers.methods != ""))
-    span = up.high - up.low
-    low, high = np.clip([low, high], *up.unscreen([up.low - span, up.high + span]))
+    low, high = np.clip([low, high], *up.widened(1))
     x, y = [], []
     for run in np.split(tried, np.flatnonzero(np.isnan(low[tried]))):
         if len(known := run[~np.isnan(low[run])]):

@@ -83,7 +83,7 @@ class ModelAnswer:
 
     def is_common(self, line: Line) -> bool:
         """Return whether a parameter is shared by all the curves, which are then those of one joint fit."""
-        return line.role == "shared" and len({(each.subfit.position, each.subfit.norm) for each in self.curves}) == 1
+        return line.role == "shared" and len({each.subfit.kind for each in self.curves}) == 1
 
     @property
     def tabled(self) -> list[Line]:

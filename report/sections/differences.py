@@ -51,9 +51,9 @@ def compare_series(focus: SubfitReport) -> list[Comparison]:
         return []
     specification = specify_subfit(run.study, run.points, subfit.fit, subfit.norm)
     together = Together(specification, run.points, subfit.fit.window, tuple(filter(str.strip, view.definitions)))
-    shown = [each.group for each in run.fitted if (each.position, each.norm) == (subfit.position, subfit.norm)]
+    shown = [each.group for each in run.fitted if each.kind == subfit.kind]
     among = tuple(shown) if run.hides_series and len(shown) > 1 else None
-    label = curve_labels(run.study, run.points.x_axis)[subfit.position, subfit.norm]
+    label = curve_labels(run.study, run.points.x_axis)[subfit.kind]
     units = focus.result.units | {each.name: each.unit for each in focus.quantities}
 
     def compare(name: str) -> Comparison:

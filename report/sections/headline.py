@@ -8,7 +8,7 @@ import numpy as np
 from leastwise.errors import count, join
 from leastwise.fitting.inference.unknowns import beyond_standards
 from leastwise.fitting.models.usual import HALVES_IN
-from leastwise.report.numbers import show, show_interval, show_to, show_with_error
+from leastwise.report.numbers import percent, show, show_interval, show_to, show_with_error
 from leastwise.report.sections.answer import Line, lines_of
 from leastwise.report.sections.batch import BatchReport
 from leastwise.report.sections.differences import Comparison
@@ -77,7 +77,7 @@ def _values(each: SubfitReport) -> Iterator[str]:
         elif found.stderr and not each.correction:
             yield f"{line.title} = {show_with_error(found.value, found.stderr)}{unit}"
         else:
-            ends = f" ({each.intervals.level * 100:g}% interval {show_interval(found.low, found.high, found.stderr)})"
+            ends = f" ({percent(each.intervals.level)} interval {show_interval(found.low, found.high, found.stderr)})"
             yield f"{line.title} = {show(found.value)}{unit}" + ends * found.has_interval
 
 
@@ -98,14 +98,14 @@ def _closeness(focus: SubfitReport, series: BatchReport | None) -> str:
     metrics, y = focus.result.metrics, focus.run.points.y_axis
     if series:
         if (shares := series.column(series.MEASURES["r2"])[series.has_fit]).min() > 0:
-            return f"explains {_percent(shares.min())}% or more of the variance in each"
+            return f"explains {_explained(shares.min())}% or more of the variance in each"
         return f"has an RMS error of up to {show(np.nanmax(series.column(series.MEASURES['e2'])))} {y.unit}".strip()
     if (share := metrics["r2"] or 0) > 0 and not focus.result.tolerance:
-        return f"explains {_percent(share)}% of the variance of {y.label.removesuffix(f' ({y.unit})')}"
+        return f"explains {_explained(share)}% of the variance of {y.label.removesuffix(f' ({y.unit})')}"
     return f"has a largest error of {show(metrics['einf'])} {y.unit}".strip()
 
 
-def _percent(share: float) -> str:
+def _explained(share: float) -> str:
     """Return a share in per cent, rounded down at the digit that tells it from 100."""
     decimals = min(int(-math.log10(max(1 - share, 1e-9))), 4)
     return f"{math.floor(share * 10 ** (2 + decimals) + 1e-6) / 10**decimals:g}"

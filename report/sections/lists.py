@@ -10,6 +10,7 @@ from leastwise.errors import InputError
 from leastwise.fitting.equation import number
 from leastwise.fitting.inference.intervals import Uncertainty
 from leastwise.fitting.inference.unknowns import predictions, unknowns
+from leastwise.report.numbers import percent
 from leastwise.study.cache import digest, remember
 from leastwise.study.dilution import log_base
 from leastwise.study.readings import Readings, listed_x, measured_y
@@ -89,7 +90,7 @@ def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 def labelled(run: StudyRun, table: pd.DataFrame) -> pd.DataFrame:
     """Return a table that was read off with headings for a reader, and without the columns that say nothing."""
-    level, x, y = f"{run.study.view.level * 100:g}%", run.points.x_axis.label, run.points.y_axis.label
+    level, x, y = percent(run.study.view.level), run.points.x_axis.label, run.points.y_axis.label
     headings = {"x": x, "y": y, "x_measured": f"{x} as diluted", "stderr": "standard error"}
     for end in ("low", "high"):
         headings |= {end: f"{level} {end}", f"prediction_{end}": f"{level} {end} for one new measurement"}

@@ -23,6 +23,7 @@ from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.axis import Axis
 from leastwise.study.fit import Fit
 from leastwise.study.labels import curve_labels, window_label
+from leastwise.study.record import OPEN
 from leastwise.study.subfits import StudyRun
 
 _LONGEST_FORMULA = 80
@@ -88,7 +89,7 @@ def _with_formula(model: Model, x: Sequence[str]) -> str:
 def what_was_fitted(each: SubfitReport) -> str:
     """Return the points or the series of a curve's fit, as words that can follow "fitted"."""
     points, fit = each.run.points, each.subfit.fit
-    bounded = "" if fit.window == (None, None) else window_label(points.x_axis, fit.window, 15)
+    bounded = "" if fit.window == OPEN else window_label(points.x_axis, fit.window, 15)
     within = f" with x {'from ' * (None not in fit.window)}{bounded}" if bounded else ""
     if points.series is None:
         return f"to {count(each.result.n, 'bin' if points.bins else 'mean' if points.values else 'point')}{within}"
@@ -126,9 +127,9 @@ def _named(some: Curves, curves: Curves) -> str:
     """Return the labels of some of the curves. A fit that is among them with all its series is named once."""
     run = some[0].run
     fits = curve_labels(run.study, run.points.x_axis)
-    in_part = {(each.subfit.position, each.subfit.norm) for each in curves if each not in some}
-    places = ((each, (each.subfit.position, each.subfit.norm)) for each in some)
-    return "; ".join(dict.fromkeys(each.label if at in in_part else fits[at] for each, at in places))
+    in_part = {each.subfit.kind for each in curves if each not in some}
+    names = (each.label if each.subfit.kind in in_part else fits[each.subfit.kind] for each in some)
+    return "; ".join(dict.fromkeys(names))
 
 
 def _how_solved(each: SubfitReport) -> Iterator[str]:

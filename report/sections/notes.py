@@ -58,16 +58,16 @@ def gather_notes(run: StudyRun) -> Notes:
 
 def _count_notes(run: StudyRun) -> list[str]:
     """Return a note for each kind of part, such as peaks, of which `auto` gave one fit's series different numbers."""
-    counts: dict[tuple[str, int, str], set[int]] = defaultdict(set)
+    counts: dict[tuple[str, object], set[int]] = defaultdict(set)
     for subfit in run.fitted:
         if isinstance(model := subfit.result.specification.model, Assembled):
-            counts[model.part, subfit.position, subfit.norm].add(len(model.places))
+            counts[model.part, subfit.kind].add(len(model.places))
     return [
         Caution(
             f"The series have different numbers of {part}s, so {part} 1 of one may not be {part} 1 of another; "
             "to compare them, give a number in place of auto."
         )
-        for part in dict.fromkeys(part for (part, _, _), found in counts.items() if len(found) > 1)
+        for part in dict.fromkeys(part for (part, _), found in counts.items() if len(found) > 1)
     ]
 
 

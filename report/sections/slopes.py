@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leastwise.report.numbers import percent
 from leastwise.report.sections.lists import readings_of
 from leastwise.report.sections.subfit import SubfitReport
 from leastwise.study.subfits import StudyRun
@@ -49,7 +50,7 @@ def slope_listing(run: StudyRun, curves: Sequence[SubfitReport]) -> dict[str, An
 
 def with_headings(run: StudyRun, table: pd.DataFrame) -> pd.DataFrame:
     """Return a table of slopes with headings for a reader."""
-    level, points = f"{run.study.view.level * 100:g}%", run.points
+    level, points = percent(run.study.view.level), run.points
     headings = [points.x_axis.label, f"Fitted {points.y_axis.label}", slope_label(run), f"{level} low", f"{level} high"]
     headings[0] += "′" * (headings[0] in headings[1:])
     return table.set_axis(headings, axis=1)

@@ -11,6 +11,7 @@ from leastwise.errors import InputError, count, join_some
 from leastwise.fitting.sample import Array, Mask
 from leastwise.fitting.windows.answers import FORECAST, RATE, Answers, Heading
 from leastwise.lazy import lazy
+from leastwise.report.numbers import percent
 from leastwise.report.theme import Pen, subfit_pen
 from leastwise.study.labels import window_label
 from leastwise.study.places import Ruler
@@ -159,7 +160,7 @@ class WindowSweep:
         if all(np.isnan(each.numbers(self.plotted)[2]).all() for each in self.curves):
             yield f"There is no interval. {next((reason for reason in found if reason.endswith('.')), '')}".strip()
             return
-        note = f"The {self.run.study.view.level * 100:g}% intervals are those that a fit of each range reports."
+        note = f"The {percent(self.run.study.view.level)} intervals are those that a fit of each range reports."
         thinned = any((each.swept.answers.wants_intervals == 0).any() for each in self.curves)
         some = f" They are worked out for {len(found):,} of the {len(methods):,} fits, and joined by straight lines."
         yield note + some * thinned
