@@ -21,7 +21,6 @@ from leastwise.fitting.losses.families import COUNTS, FAMILIES, SCATTERS, Family
 from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.losses.norms import LeastSquares, Norm
 from leastwise.fitting.losses.quantile import Quantile
-from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.models.resolve import resolve
 from leastwise.fitting.models.within import Within
@@ -123,15 +122,14 @@ def _with_units_of(specification: Specification, x: Any, y: Any) -> Specificatio
 
 def dated_places(specification: Specification, conversion: Conversion) -> tuple[str, ...]:
     """Return the parameters that stand for dates: the places of peaks or breaks, if x holds dates."""
-    model = specification.model
-    return tuple(model.places) if conversion.calendars and isinstance(model, Assembled) else ()
+    return specification.model.places if conversion.calendars else ()
 
 
 def with_dates_counted(specification: Specification, sample: Sample, conversion: Conversion) -> Specification:
     """Return the specification with a number for each date at which a peak or a break is started, fixed or bounded."""
     if not (places := dated_places(specification, conversion)):
         return specification
-    options, name = specification.options, next(iter(sample.predictors))
+    options, name = specification.options, sample.x_name
 
     def counted(value: Any) -> Any:
         if isinstance(value, list | tuple):

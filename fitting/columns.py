@@ -13,9 +13,14 @@ from leastwise.errors import InputError
 Column = NDArray[Any]
 
 
+def has_names(x: Any) -> bool:
+    """Return whether x gives its columns by name, as a mapping or a DataFrame does."""
+    return isinstance(x, Mapping) or hasattr(x, "columns")
+
+
 def split_predictors(x: Any) -> dict[str, Any]:
     """Return the columns of x by name: `x` if it is one column, and x1, x2, … if it is a matrix."""
-    if isinstance(x, Mapping) or hasattr(x, "columns"):
+    if has_names(x):
         names = list(x if isinstance(x, Mapping) else x.columns)
         labels = [name if isinstance(name, str) else f"x{place}" for place, name in enumerate(names, 1)]
         if len(set(labels)) < len(labels):

@@ -132,7 +132,7 @@ def _complete_rows(
         for state, test in (("missing", np.isnan), ("infinite", np.isinf)):
             if len(lost := rows[test(column) & kept]):
                 causes.append(f"{label} is {state}")
-                notes.append(f"{count(len(lost), 'row')} ({name_rows(lost)}) left out because {causes[-1]}.")
+                notes.append(left_out(lost, causes[-1]))
         kept &= np.isfinite(column)
     if not kept.any():
         raise InputError(f"No row is left to fit: in every one, {' or '.join(causes)}.")
@@ -140,6 +140,11 @@ def _complete_rows(
         if in_range and column.dtype.kind == "f" and len(huge := rows[kept & (np.abs(column) > LARGEST)]):
             raise InputError(f"{label} is beyond ±{LARGEST:g} in {name_rows(huge)}; use a larger unit.")
     return (None if kept.all() else kept), tuple(notes)
+
+
+def left_out(rows: NDArray[np.int64], cause: str) -> str:
+    """Return the note on rows that are not fitted."""
+    return f"{count(len(rows), 'row')} ({name_rows(rows)}) left out because {cause}."
 
 
 def _check_positive(column: Array, label: str, sample: Sample) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leastwise.errors import InputError, join
-from leastwise.fitting.columns import read_column, split_predictors, time_zone
+from leastwise.fitting.columns import has_names, read_column, split_predictors, time_zone
 from leastwise.fitting.dates import Calendar, in_units
 from leastwise.fitting.headings import Headings
 from leastwise.fitting.sample import Array, Predictors, Sample
@@ -42,7 +42,7 @@ class Conversion:
         """Return new values of the predictors `names`, as the numbers that a curve takes."""
         if type(x) is np.ndarray and x.dtype == float and x.ndim == len(names) == 1:
             return {names[0]: read_column(x, names[0])}
-        if isinstance(x, Mapping) or hasattr(x, "columns"):
+        if has_names(x):
             given = split_predictors(x)
             if names[0] not in given and "x" not in names[1:] and ("x" in given or len(given) == 1):
                 given[names[0]] = given.get("x", next(iter(given.values())))

@@ -6,7 +6,7 @@ left out of F, which is right for every quantity that does not depend on them.
 
 import numpy as np
 
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, Mask
 
 CHUNK = 8192
 FEW_ROWS = 100
@@ -35,3 +35,8 @@ def inverse_factor(jacobian: Array, deficient: bool) -> tuple[Array, Array]:
     rank = np.count_nonzero(singular > (NEARLY_FLAT if deficient else FLAT) * singular[0])
     directions = right.T / scales[:, None]
     return directions[:, :rank] / singular[:rank], directions[:, rank:]
+
+
+def moves_along(gradients: Array, flat: Array, rounding: float) -> Mask:
+    """Return for each row of derivatives whether its quantity changes, beyond rounding, in any `flat` direction."""
+    return np.asarray((np.abs(gradients @ flat) > rounding * (np.abs(gradients) @ np.abs(flat))).any(axis=1))

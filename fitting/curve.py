@@ -1,20 +1,26 @@
 """What every solver returns: a model with values for its parameters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from leastwise.fitting.equation import number
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.robust import Weighing
 from leastwise.fitting.piecewise import PolynomialPieces
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Mask, Predictors, Sample
+from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.tolerance import ToleranceOutcome
 
 SIZE = "edf"
 """The one parameter of a curve that has a `penalty`: its effective number of parameters."""
+
+
+UNDEFINED = "The formula is undefined at some of these rows; leave them out."
+"""The refusal of a `refit`."""
 
 
 class Penalty(NamedTuple):
@@ -44,6 +50,8 @@ class Curve(ABC):
     """Whether a `refit` in least squares moves kinks into the best gaps nearby, where a descent would stop at a row."""
     exponentiated: tuple[str, ...] = ()
     """The parameters of a `linear` curve whose logarithms, and not their values, are linear in its coordinates."""
+    jumps: frozenset[str] = frozenset()
+    """The free parameters that place a jump. The Jacobian takes them to be held."""
     penalty: Penalty | None = None
     """If there is one, the coordinates are not at the minimum of the loss alone, and do not count as parameters."""
 
@@ -122,9 +130,24 @@ class Curve(ABC):
         """The free parameters that the curve is not linear in, each with a typical size. Their coordinates are last."""
         return {}
 
+    @property
+    def is_linear_in(self) -> Mask:
+        """For each coordinate, whether it is not that of a `nonlinear` parameter."""
+        return np.arange(len(self.coordinates)) < len(self.coordinates) - len(self.nonlinear)
+
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        """The `bounds` as the least and the greatest value of each coordinate, which are where `at` stops."""
+        low, high = self.coordinates - np.inf, self.coordinates + np.inf
+        return (self.at(low).coordinates, self.at(high).coordinates) if self.bounds else (low, high)
+
     def holding(self, name: str, value: float) -> "Curve":
         """Return the curve with one more parameter fixed. `refit` then gives a point of that parameter's profile."""
         raise NotImplementedError
+
+    def redrawn(self) -> "Curve | None":
+        """Return a curve of quite another shape with the same values held, if a `refit` may need such a start."""
+        return None
 
     def crossings(self, name: str, sample: Sample) -> Array:
         """Return the sorted values of a parameter at which a row changes sides of a jump or a kink."""
@@ -160,3 +183,37 @@ class Solution:
     tolerance: ToleranceOutcome | None = None
     doubtful: bool = False
     """Whether the numbers would mislead without the notes, though the fit has converged and determines them all."""
+
+    @property
+    def misleads(self) -> bool:
+        """Whether its numbers should not be shown without its notes."""
+        return bool(self.undetermined - self.jumps) or self.doubtful or not self.converged
+
+    def with_notes(self, first: Iterable[str] = (), last: Iterable[str] = ()) -> Self:
+        return replace(self, notes=(*first, *self.notes, *last))
+
+    def with_curve(self, curve: Curve) -> Self:
+        """Return the solution with a curve that has moved on from its own, and so may have met or left a bound."""
+        before, after = _at_bounds(self.curve), _at_bounds(curve)
+        notes = *(note for note in self.notes if note not in before.values()), *after.values()
+        undetermined = self.undetermined.difference(before).union(after)
+        return replace(self, curve=curve, notes=notes, undetermined=undetermined, rss=None)
+
+
+def _at_bounds(curve: Curve) -> dict[str, str]:
+    """Return the parameters that are at a bound, each with a sentence that says so."""
+    values = curve.params if curve.bounds else {}
+    return {
+        name: bound_note(name, values[name], ends[0]) for name, ends in curve.bounds.items() if values[name] in ends
+    }
+
+
+def bound_note(name: str, value: float, low: float) -> str:
+    """Return the note on a parameter that is at one of its bounds, of which `low` is the lower."""
+    return Caution(f"{name} stopped at its {'lower' if value <= low else 'upper'} bound, {number(value)}.")
+
+
+def pole_notes(curve: Curve) -> list[str]:
+    """Return a note if the curve has a `pole`."""
+    place = curve.pole()
+    return [] if place is None else [Fault(f"The curve goes to infinity among the data, near x = {place:.6g}.")]

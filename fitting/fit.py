@@ -1,7 +1,6 @@
 """The ways in: check the arguments, and fit the model or choose one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Never
 
 from leastwise.errors import InputError, count
@@ -131,7 +130,7 @@ def fit_specified(specification: Specification, **columns: Any) -> Result:
         return solve(specification, sample, conversion)
     from leastwise.fitting.inference.selection import best_model  # It loads scipy, which a plain fit does not need.
 
-    return replace(best_model(specification, sample, conversion), choice=specification.model.choice)
+    return best_model(specification, sample, conversion)
 
 
 class Ranking(Displayed, tuple[Result, ...]):

@@ -1,7 +1,7 @@
 """The way in for events: count them in bins, and fit the counts."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,7 +31,7 @@ class Histogram(Displayed):
         """Fit the model to the counts, with the options of `fit`. The loss is Poisson unless they choose another."""
         options = options if _OTHER_NOISE & set(options) else {"loss": "poisson", **options}
         result = fit(self.centres, self.counts, model, **{"bin_width": self.bin_width, **options})
-        return result.with_solution(replace(result.solution, notes=(*self.notes, *result.solution.notes)))
+        return result.with_notes(self.notes)
 
 
 def histogram(

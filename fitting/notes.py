@@ -8,7 +8,6 @@ import numpy as np
 from leastwise.errors import join, name_rows
 from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.equation import number
-from leastwise.fitting.losses.robust import LIGHT
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.standard_errors import StandardErrors
@@ -21,7 +20,7 @@ _MOST_MEASURED = 2000
 
 def origin_notes(sample: Sample, conversion: Conversion, origin: float) -> Iterator[str]:
     """Yield a sentence for each predictor that the parameters do not count from 0."""
-    first = next(iter(sample.predictors))
+    first = sample.x_name
     for name, calendar in conversion.calendars.items():
         yield f"The parameters count {name} in {calendar.describe(origin if name == first else 0.0)}."
     if origin and first not in conversion.calendars:
@@ -41,7 +40,7 @@ def quality_notes(errors: StandardErrors) -> Iterator[str]:
             "told; bound or fix one, or choose a simpler model."
         )
     weighing, r2 = errors.solution.weighing, errors.metrics["r2"]
-    if weighing and len(light := np.unique(errors.sample.rows[weighing.weights < LIGHT])):
+    if weighing and (light := weighing.light_rows(errors.sample)):
         yield f"Little weight was given to {name_rows(light, most=MOST_NAMED)}."
     if r2 is None and np.ptp(errors.sample.y) == 0:
         yield "R² is undefined because y does not vary."

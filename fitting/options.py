@@ -1,7 +1,7 @@
 """What the user says of a model's parameters: starts, fixed values and bounds."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Self
@@ -74,3 +74,12 @@ def _read_pair(name: str, pair: Any) -> tuple[float, float]:
     if not low <= high or low == math.inf or high == -math.inf:
         raise InputError(f"No number lies between the bounds of {name}, {low:g} and {high:g}; put the lower first.")
     return low, high
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return a question to append to the refusal of an unknown name, if a known one is much like it."""
+    import difflib  # Only a mistake waits for it.
+
+    by_lower = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(name.lower()[:40], by_lower, 1, 0.7)
+    return f" Did you mean {by_lower[close[0]]}?" if close else ""

@@ -21,7 +21,7 @@ def rows_in_ranges(
     """
     if x_range is None and y_range is None and leave_out_x is None:
         return sample, conversion
-    first = next(iter(sample.predictors))
+    first = sample.x_name
     x = _read_ends(x_range, "x_range", conversion, first)
     y = _read_ends(y_range, "y_range", replace(conversion, calendars={}), "y")
     inside = _inside(sample.x, x) & _inside(sample.y, y)

@@ -1,6 +1,6 @@
 """A finished fit. Everything beyond the curve itself is worked out when it is first read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -10,12 +10,12 @@ from leastwise.errors import InputError, count, join
 from leastwise.fitting.arguments import read_norm
 from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.curve import Curve, Solution
+from leastwise.fitting.dates import Calendar
 from leastwise.fitting.equation import ALL_DIGITS, finite
 from leastwise.fitting.extensions import ResultExtensions
 from leastwise.fitting.lack_of_fit import LackOfFit, find_lack_of_fit
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
-from leastwise.fitting.losses.robust import LIGHT
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.metrics import Metrics
 from leastwise.fitting.notes import origin_notes, quality_notes
@@ -137,14 +137,17 @@ class Result(ResultExtensions):
     @property
     def light_rows(self) -> tuple[int, ...]:
         """The rows to which a robust fit gave less than a quarter of the full weight."""
-        weighing = self.solution.weighing
-        return tuple(np.unique(self.sample.rows[weighing.weights < LIGHT]).tolist()) if weighing else ()
+        return self.solution.weighing.light_rows(self.sample) if self.solution.weighing else ()
 
     @property
     def origin(self) -> float | np.datetime64:
         """Where `params` count x from."""
-        calendar = self.conversion.calendars.get(next(iter(self.sample.predictors)))
-        return calendar.date(self.curve.origin) if calendar else float(self.curve.origin)
+        return self.calendar.date(self.curve.origin) if self.calendar else float(self.curve.origin)
+
+    @property
+    def calendar(self) -> Calendar | None:
+        """How x is counted, if it holds dates."""
+        return self.conversion.calendars.get(self.sample.x_name)
 
     def predictors(self, x: Any) -> Predictors:
         """Return x, in any form that `fit` takes, as the numbers that `curve` takes."""
@@ -181,6 +184,9 @@ class Result(ResultExtensions):
         """Return the result of another solution on the same rows."""
         return replace(self, solution=solution)
 
+    def with_notes(self, first: Iterable[str] = (), last: Iterable[str] = ()) -> "Result":
+        return self.with_solution(self.solution.with_notes(first, last))
+
     def tangent(self, curve: Curve | None = None, sample: Sample | None = None) -> Tangent:
         """Return the fit as a linear regression; or another curve, or other rows, under the same noise."""
         return Tangent(curve or self.curve, sample or self.sample, self.noise, bool(self.solution.undetermined))
@@ -196,20 +202,25 @@ class Result(ResultExtensions):
         return self.noise.is_known(self.sample)
 
     @property
+    def is_linear_squares(self) -> bool:
+        """Whether it is linear least squares, with weights that do not depend on the curve."""
+        is_plain = self.loss.quadratic and not self.noise.family and self.sample.x_sigma is None
+        return self.curve.is_regression and is_plain
+
+    @property
     def noise_size(self) -> float:
         """The standard deviation of an error divided by its sigma."""
         return self._errors.noise_size
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as strict JSON values."""
-        calendar = self.conversion.calendars.get(next(iter(self.sample.predictors)))
         return {
             "n": self.n,
             "model": self.model,
             "params": {name: finite(value) for name, value in self.params.items()},
             "stderr": self.stderr,
             **({"units": self.units} if any(self.units.values()) else {}),
-            "origin": calendar.iso(self.curve.origin) if calendar else self.origin,
+            "origin": self.calendar.iso(self.curve.origin) if self.calendar else self.origin,
             "metrics": dict(self.metrics),
             "equation": self.equation,
             "notes": [str(note) for note in self.notes],

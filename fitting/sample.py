@@ -21,6 +21,10 @@ SERIES = "\0series"
 """In a joint fit of several series, the name of a last predictor, which holds the position of each row's series."""
 
 
+def x_of(predictors: Predictors) -> Array:
+    return next(iter(predictors.values()))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sample:
     """Complete rows: every value is finite and every sigma is positive."""
@@ -41,6 +45,10 @@ class Sample:
         return next(iter(self.predictors.values()))
 
     @property
+    def x_name(self) -> str:
+        return next(iter(self.predictors))
+
+    @property
     def rows(self) -> NDArray[np.int64]:
         return np.arange(1, len(self.y) + 1) if self.numbers is None else self.numbers
 
@@ -58,12 +66,16 @@ class Sample:
 
     def thinned(self, most: int) -> "Sample":
         """Return the sample, or a seeded random choice of `most` of its rows."""
+        return self if len(self.y) <= most else self.take(self.some_positions(most))
+
+    def some_positions(self, most: int) -> Positions:
+        """Return the positions of the rows that `thinned` keeps."""
         if len(self.y) <= most:
-            return self
-        if self.absorbed is not None:
-            # The series that have coordinates get equal shares, so that a short one is not lost among long ones.
-            rows = np.random.default_rng(SEED).permutation(np.flatnonzero(self.absorbed == 0))
-            rows = rows[np.argsort(self.predictors[SERIES][rows], kind="stable")]
-            ranks = np.arange(len(rows)) - np.searchsorted(*[self.predictors[SERIES][rows]] * 2)
-            return self.take(np.sort(rows[np.argsort(ranks, kind="stable")[:most]]))
-        return self.take(np.sort(np.random.default_rng(SEED).choice(len(self.y), most, replace=False)))
+            return np.arange(len(self.y))
+        if self.absorbed is None:
+            return np.sort(np.random.default_rng(SEED).choice(len(self.y), most, replace=False))
+        # The series that have coordinates get equal shares, so that a short one is not lost among long ones.
+        rows = np.random.default_rng(SEED).permutation(np.flatnonzero(self.absorbed == 0))
+        rows = rows[np.argsort(self.predictors[SERIES][rows], kind="stable")]
+        ranks = np.arange(len(rows)) - np.searchsorted(*[self.predictors[SERIES][rows]] * 2)
+        return np.sort(rows[np.argsort(ranks, kind="stable")[:most]])

@@ -31,7 +31,7 @@ def solve(specification: Specification, sample: Sample, conversion: Conversion) 
     if (taken := specification.model.loss_for(loss)) is not loss:
         result = solve(replace(specification, loss=taken), sample, conversion)
         note = f"This model takes no steeper loss than {taken}, so the fit and its numbers are those of {taken}."
-        return replace(result, solution=replace(result.solution, notes=(*result.solution.notes, note)))
+        return result.with_notes(last=[note])
     if (own := specification.model.solve_with_noise(sample, loss, noise, options)) is not None:
         return Result(specification, own, sample, conversion)
     model = wrapped(specification.model, specification.bin_width, noise.logarithmic, options)

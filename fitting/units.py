@@ -65,8 +65,13 @@ def write_unit(powers: Mapping[str, Fraction]) -> str:
     return "·".join(above) + (under and f"/{under}")
 
 
+def raised(power: object) -> str:
+    """Return a whole number as a superscript."""
+    return str(power).translate(str.maketrans(_FLAT, _RAISED))
+
+
 def _factor(symbol: str, power: Fraction) -> str:
     base = symbol if re.fullmatch(rf"(?:{_LETTERS}|[.°%‰$€£¥₹℃])+", symbol) else f"({symbol})"
     if power.denominator > 1:
         return f"{base}^({power})"
-    return base if power == 1 else base + str(power).translate(str.maketrans(_FLAT, _RAISED))
+    return base if power == 1 else base + raised(power)

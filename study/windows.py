@@ -11,7 +11,6 @@ from leastwise.fitting.specification import Specification
 from leastwise.fitting.windows.answers import Answers, Questions
 from leastwise.fitting.windows.choice import Windows, every_window
 from leastwise.fitting.windows.sweep import sweep_windows
-from leastwise.fitting.windows.together import is_linear_squares
 from leastwise.study.cache import digest, remember
 from leastwise.study.cancelling import stop_if_cancelled
 from leastwise.study.joint import Together
@@ -52,7 +51,7 @@ def usual_width(run: StudyRun) -> float:
 
 def is_quick(subfit: Subfit) -> bool:
     """Return whether the curve is a least-squares fit of a linear model, whose windows are fitted all at once."""
-    return bool(subfit.answers) and not subfit.shared and is_linear_squares(subfit.result)
+    return bool(subfit.answers) and not subfit.shared and subfit.result.is_linear_squares
 
 
 def sweep_subfit(run: StudyRun, subfit: Subfit, sweep: Sweep, with_intervals: bool) -> Swept:

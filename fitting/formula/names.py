@@ -13,10 +13,9 @@ from typing import NamedTuple
 
 from leastwise.fitting.formula.functions import COMPARISONS
 from leastwise.fitting.formula.spellings import RESERVED, is_function, unknown_advice
-from leastwise.fitting.formula.tokens import CLOSING, FormulaError, Token, partners
+from leastwise.fitting.formula.tokens import CLOSING, PI, FormulaError, Token, partners
 
 NAMES = ("name", "symbol", "indexed")
-PI = ("pi", "π", "PI", "Pi")
 POWERS = ("^", "raised")
 ENDS_A_TERM = ("+", "-", ",", "?", ":", "=", "and", "or", "if", "else", "end", *COMPARISONS)
 ALSO_PARAMETERS = ("min", "max", "minimum", "maximum", "step", "power", "sign")

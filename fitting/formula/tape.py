@@ -118,6 +118,11 @@ def extract(steps: Sequence[Step], position: int) -> tuple[Step, ...]:
     return tuple(Step(op, tuple(moved[arg] for arg in args), value) for op, args, value in kept)
 
 
+def without_chain(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """Return steps that hold a derivative as a formula has them, with plain products and quotients."""
+    return tuple(step._replace(op=step.op.removeprefix("chain")) for step in steps)
+
+
 def needed(steps: Sequence[Step], outputs: Iterable[int]) -> list[int]:
     """Return the positions that the outputs are computed from, in order."""
     wanted = set(outputs)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import combinations, pairwise
 
-from leastwise.fitting.formula.names import NAMES, PI
+from leastwise.fitting.formula.names import NAMES
 from leastwise.fitting.formula.spellings import is_function
-from leastwise.fitting.formula.tokens import Token, partners
+from leastwise.fitting.formula.tokens import PI, Token, partners
 
 MOST_CROSSED = 6
 """Crossing more would give more terms than a formula may have parameters."""

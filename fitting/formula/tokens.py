@@ -39,6 +39,7 @@ SIGNS = {
     **dict.fromkeys("×·⋅∙∗", "*"),
 }
 CLOSING = {"(": ")", "[": "]", "{": "}"}
+PI = ("pi", "π", "PI", "Pi")
 LATER_X = "`x`"
 ADVICE = {
     "`": "close the column's name with another `",
@@ -81,7 +82,7 @@ class Token(NamedTuple):
 
 def quote(name: str) -> str:
     """Return a column's name as a formula writes it."""
-    plain = NAME.fullmatch(name) and name.lower() not in RESERVED and name not in ("pi", "PI", "Pi")
+    plain = NAME.fullmatch(name) and name.lower() not in RESERVED and name not in PI
     return name if plain else "`{}`".format(name.replace("`", "``"))
 
 

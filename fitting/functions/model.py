@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from leastwise.errors import InputError, count, join, refusing
+from leastwise.fitting.columns import has_names
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.formula.calls import Call
 from leastwise.fitting.formula.parse import Formula
@@ -17,7 +18,7 @@ from leastwise.fitting.functions.hidden import HiddenFunction, agree, quietly, r
 from leastwise.fitting.functions.signature import Form, Signature, read_signature
 from leastwise.fitting.functions.tracing import trace
 from leastwise.fitting.losses.base import Loss
-from leastwise.fitting.models.base import Model
+from leastwise.fitting.models.base import Model, as_title
 from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Array, Sample
 from leastwise.fitting.solvers.search.solve import misread_names
@@ -53,7 +54,7 @@ class PythonFunction(Model):
         return self.formula
 
     def read_x(self, x: Any) -> Any:
-        is_stack = self.signature.form == "stack" and not (isinstance(x, Mapping) or hasattr(x, "columns"))
+        is_stack = self.signature.form == "stack" and not has_names(x)
         return columns_of_stack(x) if is_stack else x
 
     def check_series(self, x: Iterable[Array]) -> None:
@@ -108,9 +109,8 @@ def model_of(
     spellings = ("x",) if len(names) == 1 else formula.spellings
     formula = replace(formula, parameters=signature.parameters, spellings=spellings)
     name = formula.text if signature.name == "f" else signature.name
-    title = name if len(name) <= 32 else f"{name[:31]}…"
     by_name = {"start": start, "bounds": _bounds_by_name(options.get("bounds"), signature.parameters)}
-    return PythonFunction(name, title, formula=formula, signature=signature), {**options, **by_name}
+    return PythonFunction(name, as_title(name), formula=formula, signature=signature), {**options, **by_name}
 
 
 def _bounds_by_name(bounds: Any, names: Sequence[str]) -> Any:

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from leastwise.errors import InputError, join
+from leastwise.fitting.columns import has_names
 
 Form: TypeAlias = Literal["apart", "frame", "mapping", "matrix", "stack"]
 """How a function gets its predictors: an argument for each, or one that is a DataFrame, a dict, a matrix with a column
@@ -50,7 +51,7 @@ class Signature:
 
 def form_of(x: Any, y: Any) -> Form:
     """Return the form in which x was given. As in `curve_fit`, several predictors may be a tuple of columns."""
-    if isinstance(x, Mapping) or hasattr(x, "columns"):
+    if has_names(x):
         return "mapping" if isinstance(x, Mapping) else "frame"
     if not isinstance(x, list | tuple | np.ndarray) or np.ndim(x[:1]) != 2:
         return "apart"

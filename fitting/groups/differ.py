@@ -14,7 +14,7 @@ from leastwise.fitting.arguments import dated_places
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.formula.structure import is_linear
-from leastwise.fitting.formula.tape import Tape, extract
+from leastwise.fitting.formula.tape import Tape, extract, without_chain
 from leastwise.fitting.groups.contrasts import PAIR_COLUMNS, Contrasts
 from leastwise.fitting.groups.difference import Difference
 from leastwise.fitting.groups.fits import Fits, Progress
@@ -283,7 +283,7 @@ def _in_terms_of(formula: Formula, quantity: Formula, name: str) -> Formula:
     )
     solved = tape.simplified("/", tape.simplified("-", tape.put("parameter", value=name), offset), slope)
     steps = extract(tape.steps, tape.copy(formula.steps, {name: solved}))
-    return replace(formula, steps=tuple(step._replace(op=step.op.removeprefix("chain")) for step in steps))
+    return replace(formula, steps=without_chain(steps))
 
 
 def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts, jumps: frozenset[str]) -> _Test:

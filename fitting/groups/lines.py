@@ -48,11 +48,8 @@ def paired(found: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:
 
 def _doubts(result: Result) -> list[str]:
     """Return the notes of a fit without which its numbers would mislead."""
-    solution, curve, notes = result.solution, result.curve, []
-    with np.errstate(all="ignore"):
-        unsound = solution.undetermined - solution.jumps or solution.doubtful or not solution.converged
-        if unsound or curve.pole() is not None:
-            notes += [str(note) for note in solution.notes if note != NOTE]
+    solution, curve = result.solution, result.curve
+    notes = [str(note) for note in solution.notes if note != NOTE] if solution.misleads else []
     if result.tolerance and not result.tolerance.met:
         notes.append(solution.notes[0])
     if curve.origin:
@@ -68,7 +65,7 @@ def flat_series(specification: Specification, rows: GroupedRows, residuals: Arra
     """
     model, names, sizes = specification.model, list(rows.sample.predictors), rows.sizes
     weak = np.flatnonzero(r2 < 0.9)
-    if not (len(weak) and specification.loss.quadratic and model.is_its_formula and not model.chooses):
+    if not (len(weak) and specification.loss.quadratic and model.is_its_formula):
         return weak[:0]
     free = [name for name in model.parameters(names) if name not in specification.options.fixed]
     if len(free) < 3 or is_linear(model.parsed(names).steps, free):

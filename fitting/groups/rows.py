@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leastwise.errors import InputError, count, name_rows
-from leastwise.fitting.complete_rows import LARGEST, read_sample
+from leastwise.errors import InputError, count
+from leastwise.fitting.complete_rows import LARGEST, left_out, read_sample
 from leastwise.fitting.conversion import Conversion, Ranges
 from leastwise.fitting.headings import heading
 from leastwise.fitting.ranges import rows_in_ranges
@@ -76,8 +76,7 @@ class GroupedRows:
         if not (kept := self.conversion.kept[given]).all():
             conversion = replace(conversion, kept=kept)
         if len(lost := self.numbers[given[~self.complete[given]]]):
-            note = f"{count(len(lost), 'row')} ({name_rows(lost)}) left out because a value is missing or infinite."
-            conversion = replace(conversion, notes=(note,))
+            conversion = replace(conversion, notes=(left_out(lost, "a value is missing or infinite"),))
         return sample, conversion
 
     @lazy
@@ -112,7 +111,7 @@ def read_groups(
     numbers = np.arange(1, len(kept) + 1) if columns.get("rows") is None else np.asarray(columns["rows"], np.int64)
     present = codes[kept]
     if len(lost := numbers[kept & (codes < 0)]):
-        note = f"{count(len(lost), 'row')} ({name_rows(lost)}) left out because the group is missing."
+        note = left_out(lost, "the group is missing")
         conversion = replace(conversion, kept=kept & (codes >= 0), notes=(*conversion.notes, note))
     order = np.argsort(present, kind="stable")[len(lost) :]
     edges = np.searchsorted(present[order], np.arange(len(labels) + 1))

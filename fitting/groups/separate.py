@@ -203,6 +203,4 @@ def _beside(tabled: Result, searched: Result) -> Result:
     if not other < mine * (1 - 1e-6) - tabled.tangent().rounding ** 2 * tabled.n:
         return tabled
     better = replace(searched.solution, alternatives=())
-    return tabled.with_solution(
-        replace(tabled.solution, notes=(*tabled.solution.notes, BETTER), alternatives=(better,))
-    )
+    return tabled.with_solution(replace(tabled.solution, alternatives=(better,))).with_notes(last=[BETTER])

@@ -157,12 +157,13 @@ def for_wrong_points(result: Result, outside: NDArray[np.bool_]) -> list[Remedy]
     """Offer a robust fit, if that gives the outliers little weight and this fit lets them count."""
     if not outside.any() or not result.loss.growth or result.noise.counted:
         return []
-    sample = replace(result.sample, numbers=np.arange(result.n)).thinned(MOST_TESTED)
-    trial = fit_afresh(result, sample, replace(result.specification, loss=Robust()).with_options(follow={}))
+    tested = result.sample.some_positions(MOST_TESTED)
+    robust = replace(result.specification, loss=Robust()).with_options(follow={})
+    trial = fit_afresh(result, result.sample.take(tested), robust)
     if trial is None or (weighing := trial.solution.weighing) is None:
         return []
     # A sample of a long table may hold none of them, but so few are always withstood.
-    weights = weighing.weights[outside[sample.rows]]
+    weights = weighing.weights[outside[tested]]
     clause = f"a robust fit gives {'it' if outside.sum() == 1 else 'them'} little weight"
     return [Remedy(clause, "Fit robustly", {"loss": Robust.key})] if weights.sum() <= LIGHT * len(weights) else []
 

@@ -75,7 +75,7 @@ def _fold(result: Result, sample: Sample, cut: int, end: int, most: int) -> Fold
     trained = fit_afresh(result, past.thinned(most if sample.x_sigma is None else most // 10))
     forecast = np.full(end - cut, np.nan) if trained is None else trained.curve.evaluate(future.predictors)
     naive = float(past.y[past.x == past.x[-1]].mean())
-    x = result.conversion.as_given(sample.x[cut - 1 : end], next(iter(sample.predictors)))
+    x = result.conversion.as_given(sample.x[cut - 1 : end], sample.x_name)
     errors = _error(future.y - forecast), p_mean(future.y - naive, 2)
     return Fold(x[0], int(cut), future.rows, x[1:], future.y, forecast, naive, *errors)
 

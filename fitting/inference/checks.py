@@ -14,6 +14,7 @@ from leastwise.fitting.inference import advice, counts
 from leastwise.fitting.inference.findings import Findings, examine
 from leastwise.fitting.inference.patterns import ALPHA, Patterns, is_series
 from leastwise.fitting.inference.remedy import Remedy
+from leastwise.fitting.losses.robust import NORMAL_MEDIAN
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.result import Result, require_result
 from leastwise.fitting.sample import Array
@@ -199,5 +200,5 @@ def _qq(ordered: Array) -> QQ:
         even = ndtr(np.linspace(-1, 1, MOST_PLOTTED - 40) * ndtri(1 - 0.5 / n)) * n
         places = np.unique(np.concatenate([places[:20], even.astype(np.intp).clip(0, n - 1), places[-20:]]))
     normal, observed = ndtri((places + 0.625) / (n + 0.25)), ordered[places]
-    low, middle, high = np.interp([-0.6745, 0, 0.6745], normal, observed)
-    return QQ(middle + normal * ((high - low) / 1.349 or p_mean(ordered, 2)), observed)
+    low, middle, high = np.interp([-NORMAL_MEDIAN, 0, NORMAL_MEDIAN], normal, observed)
+    return QQ(middle + normal * ((high - low) / (2 * NORMAL_MEDIAN) or p_mean(ordered, 2)), observed)

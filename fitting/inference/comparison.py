@@ -111,7 +111,7 @@ def _same(one: np.ndarray | None, other: np.ndarray | None) -> bool:
 
 def _score(fits: list[Result], group: int, reason: str | None) -> list[Score]:
     first = fits[0]
-    one_by_one = first.n <= FEW_ROWS or all(map(_has_shortcut, fits))
+    one_by_one = first.n <= FEW_ROWS or all(fit.is_linear_squares for fit in fits)
     columns = [[aicc(fit) for fit in fits], [bic(fit) for fit in fits]]
     of_y = not all(fit.noise.logarithmic for fit in fits)
     columns.append([_cross_validate(fit, one_by_one, of_y) for fit in fits])
@@ -136,15 +136,11 @@ def _winner(values: list[float | None], sizes: list[float]) -> int | None:
     return min((j for j, value in known.items() if math.isclose(value, lowest)), key=sizes.__getitem__)
 
 
-def _has_shortcut(fit: Result) -> bool:
-    return fit.curve.is_regression and fit.loss.quadratic and fit.sample.x_sigma is None and not fit.noise.family
-
-
 def _cross_validate(fit: Result, one_by_one: bool, of_y: bool) -> float | None:
     if fit.whole is not fit:
         return None
     tangent = fit.tangent()
-    errors = _by_leverage(tangent) if one_by_one and _has_shortcut(fit) else _by_refits(fit, one_by_one)
+    errors = _by_leverage(tangent) if one_by_one and fit.is_linear_squares else _by_refits(fit, one_by_one)
     if errors is None or not np.isfinite(errors).all():
         return None
     error = max(fit.loss.mean(errors), 100 * tangent.rounding)

@@ -8,7 +8,7 @@ import numpy as np
 from leastwise.fitting.formula.parse import parse
 from leastwise.fitting.inference.quantities import NamedQuantity, Scope
 from leastwise.fitting.result import Result
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, x_of
 
 _parse = lru_cache(maxsize=256)(parse)
 
@@ -31,6 +31,6 @@ def component_rows(result: Result) -> list[ComponentRow]:
 
 def component_curves(result: Result, x: Any) -> dict[str, Array]:
     """Return the curves that add up to the fitted one, by name. x may have any form that `fit` takes."""
-    values = {**result.params, "x": next(iter(result.predictors(x).values())) - result.curve.origin}
+    values = {**result.params, "x": x_of(result.predictors(x)) - result.curve.origin}
     summands = result.specification.model.summands
     return {name: np.asarray(_parse(text, may_be_constant=True).evaluate(values)) for name, text in summands.items()}

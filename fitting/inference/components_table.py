@@ -9,7 +9,6 @@ from leastwise.fitting.inference.components import ComponentRow, component_rows
 from leastwise.fitting.inference.estimates import Estimate
 from leastwise.fitting.inference.quantities import NamedQuantity
 from leastwise.fitting.inference.uncertainty import uncertainty
-from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.result import Result
 
 _tables: WeakKeyDictionary[Result, pd.DataFrame] = WeakKeyDictionary()
@@ -18,8 +17,8 @@ _tables: WeakKeyDictionary[Result, pd.DataFrame] = WeakKeyDictionary()
 
 def components_table(result: Result) -> pd.DataFrame:
     """Return a row for each component. Where there are breaks, whose ± would mislead, it has 95% intervals too."""
-    rows, model = component_rows(result), result.specification.model
-    if not (isinstance(model, Assembled) and model.has_breaks):
+    rows = component_rows(result)
+    if not result.specification.model.has_breaks:
         return _table(result, rows, lambda cell: Estimate(cell.value, cell.stderr), ["stderr"])
     if result not in _tables:
         _tables[result] = _table(result, rows, uncertainty(result).of, ["stderr", "low", "high"])
@@ -39,5 +38,5 @@ def _table(
     places = {name for row in rows for name, cell in row.cells.items() if cell.dimension == "place"}
     for column in table.columns.intersection([name + end for name in places for end in ("", "_low", "_high")]):
         x = table[column].to_numpy() + result.curve.origin
-        table[column] = result.conversion.as_given(x, next(iter(result.sample.predictors)))
+        table[column] = result.conversion.as_given(x, result.sample.x_name)
     return table.assign(kind=[row.kind for row in rows]) if any(row.kind for row in rows) else table

@@ -56,8 +56,7 @@ def best_count(specification: Specification, sample: Sample, conversion: Convers
     while (fewer := _first_unbeaten(standings[: chosen + 1], len(sample.y), correlations[chosen])) < chosen:
         chosen = fewer
     best = results[chosen]
-    notes = _why(best, chosen, unaware, results), *best.solution.notes
-    return best.with_solution(replace(best.solution, notes=notes))
+    return best.with_notes([_why(best, chosen, unaware, results)])
 
 
 def _why(best: Result, chosen: int, unaware: int, results: Sequence[Result]) -> str:

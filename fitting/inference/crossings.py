@@ -18,6 +18,11 @@ GRID = 4001
 MOST_CROSSINGS = 500
 
 
+def span_of(data: Array) -> float:
+    """Return the length of the range of some x, or a length that suits their size if they are all the same."""
+    return float(np.ptp(data) or abs(data[0]) or 1.0)
+
+
 def grid(low: float, high: float, data: Array, size: int = GRID) -> Array:
     """Return places from `low` to `high`, in order, that lie closer where the data are."""
     some = np.sort(data[:: len(data) // 1000 + 1])

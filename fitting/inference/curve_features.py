@@ -13,7 +13,7 @@ import numpy as np
 
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Curve
-from leastwise.fitting.inference.crossings import Function, crossings, grid, slopes, zeros
+from leastwise.fitting.inference.crossings import Function, crossings, grid, slopes, span_of, zeros
 from leastwise.fitting.sample import Array
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)
@@ -43,8 +43,7 @@ class Graph:
 
     @property
     def span(self) -> float:
-        low, high = self.ends
-        return high - low or abs(low) or 1.0
+        return span_of(self.data)
 
     def y(self, x: Array) -> Array:
         return self.curve.evaluate({self.name: x.ravel()}).reshape(x.shape)

@@ -4,7 +4,7 @@ from leastwise.errors import join
 from leastwise.fitting.inference.adapted import LEAST_DOF
 from leastwise.fitting.inference.intervals import Uncertainty
 from leastwise.fitting.inference.region import Region
-from leastwise.fitting.inference.spread import Spread
+from leastwise.fitting.inference.spread import NORMAL, STUDENT, Spread
 from leastwise.fitting.result import Result
 
 ASSUMPTIONS = {
@@ -22,7 +22,7 @@ _BASES = {
     "profile": "the profile likelihood",
     "bootstrap": "a bootstrap",
     "large-sample sandwich": "the large-sample sandwich covariance",
-    "normal": "the normal distribution",
+    NORMAL: "the normal distribution",
 }
 """What intervals come from, by the first of these parts that their label has. Any others come from Student's t."""
 _ALLOWANCES = {
@@ -54,7 +54,7 @@ def intervals_described(found: Uncertainty) -> str:
 
 def explain(result: Result, method: str, spread: Spread, region: Region | None, profiled: bool) -> tuple[str, str]:
     """Return the label and the sentence. `method` is the one that was asked for."""
-    classical = spread.method in ("Student's t", "normal")
+    classical = spread.method in (STUDENT, NORMAL)
     parts = ["profile"] * (profiled or region is not None) + [spread.method] * (not classical)
     label = ", ".join(parts) or spread.method
     shape = _shape(region, profiled and method != "profile", result.noise.counted)

@@ -25,7 +25,7 @@ from leastwise.fitting.inference.spread import leverages
 from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.result import Result
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, x_of
 from leastwise.fitting.solve import refit
 from leastwise.fitting.tangent import Tangent
 
@@ -66,7 +66,7 @@ def _patterns(
     tangent: Tangent, basis: Array, errors: Array, outside: NDArray[np.bool_], rounding: float
 ) -> tuple[Patterns, NDArray[np.bool_]]:
     """Return the patterns among the other points, and the outliers that those patterns do not explain."""
-    order = _in_order(next(iter(tangent.predictors.values())), outside)
+    order = _in_order(x_of(tangent.predictors), outside)
     bends, ranks = _shapes(tangent, order, basis.shape[1])
     design, errors, far = basis[order], errors[order], outside[order]
     if far.any():
@@ -103,7 +103,7 @@ def _in_order(x: Array, outside: NDArray[np.bool_]) -> NDArray[np.intp]:
 def _shapes(tangent: Tangent, order: NDArray[np.intp], size: int) -> tuple[Array, dict[str, Array]]:
     """Return bends that the model may lack, and the ranks along which the scatter may change."""
     predictors = {name: column[order] for name, column in tangent.predictors.items()}
-    x, fitted = next(iter(predictors.values())), tangent.curve.evaluate(predictors)
+    x, fitted = x_of(predictors), tangent.curve.evaluate(predictors)
     ranks, steps = {"x": ranks_of(x)}, np.diff(fitted)
     if len(predictors) > 1:
         ranks = {FITTED: ranks_of(fitted)}

@@ -13,7 +13,7 @@ from leastwise.errors import InputError
 from leastwise.fitting.columns import read_column
 from leastwise.fitting.equation import finite
 from leastwise.fitting.extensions import Displayed
-from leastwise.fitting.inference.crossings import crossings, edges, slopes
+from leastwise.fitting.inference.crossings import crossings, edges, slopes, span_of
 from leastwise.fitting.inference.estimates import Band, Correlation, Estimate, Prediction
 from leastwise.fitting.inference.patterns import FITTED
 from leastwise.fitting.inference.propagation import propagate, transform
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
     from leastwise.fitting.inference.quantities import Expression, NamedQuantity
 
+NO_ONE_X = "With several predictors no one x belongs to a y; fit against one of them."
 UNEQUAL_BARS = "The error bars differ, so a new measurement is taken to be as precise as the points near it."
 
 
@@ -113,7 +114,7 @@ class Uncertainty(Displayed):
         if not isinstance(y, Real) or not math.isfinite(y):
             raise InputError(f"y must be one finite number, not {y!r:.40}.")
         if len(self.result.sample.predictors) > 1:
-            raise InputError("With several predictors no one x belongs to a y; fit against one of them.")
+            raise InputError(NO_ONE_X)
         ((name, data),) = self.result.sample.predictors.items()
         curve, (low, high), y = self.result.curve, self._search_range(within), float(y)
 
@@ -132,7 +133,7 @@ class Uncertainty(Displayed):
         Each y is unsure by a share of the `new_scatter` of a measurement with that `sigma`.
         """
         ((name, data),) = self.result.sample.predictors.items()
-        curve, noise, span = self.result.curve, self.result.noise, float(np.ptp(data)) or abs(float(data[0])) or 1.0
+        curve, noise, span = self.result.curve, self.result.noise, span_of(data)
         scatter = self.spread and self.spread.scatter
         quantile = critical(self.level, scatter.dof) if scatter else np.nan
 
@@ -278,14 +279,13 @@ class Uncertainty(Displayed):
 
     def _search_range(self, within: Any) -> tuple[float, float]:
         if within is None:
-            low, high = float(self.result.sample.x.min()), float(self.result.sample.x.max())
-            span = high - low or abs(low) or 1.0
-            return low - span, high + span
+            span = span_of(x := self.result.sample.x)
+            return float(x.min()) - span, float(x.max()) + span
         (ends,) = self.result.predictors(within).values()
         if len(ends) != 2 or not -1e300 < ends[0] < ends[1] < 1e300:
             raise InputError(f"within must be a low and a higher x, not {within!r:.60}.")
         return float(ends[0]), float(ends[1])
 
     def _user_x(self, x: float) -> Any:
-        value = self.result.conversion.as_given(np.array([x]), next(iter(self.result.sample.predictors)))[0]
+        value = self.result.conversion.as_given(np.array([x]), self.result.sample.x_name)[0]
         return finite(value) if isinstance(value, float) else None if np.isnat(value) else value

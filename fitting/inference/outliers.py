@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leastwise.fitting.losses.robust import NORMAL_MEDIAN
 from leastwise.fitting.sample import SEED, Array
 
 ALPHA = 0.006
@@ -116,4 +117,4 @@ def _trimmed_fit(basis: Array, errors: Array) -> tuple[Array, float]:
         ordered = np.sort(sizes, axis=1)[:, :half]
         best = np.argsort((ordered * ordered).sum(axis=1))[:keep]
         coefficients, sizes = solve((sizes[best] <= ordered[best, -1:]).astype(float))
-    return coefficients[0], float(np.partition(sizes[0], half - 1)[half - 1]) / 0.6745
+    return coefficients[0], float(np.partition(sizes[0], half - 1)[half - 1]) / NORMAL_MEDIAN

@@ -86,7 +86,7 @@ def is_series(result: Result) -> bool:
     Other rows are unrelated cases, such as stars or patients. Their residuals make runs where the model misses.
     """
     x = result.sample.x
-    if is_sorted(x) or next(iter(result.sample.predictors)) in result.conversion.calendars:
+    if is_sorted(x) or result.calendar:
         return True
     steps = np.diff(np.sort(x))
     usual = np.median(steps)

@@ -87,8 +87,7 @@ class Profile:
                 yield curve
 
     def _settled(self, curve: Curve) -> Curve:
-        linear = np.arange(len(curve.coordinates)) < len(curve.coordinates) - len(curve.nonlinear)
-        rows = replace(self._weighted.sample, x_sigma=None)
+        linear, rows = curve.is_linear_in, replace(self._weighted.sample, x_sigma=None)
         bare = self._weighted.tangent(curve.at(np.where(linear, 0, curve.coordinates)), rows)
         columns = bare.design * linear
         if not linear.any() or not np.isfinite(columns).all():
@@ -172,8 +171,8 @@ class _Walk:
             return math.nan
         result, tau = self.profile.result, self._tau_of(held)
         # Where an interval lets the sum of squares double, quite another shape may fit better than the nearest.
-        if tau > 0.999 * self.reach and self.reach**2 > result.dof and (redrawn := getattr(held, "redrawn", None)):
-            held = min(held, refit(result, redrawn(), result.sample) or held, key=self._tau_of)
+        if tau > 0.999 * self.reach and self.reach**2 > result.dof and (redrawn := held.redrawn()):
+            held = min(held, refit(result, redrawn, result.sample) or held, key=self._tau_of)
             tau = self._tau_of(held)
         if tau < self.reach:
             self.inside = held

@@ -3,7 +3,6 @@
 A quantity becomes one formula of its inputs, which are the parameters and then the features of the curve that it reads.
 """
 
-import difflib
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,9 +22,10 @@ from leastwise.fitting.formula.tape import NAMED, Step, Tape, extract
 from leastwise.fitting.inference.curve_features import READERS, Graph
 from leastwise.fitting.inference.propagation import Quantity
 from leastwise.fitting.models.usual import HALVES_IN, UsualQuantity
+from leastwise.fitting.options import did_you_mean
 from leastwise.fitting.result import Result
 from leastwise.fitting.result_units import after_number
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, x_of
 from leastwise.lazy import lazy
 
 MAX_QUANTITIES = 20
@@ -237,16 +237,14 @@ class Scope:
         return [*self.params, *filter(self.has, self.usual)]
 
     def unknown(self, name: str) -> InputError:
-        known = {each.lower(): each for each in [*READERS, *self._own_names, *self.names]}
-        close = difflib.get_close_matches(name.lower()[:40], known, 1, 0.7)
-        advice = f" Did you mean {known[close[0]]}?" if close else ""
+        advice = did_you_mean(name, [*READERS, *self._own_names, *self.names])
         return InputError(f"{name:.40} is not a parameter of this fit, which has {join(self.names) or 'none'}.{advice}")
 
     @lazy
     def _graph(self) -> Graph:
         x = self.result.sample.x
         some = x if len(x) < 2000 else np.append(x[:: len(x) // 1000], [x.min(), x.max()])
-        return Graph(self.result.curve, next(iter(self.result.sample.predictors)), some)
+        return Graph(self.result.curve, self.result.sample.x_name, some)
 
     def _split(self, text: str) -> Definition:
         left = _LEFT_SIDE.match(text)
@@ -268,15 +266,15 @@ class Scope:
         alone = found.calls.get(found.formula.steps[-1].value)
         dimension = READERS[alone.name].dimension if alone else named.dimension
         unit = named.unit or self._unit(found, dimension)
-        if alone and dimension == "place" and (calendar := result.conversion.calendars.get(self._graph.name)):
-            named = replace(named, date=calendar.rounded_iso(found.value, self._graph.span))
+        if alone and dimension == "place" and result.calendar:
+            named = replace(named, date=result.calendar.rounded_iso(found.value, self._graph.span))
         return replace(named, expression=found, value=found.value, stderr=error, dimension=dimension, unit=unit)
 
     def _unit(self, found: Expression, dimension: str) -> str:
         """Return the unit that follows from a quantity's formula. A place among dates says how those are counted."""
         result = self.result
-        if dimension == "place" and (calendar := result.conversion.calendars.get(next(iter(result.sample.predictors)))):
-            return calendar.describe()
+        if dimension == "place" and result.calendar:
+            return result.calendar.describe()
         features = {name: READERS[call.name].dimension.replace("place", "x") for name, call in found.calls.items()}
         return after_number(result.all_units.of_expression(found.formula.steps, features))
 
@@ -309,7 +307,7 @@ class _Writer:
     def _argument(self, text: str, within: tuple[str, ...], replaced: Mapping[str, int]) -> int:
         result = self.scope.result
         if result.conversion.calendars and _DATE.fullmatch(text.strip()):
-            return self.tape.number(next(iter(result.predictors(text.strip()).values()))[0])
+            return self.tape.number(x_of(result.predictors(text.strip()))[0])
         return self._plain(text, within, replaced)
 
     def _plain(self, text: str, within: tuple[str, ...], replaced: Mapping[str, int]) -> int:

@@ -17,7 +17,7 @@ from leastwise.fitting.equation import finite
 from leastwise.fitting.inference.profile import Profile
 from leastwise.fitting.inference.propagation import Interval, Parameter, Quantity, propagate
 from leastwise.fitting.inference.slices import Side, Slice, slice_at, walk_gaps, walk_values
-from leastwise.fitting.inference.spread import Spread, critical
+from leastwise.fitting.inference.spread import STUDENT, Spread, critical
 from leastwise.fitting.losses.noise import unweigh
 from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.result import Result
@@ -200,7 +200,7 @@ def in_squares(result: Result, spread: Spread) -> tuple[Result, Spread]:
     squares = replace(result, sample=rows, specification=specification)
     if squares.covariance_factor is None:
         return squares, spread
-    plain, gradients = Spread("Student's t", squares.covariance_factor, squares.dof), result.curve.params_jacobian()
+    plain, gradients = Spread(STUDENT, squares.covariance_factor, squares.dof), result.curve.params_jacobian()
     ratios = spread.stderr(gradients) / plain.stderr(gradients)
     return squares, replace(spread, plain=plain, inflation=float(ratios[np.isfinite(ratios)].max(initial=1)))
 

@@ -14,14 +14,13 @@ import numpy as np
 from leastwise.fitting.inference.adapted import adapt
 from leastwise.fitting.inference.intervals import Uncertainty
 from leastwise.fitting.inference.scatter import Scatter
-from leastwise.fitting.inference.spread import NO_DERIVATIVE, Spread, lengths
+from leastwise.fitting.inference.spread import NO_DERIVATIVE, STUDENT, Spread, lengths
 from leastwise.fitting.losses.noise import unweigh
 from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.losses.robust import LIGHT, Reweighting
 from leastwise.fitting.result import Result
 from leastwise.fitting.solve import as_weighted
 
-PLAIN = "Student's t"
 WHY = "Robust intervals, from the points that were given weight. They are widened where those are few."
 AS_CHOSEN = "Classical intervals, as chosen: value ± t · standard error, which is too narrow on few rows."
 NOT_RESAMPLED = "A resample may hold more wrong points than this fit withstands; choose automatic intervals."
@@ -62,7 +61,7 @@ def spread_of(result: Result, method: str) -> Spread | str:
         return NO_DERIVATIVE
     # The scale that sets the weights is estimated from the rows too, and costs a degree of freedom.
     dof = max(squares.dof - 1, 1)
-    plain = Spread(PLAIN, factor, dof, Scatter(squares.noise_size, dof))
+    plain = Spread(STUDENT, factor, dof, Scatter(squares.noise_size, dof))
     if method == "classical":
         return replace(plain, factor=own, dof=result.dof, scatter=_sound_scatter(result, plain, plain))
     if isinstance(spread := plain if method == "profile" else adapt(squares, plain, method), str):
@@ -91,6 +90,6 @@ def as_own(result: Result, found: Uncertainty, method: str) -> Uncertainty:
     params = {name: replace(found.params[name], stderr=error) for name, error in result.stderr.items()}
     if method == "classical":
         return replace(found, result=result, params=params, why=AS_CHOSEN)
-    if found.method == PLAIN:
+    if found.method == STUDENT:
         return replace(found, result=result, params=params, method="robust", why=WHY)
     return replace(found, result=result, params=params, method=f"robust, {found.method}", why=f"{WHY} {found.why}")

@@ -60,8 +60,7 @@ def ranked(results: Iterable[Result]) -> tuple[Result, ...]:
     order = rank(map(Standing.of, sound.values()))
     found = [sound[each.model] for each in order]
     if reason := why_first(order):
-        solution = found[0].solution
-        found[0] = found[0].with_solution(replace(solution, notes=(*solution.notes, reason)))
+        found[0] = found[0].with_notes(last=[reason])
     return tuple(found)
 
 
@@ -97,6 +96,11 @@ def rank_models(
 
 
 def best_model(specification: Specification, sample: Sample, conversion: Conversion) -> Result:
+    """Return the fit of a model that `chooses`, with the sentence on how it chose."""
+    return replace(_chosen(specification, sample, conversion), choice=specification.model.choice)
+
+
+def _chosen(specification: Specification, sample: Sample, conversion: Conversion) -> Result:
     """Return the first of `rank_models`, with the runners-up as its alternatives; or the fit to a tolerance.
 
     A model that leaves only its number of pieces open gets the best number.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leastwise.fitting.covariance import moves_along
 from leastwise.fitting.curve import Curve
 from leastwise.fitting.inference.profile import Profile
 from leastwise.fitting.inference.spread import lengths
@@ -39,8 +40,7 @@ class Slice:
 
     def stderr(self, gradients: Array) -> Array:
         """Return the standard error of each quantity, with the parameter held; infinite if the data do not fix it."""
-        loose = (np.abs(gradients @ self.flat) > 1e-6 * (np.abs(gradients) @ np.abs(self.flat))).any(axis=1)
-        return np.where(loose, np.inf, lengths(gradients @ self.factor))
+        return np.where(moves_along(gradients, self.flat, 1e-6), np.inf, lengths(gradients @ self.factor))
 
 
 class Side(NamedTuple):

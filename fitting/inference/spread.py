@@ -11,6 +11,8 @@ from leastwise.fitting.sample import Array, Sample
 
 BLOCK = 4096
 MOST_CARRIERS = 200
+STUDENT, NORMAL = "Student's t", "normal"
+"""The classical methods: where the scatter gives the size of the noise, and where that size is known."""
 NO_DERIVATIVE = "The curve has no usable derivative at some of the points, so there is no interval."
 
 

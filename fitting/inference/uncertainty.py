@@ -16,9 +16,8 @@ from leastwise.fitting.inference.explanation import explain
 from leastwise.fitting.inference.intervals import Uncertainty
 from leastwise.fitting.inference.propagation import Interval, Parameter, propagate
 from leastwise.fitting.inference.scatter import Scatter
-from leastwise.fitting.inference.spread import NO_DERIVATIVE, Spread, critical, lengths
+from leastwise.fitting.inference.spread import NO_DERIVATIVE, NORMAL, STUDENT, Spread, critical, lengths
 from leastwise.fitting.inference.validity import Bending, bending, bias_reason
-from leastwise.fitting.models.assembled import Assembled
 from leastwise.fitting.result import Result, require_result
 
 METHODS = ("auto", "classical", "serial", "heteroscedastic", "profile", "bootstrap")
@@ -86,8 +85,7 @@ def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
         if not (spread.plain or amiss):
             return None
     found = brief_uncertainty(result, level)
-    model = result.specification.model
-    if found.reason or (result.noise.counted and spread.plain) or (isinstance(model, Assembled) and model.has_breaks):
+    if found.reason or (result.noise.counted and spread.plain) or result.specification.model.has_breaks:
         return found
     if result.curve.penalty:  # It has no parameter with a ±, so this goes for what is read off the curve.
         return found if spread.finding and spread.inflation > FAR_WIDER else None
@@ -194,7 +192,7 @@ def _new_spread(result: Result, method: str) -> Spread | str:
 
 def _least_squares(result: Result) -> Spread | str:
     if result.covariance_factor is not None:
-        method, dof = ("normal", math.inf) if result.sigma_is_known else ("Student's t", result.dof)
+        method, dof = (NORMAL, math.inf) if result.sigma_is_known else (STUDENT, result.dof)
         return bias_reason(result) or Spread(method, result.covariance_factor, dof, Scatter(result.noise_size, dof))
     if result.dof < 1:
         return "No row is left over to show the scatter, so there is no interval; add rows or error bars."

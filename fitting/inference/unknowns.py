@@ -13,8 +13,8 @@ import pandas as pd
 
 from leastwise.errors import InputError, join, refusing
 from leastwise.fitting.columns import read_column
-from leastwise.fitting.inference.crossings import Function, crossings_of, grid
-from leastwise.fitting.inference.intervals import Uncertainty
+from leastwise.fitting.inference.crossings import Function, crossings_of, grid, span_of
+from leastwise.fitting.inference.intervals import NO_ONE_X, Uncertainty
 from leastwise.fitting.inference.uncertainty import uncertainty
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Mask
@@ -54,7 +54,7 @@ def unknowns(
     found = fit if isinstance(fit, Uncertainty) else uncertainty(fit)
     result = found.result
     if len(result.sample.predictors) > 1:
-        raise InputError("With several predictors no one x belongs to a y; fit against one of them.")
+        raise InputError(NO_ONE_X)
     if log_base is not None and not (isinstance(log_base, Real) and 0 < float(log_base) < math.inf and log_base != 1):
         raise InputError(f"log_base must be a number above 0 other than 1, such as 10, not {log_base!r:.40}.")
     samples = _samples(result, y, names, dilution, sigma, trials)
@@ -180,8 +180,7 @@ def _places(result: Result, y: Array) -> tuple[Array, list[list[str]]]:
         places[at] = roots[first]
         remarks[at] += [ABOVE if sides[first] > 0 else BELOW] if sides[first] else []
         if others:
-            calendar = result.conversion.calendars.get(name)
-            also = [calendar.iso(each)[:16] if calendar else f"{each:.4g}" for each in roots[others[:3]]]
+            also = [result.calendar.iso(each)[:16] if result.calendar else f"{each:.4g}" for each in roots[others[:3]]]
             remarks[at].append(f"the curve also has this y at x = {join(also + ['more'] * (len(others) > 3))}")
     low, high = np.nanmin(curve(x)), np.nanmax(curve(x))
     for at in np.flatnonzero(np.isnan(places) & np.isfinite(y)):
@@ -195,7 +194,7 @@ def _branch(curve: Function, data: Array) -> Array:
     Past a turn or a pole, as at a negative dose, the curve says nothing about a sample.
     """
     low, high = float(data.min()), float(data.max())
-    span, inside = high - low or abs(low) or 1.0, grid(low, high, data, 501)
+    span, inside = span_of(data), grid(low, high, data, 501)
     sides = []
     for end, sign in ((low, -1), (high, 1)):
         x = end + sign * span * np.geomspace(1e-5, 1e3, 400)

@@ -14,7 +14,7 @@ from leastwise.errors import InputError, count, join, name_rows
 from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.equation import ALL_DIGITS, number, round_centre, rounded, rounded_up
 from leastwise.fitting.formula.parse import parse_own
-from leastwise.fitting.losses.norms import LeastMaximum, LeastSquares
+from leastwise.fitting.losses.norms import LeastMaximum
 from leastwise.fitting.models.polynomial import PolynomialModel
 from leastwise.fitting.models.within import SplitModel, Within
 from leastwise.fitting.result import Result
@@ -114,7 +114,7 @@ def _checked(specification: Specification, sample: Sample) -> Tolerance:
     if noise.family or noise.logarithmic or specification.bin_width:
         subject = noise.family.subject if noise.family else "a fit of ln y" if noise.logarithmic else "a histogram"
         raise InputError(f"A tolerance is in the units of y, so it cannot go with {subject}; fit plain measurements.")
-    if specification.loss.key not in (LeastSquares.key, MINIMAX.key):
+    if not specification.loss.quadratic and specification.loss != MINIMAX:
         raise InputError("A fit to a tolerance minimises the largest error (norm ∞); leave the other loss out.")
     if options.constrained or options.start:
         raise InputError("A tolerance chooses the terms, so none can be started, fixed or bounded; choose a degree.")
@@ -247,7 +247,7 @@ def _between_rows(result: Result, rows: _Rows, tolerance: float, unit: str) -> I
     if not 4 <= len(rows.x) <= MOST_COARSE:
         return
     halfway, y = rows.x[:-1] + np.diff(rows.x) / 2, (rows.low + rows.high) / 2
-    fitted = result.curve.evaluate({next(iter(result.sample.predictors)): halfway})
+    fitted = result.curve.evaluate({result.sample.x_name: halfway})
     try:
         misses = np.abs([through(rows.x, y)(halfway) - fitted for through in (CubicSpline, PchipInterpolator)]).min(0)
     except ValueError:  # Rows that nearly share an x give slopes that overflow.

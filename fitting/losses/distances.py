@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample, x_of
 
 STEP = 1e-3
 """The step for the curve's slope, as a share of x_sigma."""
@@ -31,7 +31,7 @@ def distances(curve: Evaluable, sample: Sample, places: Predictors) -> Array:
     """Return the distance from each point to the curve at `places`, which is positive above the curve."""
     sigma, x_sigma = _sigmas(sample)
     above = (sample.y - curve.evaluate(places)) / sigma
-    aside = (next(iter(places.values())) - sample.x) / x_sigma
+    aside = (x_of(places) - sample.x) / x_sigma
     return np.copysign(np.hypot(above, aside), curve.residuals(sample))
 
 
@@ -60,7 +60,7 @@ def distortion(curve: Evaluable, sample: Sample, places: Predictors, size: float
 
     Both come from each point's nearest x straying along the curve from its true one. `size` scales the error bars.
     """
-    (sigma, x_sigma), x = _sigmas(sample), next(iter(places.values()))
+    (sigma, x_sigma), x = _sigmas(sample), x_of(places)
     effective = effective_sigma(curve, sample, x)
     stray = size * x_sigma * sigma / effective
     left, right = moved(sample, x - stray / 10), moved(sample, x + stray / 10)
@@ -83,7 +83,7 @@ def _slope(curve: Evaluable, sample: Sample, x: Array) -> Array:
 
 
 def moved(sample: Sample, x: Array) -> Predictors:
-    return {**sample.predictors, next(iter(sample.predictors)): x}
+    return {**sample.predictors, sample.x_name: x}
 
 
 def _sigmas(sample: Sample) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from leastwise.errors import InputError, count
 from leastwise.fitting.losses.base import LOG_NORMAL, Loss, register
-from leastwise.fitting.sample import Array
+from leastwise.fitting.sample import Array, Sample
 
 FAR = 1e100
 """An error counts as no larger than this many scales. So does one that is undefined."""
@@ -37,6 +37,10 @@ class Weighing(NamedTuple):
     """Each row's weight, from 0 to 1."""
     start: Array
     """The coordinates of the curve whose errors gave the scale."""
+
+    def light_rows(self, sample: Sample) -> tuple[int, ...]:
+        """Return the numbers of the rows that have little weight."""
+        return tuple(np.unique(sample.rows[self.weights < LIGHT]).tolist())
 
 
 def in_scales(errors: Array, scale: Any) -> Array:

@@ -18,8 +18,6 @@ class Assembled(Model):
     """What one part is called."""
     most: ClassVar[int]
     """How many parts there can be."""
-    has_breaks: ClassVar[bool] = False
-    """Whether the curve jumps or kinks at its parts, so that their table needs intervals besides standard errors."""
     keeps_order: ClassVar[bool] = True
     """Whether no part can pass another."""
 

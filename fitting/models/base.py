@@ -60,6 +60,8 @@ class Model(ABC):
     """Whether its `expression` is a formula. If not, it is only its name."""
     names_by_place: ClassVar[bool] = False
     """Whether its like terms are numbered from left to right, so that no search may let them trade names."""
+    has_breaks: ClassVar[bool] = False
+    """Whether the curve jumps or kinks at its `places`, so that they need intervals besides standard errors."""
     solves_choice: ClassVar[bool] = False
     """Whether its own `solve` makes the choice, if it `chooses`. `as_fitted` then tells what was chosen."""
 
@@ -259,6 +261,11 @@ class Model(ABC):
         return ()
 
     @property
+    def places(self) -> tuple[str, ...]:
+        """The parameters that are the x of its peaks or breaks, if it is put together from such parts."""
+        return ()
+
+    @property
     def x_values(self) -> tuple[str, ...]:
         """The parameters that are values of x, and so are dates where x is."""
         return self.centres
@@ -270,6 +277,11 @@ class Model(ABC):
     def _renamed(self, sample: Sample) -> Sample:
         names = self.variables(list(sample.predictors))
         return replace(sample, predictors=dict(zip(names, sample.predictors.values(), strict=True)))
+
+
+def as_title(text: str) -> str:
+    """Return a formula or a name, cut to the length that a legend has room for."""
+    return text if len(text) <= 32 else f"{text[:31]}…"
 
 
 def letters(name: str) -> str:

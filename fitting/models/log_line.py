@@ -17,7 +17,7 @@ from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import logarithm
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.options import ParameterOptions
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample, x_of
 from leastwise.fitting.solvers.linear.polynomial import Polynomial, fit_polynomial
 from leastwise.lazy import lazy
 
@@ -101,7 +101,7 @@ class Linearized(Curve):
         return other
 
     def _abscissa(self, predictors: Predictors) -> Predictors:
-        return {"x": np.log(next(iter(predictors.values())))} if self.law == "power" else predictors
+        return {"x": np.log(x_of(predictors))} if self.law == "power" else predictors
 
 
 class LogLine(Model):

@@ -231,7 +231,7 @@ class Peaks(Assembled):
             lambda size: self.counted(size).peaks, MAX_PEAKS, lambda size: free(self.counted(size))
         )
         solution = solver.finished(found, self.counted(found.size).parsed(["x"]))
-        return replace(solution, notes=(*notes, *crowded_peaks(found.search.peaks, solution.curve), *solution.notes))
+        return solution.with_notes([*notes, *crowded_peaks(found.search.peaks, solution.curve)])
 
     def limits(self, sample: Sample, options: ParameterOptions) -> ParameterOptions:
         (sign, *others), options = SIGNS[self.sign], self._with_origin(sample, options)

@@ -28,7 +28,7 @@ class Pieces(Assembled):
     """How many pieces there are, or None if that is left to the data."""
 
     part, place, has_breaks = "break", 4, True
-    most, keeps_order = MOST_PIECES - 1, True
+    most = MOST_PIECES - 1
     word: ClassVar[str]
     """Its name in a model's text."""
     label: ClassVar[str]

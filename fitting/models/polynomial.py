@@ -14,9 +14,9 @@ from leastwise.fitting.setting import Setting
 from leastwise.fitting.solvers.linear.polynomial import MAX_DEGREE, fit_polynomial, power_formula
 from leastwise.fitting.solvers.linear.regression import fit_regression, regression_formula
 from leastwise.fitting.solvers.linear.surface import MAX_SURFACE_DEGREE, exponents, fit_surface, surface_formula
+from leastwise.fitting.units import raised
 
 _TITLES = dict(enumerate(["Constant", "Line", "Parabola", "Cubic"]))
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _WORDS = {"linear": 1, "quadratic": 2, "cubic": 3, "quartic": 4}
 # A surface of degree 2 is level at one place. Its curvatures tell whether that is a maximum, a minimum or a saddle.
 _BENDS = "(4*c3*c5 - c4^2)"
@@ -34,7 +34,7 @@ _LEVEL_KINDS = [
 def _term(names: Sequence[str], powers: Sequence[int]) -> str:
     """Return a product of powers, such as `x²` or `a·b`."""
     factors = zip(names, powers, strict=True)
-    return "·".join(name + str(power).translate(_SUPERSCRIPTS) * (power > 1) for name, power in factors if power)
+    return "·".join(name + raised(power) * (power > 1) for name, power in factors if power)
 
 
 class _Linear(Model):

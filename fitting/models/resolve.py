@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from leastwise.fitting.models.base import Model, model_kinds
+from leastwise.fitting.models.base import Model, as_title, model_kinds
 from leastwise.fitting.models.typed import TypedFormula
 
 
@@ -10,4 +10,4 @@ from leastwise.fitting.models.typed import TypedFormula
 def resolve(text: str) -> Model:
     """Return the model that the text names. Any other text is a formula, whose mistakes show when it is used."""
     named = (kind.read(text) for kind in model_kinds())
-    return next(filter(None, named), None) or TypedFormula(text, text if len(text) <= 32 else f"{text[:31]}…")
+    return next(filter(None, named), None) or TypedFormula(text, as_title(text))

@@ -103,7 +103,7 @@ def _telling_rows(sample: Sample) -> Sample:
     if len(sample.y) <= _SEARCHED_ROWS:
         return sample
     farthest = np.argpartition(np.abs(sample.y - np.median(sample.y)), -_FARTHEST_ROWS)[-_FARTHEST_ROWS:]
-    return sample.take(np.union1d(farthest, replace(sample, numbers=None).thinned(_SEARCHED_ROWS).rows - 1))
+    return sample.take(np.union1d(farthest, sample.some_positions(_SEARCHED_ROWS)))
 
 
 def _starts(sample: Sample) -> list[list[float]]:

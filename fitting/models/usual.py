@@ -42,13 +42,14 @@ def growth_rate(formula: "Formula") -> str | None:
     """Return the rate, if the formula is linear in one power, whose exponent is linear in x and has the only x."""
     from leastwise.fitting.formula.derivatives import differentiate
     from leastwise.fitting.formula.functions import SWITCHES
-    from leastwise.fitting.formula.tape import NamedSteps, Step, Tape, extract, names_in
+    from leastwise.fitting.formula.structure import TEETH
+    from leastwise.fitting.formula.tape import NamedSteps, Step, Tape, extract, names_in, without_chain
     from leastwise.fitting.formula.translate import translate
 
     steps, varying = formula.steps, names_in(formula.steps, formula.variables)
     powers = [at for at, step in enumerate(steps) if step.op in ("exp", "^") and varying[step.args[-1]]]
     # The derivative of a switch is 0, so it would pass for a constant.
-    switches = any(varying[at] and step.op in (*SWITCHES, "floor", "ceil", "mod") for at, step in enumerate(steps))
+    switches = any(varying[at] and step.op in (*SWITCHES, *TEETH) for at, step in enumerate(steps))
     if len(formula.variables) != 1 or len(powers) != 1 or switches:
         return None
     (x,), (power,) = formula.variables, powers
@@ -59,5 +60,5 @@ def growth_rate(formula: "Formula") -> str | None:
     in_outer = names_in(outer.steps, [x, ""])
     if names_in(inner.steps, [x])[rate] or in_outer[factor] or x in in_outer[len(steps) - 1]:
         return None
-    plain = tuple(step._replace(op=step.op.removeprefix("chain")) for step in extract(inner.steps, rate))
+    plain = without_chain(extract(inner.steps, rate))
     return translate(NamedSteps(plain, formula.parameters, (), ()), "formula")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from leastwise.errors import InputError
@@ -62,7 +62,7 @@ class OfLog(_Wrapper):
                 start = self.inner.solve(as_direct(sample, best.curve), loss, options)
                 second, second_size = carried_on(start, FittedToLog, sample, loss)
                 best = second if second_size <= size * (1 + 1e-6) else best
-        return replace(best, notes=(NOTE, *best.notes))
+        return best.with_notes([NOTE])
 
 
 def wrapped(model: Model, bin_width: float | None, logarithmic: bool, options: ParameterOptions) -> Model:

@@ -89,7 +89,7 @@ def _in_best_gaps(descent: Descent, start: Reached) -> Curve:
     A row to which the first stage gave no weight may be on the wrong side of a jump, where it would never get any.
     """
     curve, rows = start.curve, descent.rows
-    for name in sorted(getattr(getattr(curve, "inner", curve), "jumps", ())):
+    for name in sorted(curve.jumps):
         from leastwise.fitting.solvers.local.wrapped import in_nearby_gaps  # It loads the formula language.
 
         trials = [curve, *in_nearby_gaps(curve, name, rows.sample)]
@@ -165,9 +165,10 @@ def _candidates(curve: Curve, rows: Rows, options: ParameterOptions) -> Iterator
     # These load the formula language, which a polynomial does not wait for.
     from leastwise.fitting.robust.formula_search import search_formula
     from leastwise.fitting.solvers.local.curve import FormulaCurve
+    from leastwise.fitting.solvers.local.wrapped import Wrapped
 
     yield curve
-    formula = getattr(curve, "inner", curve)
+    formula = curve.inner if isinstance(curve, Wrapped) else curve
     if not isinstance(formula, FormulaCurve):
         yield from map(curve.at, search_tangent(curve, rows))
         return

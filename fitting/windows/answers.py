@@ -121,7 +121,7 @@ class Answers:
         for name, estimate in (estimates | ranged).items():
             self.put(name, slice(window, window + 1), *_as_numbers(estimate, name in ranged and estimate.has_interval))
         self.origins[window] = result.curve.origin
-        if solution.undetermined - solution.jumps or not solution.converged:
+        if solution.misleads:
             self.problems[window] = " ".join(map(str, solution.notes))
 
     def require_some(self) -> None:

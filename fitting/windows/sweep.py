@@ -80,7 +80,7 @@ def window_sweep(
     answers.require_some()
     for name in (name for name in answers.refusals if name not in answers.numbers):
         raise InputError(f"{name:.60}: {answers.refusals[name]}")
-    name, ascending = next(iter(sample.predictors)), _ascending_as_given(x, sample, conversion)
+    name, ascending = sample.x_name, _ascending_as_given(x, sample, conversion)
     starts, stops = windows.spans(np.sort(sample.x))
     return answers.table(ascending[starts], ascending[stops - 1], conversion.as_given(answers.origins, name))
 
@@ -134,7 +134,7 @@ def _read_width(width: Any, vary: Varied, time_unit: str) -> float | None:
 
 def _ascending_as_given(x: Any, sample: Sample, conversion: Conversion) -> Any:
     """Return the sample's x in order. Dates are those that were given, since counting them in days rounds them."""
-    name = next(iter(sample.predictors))
+    name = sample.x_name
     column = read_column(split_predictors(x)[name], name)
     ascending = np.sort(column if conversion.kept is None else column[conversion.kept])
     calendar = conversion.calendars.get(name)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from leastwise.fitting.inference.quantities import NamedQuantity, Scope
-from leastwise.fitting.inference.spread import critical
+from leastwise.fitting.inference.spread import NORMAL, STUDENT, critical
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Mask, Positions
 from leastwise.fitting.windows.answers import FORECAST, Answers
@@ -55,16 +55,10 @@ def fit_together(
     return left
 
 
-def is_linear_squares(result: Result) -> bool:
-    """Return whether a fit is one of linear least squares, with weights that do not depend on the curve."""
-    is_plain = result.loss.quadratic and not result.noise.family and result.sample.x_sigma is None
-    return result.curve.is_regression and is_plain
-
-
 def _suits(result: Result, quantities: list[NamedQuantity]) -> bool:
     """Return whether the values of a fit like this one follow from the sums."""
     reads_curve = any(each.expression and each.expression.calls for each in quantities)
-    return is_linear_squares(result) and len(result.curve.coordinates) > 0 and not reads_curve
+    return result.is_linear_squares and len(result.curve.coordinates) > 0 and not reads_curve
 
 
 def _is_regular(result: Result) -> bool:
@@ -157,7 +151,7 @@ def _enter(
     # No other interval is the value ± a multiple of its standard error.
     if asked.level and asked.method == "classical" and not (quantities or noise.logarithmic):
         reach = critical(asked.level, np.inf if known else fits.dof[sound])
-        answers.methods[windows[sound]] = "normal" if known else "Student's t"
+        answers.methods[windows[sound]] = NORMAL if known else STUDENT
     for name in values:
         value, error = values[name][sound], fits.stderr(slopes[name])[sound]
         answers.put(name, windows[sound], value, error, value - reach * error, value + reach * error)

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from leastwise.errors import InputError
+from leastwise.fitting.curve import UNDEFINED
 from leastwise.fitting.groups.joint.minimum import drawn, nearest, settled
 from leastwise.fitting.groups.joint.objective import Objective, ordinary
 from leastwise.fitting.losses.base import Loss
@@ -133,7 +134,7 @@ class JointCurve(Wrapped):
         start = min(starts, key=lambda values: np.fmin(objective.size(values), np.inf))
         values = nearest(objective, start, held, 1e-10).values
         if not objective.size(values) < np.inf:
-            raise InputError("The formula is undefined at some of these rows; leave them out.")
+            raise InputError(UNDEFINED)
         return self._with(present, values)
 
     @property

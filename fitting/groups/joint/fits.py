@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, join_some
+from leastwise.fitting.curve import pole_notes
 from leastwise.fitting.groups.fits import Fits, table_of
 from leastwise.fitting.groups.joint.model import JointModel
 from leastwise.fitting.groups.joint.result import SeriesResult
@@ -18,7 +19,7 @@ from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.quantities import Scope
 from leastwise.fitting.notes import origin_notes
 from leastwise.fitting.sample import Array, Positions
-from leastwise.fitting.severity import Caution, Fault
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.specification import Specification
 
 
@@ -44,11 +45,10 @@ class JointFits(Fits):
         sample, conversion = self.rows.part(self.used[explicit[-1]])
         sample, solution = self.specification.noise.read(sample), self.joint.solution(explicit, sample)
         start, end = self.joint.objective.edges[explicit[-1] :][:2]
-        weighing, place = solution.weighing, solution.curve.pole()
-        poles = [] if place is None else [Fault(f"The curve goes to infinity among the data, near x = {place:.6g}.")]
+        weighing = solution.weighing
         solution = replace(
             solution,
-            notes=(*solution.notes, *poles, *self.notes),
+            notes=(*solution.notes, *pole_notes(solution.curve), *self.notes),
             weighing=weighing and weighing._replace(weights=weighing.weights[start:end]),
         )
         return SeriesResult(self.specification, solution, sample, conversion, self.definitions, joint=self.joint)

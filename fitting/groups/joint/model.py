@@ -18,7 +18,7 @@ from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import STRIDE
 from leastwise.fitting.solvers.local.problem import Problem, pose
 from leastwise.fitting.solvers.local.wrapped import Averaged
-from leastwise.fitting.solvers.search.origin import is_far
+from leastwise.fitting.solvers.search.origin import pose_centred
 from leastwise.fitting.solvers.search.starts import Starts, typical_sizes
 from leastwise.fitting.solvers.search.subsample import arrange, in_order
 from leastwise.lazy import lazy
@@ -53,10 +53,8 @@ class JointModel:
         model = cls(pose(formula, options), shared, used, origin, bin_width, sample)
         some = sample.thinned(2000)
         typical = in_order(Sample(predictors=model.inputs(some.predictors), y=some.y, sigma=some.sigma))
-        low, high = float(typical.x[0]), float(typical.x[-1])
-        if options.search and is_far(low, high, 0.5):
-            model = replace(model, problem=pose(formula, options, next(iter(typical.predictors)), (low + high) / 2))
-        return replace(model, typical=typical).with_plain(())
+        problem = pose_centred(formula, options, typical.x_name, float(typical.x[0]), float(typical.x[-1]))
+        return replace(model, problem=problem, typical=typical).with_plain(())
 
     def with_plain(self, names: Collection[str]) -> Self:
         """Return the model in which these parameters are coordinates themselves, and do not count from the centre.

@@ -1,6 +1,5 @@
 """What a joint fit refuses: all of it, or one series, which then has no part in it."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from leastwise.errors import InputError, count, join
 from leastwise.fitting.groups.rows import GroupedRows
-from leastwise.fitting.options import ParameterOptions
+from leastwise.fitting.options import ParameterOptions, did_you_mean
 from leastwise.fitting.sample import Positions, Sample
 from leastwise.fitting.solvers.local.diagnosis import undefined
 from leastwise.fitting.specification import Specification
@@ -25,11 +24,9 @@ def require_parameters(specification: Specification, names: Sequence[str], predi
     known = model.parameters(predictors)
     for name in names:
         if name not in known:
-            by_lower = {each.lower(): each for each in known}
-            close = difflib.get_close_matches(name.lower()[:40], by_lower, 1, 0.7)
             raise InputError(
                 f"{name:.40} cannot be shared, since it is not a parameter of the model, which has "
-                f"{join(known) or 'none'}." + (f" Did you mean {by_lower[close[0]]}?" if close else "")
+                f"{join(known) or 'none'}.{did_you_mean(name, known)}"
             )
 
 

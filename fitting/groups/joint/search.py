@@ -294,7 +294,7 @@ class Search:
         model, sample = self.objective.model, self.objective.direct.sample
         series: Any = sample.predictors[SERIES]
         if pooled:
-            some = replace(sample, numbers=np.arange(len(series))).thinned(2000).rows
+            some = sample.some_positions(2000)
             sample = sample.take(np.append(np.arange(len(series)), some))
             series = np.append(series, np.full(len(some), series[-1] + 1))
         options = replace(model.problem.options, fixed={**model.problem.options.fixed, **fixed}, follow={})
@@ -310,9 +310,8 @@ class Search:
     def _filled(self, values: Array) -> Array:
         """Return the values with typical ones for each series that has none."""
         known = np.asarray(np.isfinite(values).all(axis=1))
-        return np.where(
-            known[:, None], values, np.median(values[known], axis=0) if known.any() else self._drawn()[0][0]
-        )
+        typical = np.median(values[known], axis=0) if known.any() else self._drawn()[0][0]
+        return np.where(known[:, None], values, typical)
 
     def _tied(self, values: Array) -> Array:
         return np.where(self.objective.model.is_shared, np.median(values, axis=0), values)

@@ -50,7 +50,7 @@ class LinearForm(Form):
 
     @property
     def limits(self) -> tuple[Array, Array]:
-        return self.curve.coordinates - np.inf, self.curve.coordinates + np.inf
+        return self.curve.limits
 
     def evaluate(self, points: Array, stack: Stack) -> tuple[Array, Mask]:
         return self.slopes(points, stack)[-1], np.ones(len(points), bool)

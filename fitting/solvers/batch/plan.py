@@ -19,8 +19,7 @@ from leastwise.fitting.solvers.batch.polish import Polished, polish
 from leastwise.fitting.solvers.batch.search import search
 from leastwise.fitting.solvers.batch.stack import Stack, places_of
 from leastwise.fitting.solvers.batch.weights import with_error_bars
-from leastwise.fitting.solvers.local.problem import pose
-from leastwise.fitting.solvers.search.origin import is_far
+from leastwise.fitting.solvers.search.origin import is_hampered, pose_centred
 
 FEWEST = 8
 """Fewer series than this are fitted one by one, which takes little longer."""
@@ -91,15 +90,13 @@ class Planner:
         return self.stack(np.random.default_rng(SEED).permutation(series)[:PILOT])[0]
 
     def _plan(self, nodes: Array, pilot: Stack) -> Plan | None:
-        low, high, axis = float(nodes[0]), float(nodes[-1]), next(iter(pilot.predictors))
-        centred = is_far(low, high, 0.5)
-        problem = pose(self.formula, self.options, axis if centred else None, (low + high) / 2 if centred else 0.0)
+        low, high = float(nodes[0]), float(nodes[-1])
+        problem = pose_centred(self.formula, self.options, pilot.x_name, low, high)
         if not problem.compiled.nonlinear:
             form = FormulaForm(problem) if self.options.bounds else self._linear(pilot)
             return Plan(form, self.noise) if form else None
         # Only the search of one curve can count x from elsewhere than 0.
-        hampered = problem.compiled.uncentred_growth and is_far(low, high, 10)
-        if hampered or len(pilot.predictors) > 1 or not can_search(problem):
+        if is_hampered(problem, low, high) or len(pilot.predictors) > 1 or not can_search(problem):
             return None
         draws = Draws.of(problem, nodes, with_error_bars(self.noise, pilot))
         return Plan(FormulaForm(problem), self.noise, draws) if draws else None

@@ -16,8 +16,7 @@ from leastwise.fitting.solvers.likelihood.scoring import coefficients
 from leastwise.fitting.solvers.linear.blocks import thin
 from leastwise.fitting.solvers.local.compiled import stacked
 from leastwise.fitting.solvers.local.curve import FormulaCurve
-from leastwise.fitting.solvers.local.problem import pose
-from leastwise.fitting.solvers.search.origin import is_far
+from leastwise.fitting.solvers.search.origin import pose_centred
 
 PLACES = 256
 _BETWEEN = np.linspace(0, 1, 64)
@@ -53,7 +52,7 @@ def _curve(formula: Formula, sample: Sample, options: ParameterOptions, values: 
     used = {name: column for name, column in sample.predictors.items() if name in formula.variables}
     axis, x = next(iter(used.items()))
     low, high = float(x.min()), float(x.max())
-    problem = pose(formula, options, axis, (low + high) / 2) if is_far(low, high, 0.5) else pose(formula, options)
+    problem = pose_centred(formula, options, axis, low, high)
     places = {name: thin(column, PLACES) for name, column in used.items()}
     if len(used) == 1:
         places[axis] = np.sort(np.concatenate([places[axis], low + (high - low) * _BETWEEN]))

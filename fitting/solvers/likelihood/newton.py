@@ -17,11 +17,12 @@ import numpy as np
 
 from leastwise.errors import InputError, NoiseError, name_rows
 from leastwise.fitting.covariance import inverse_factor
-from leastwise.fitting.curve import Curve
+from leastwise.fitting.curve import UNDEFINED, Curve
 from leastwise.fitting.losses.families import Family, trials_of
 from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.sample import EPSILON, Array, Mask, Sample
 from leastwise.fitting.solvers.local.bounded import solve_bounded
+from leastwise.fitting.solvers.local.descent import STRIDE
 
 MOST_STEPS = 80
 FISHER_STEPS = 4
@@ -31,8 +32,6 @@ CLOSE = 1e-11
 """A step that promises less than this, in units of χ², is the last."""
 CREEP = 1e-4
 """A descent whose last step gained less than this has as good as arrived."""
-STRIDE = 8.0
-"""No step takes a nonlinear coordinate further than this many times its size."""
 STIFFNESSES = (1e1, 1e3, 1e6, 1e9)
 
 
@@ -135,7 +134,7 @@ def _in_range(family: Family, newton: "_Newton", curve: Curve) -> tuple[Curve, A
         if not (impossible := ~np.isfinite(family.deviance(sample.y, inside))).any():
             return curve, fitted
         if np.isnan(fitted).any():
-            raise InputError("The formula is undefined at some of these rows; leave them out.")
+            raise InputError(UNDEFINED)
         target, boost = family.first_guess(sample), boost * np.where(impossible, 5.0, 1.0)
         curve, fitted, _ = newton.run(curve, fitted, partial(_squares, target, family.sigma(sample, target) / boost), 8)
     raise _out_of_range(family, sample, impossible)
@@ -164,8 +163,7 @@ class _Newton:
     ) -> tuple[Curve, Array, bool]:
         """Return the lowest curve that was reached, its values, and whether it is a minimum."""
         here, damping, exact, gained = objective(fitted), 0.0, curve.linear, 0.0
-        # A curve stops at its bounds, which is how to ask for them in its own coordinates.
-        box = [curve.at(curve.coordinates + far).coordinates for far in (-np.inf, np.inf)] if curve.bounds else None
+        box = curve.limits if curve.bounds else None
         for done in range(steps):
             jacobian = curve.jacobian(self.sample.predictors)
             if not np.isfinite(jacobian / here.sigma[:, None]).all():
@@ -202,14 +200,14 @@ class _Newton:
 
     def _bent(self, trial: Curve, miss: Array, sigma: Array) -> Curve:
         """Return the curve with its linear coordinates making up for what a step missed of its linear forecast."""
-        linear = np.arange(len(trial.coordinates)) < len(trial.coordinates) - len(trial.nonlinear)
+        linear = trial.is_linear_in
         columns = trial.jacobian(self.sample.predictors) * linear / sigma[:, None]
         if not linear.any() or not np.isfinite(columns).all() or not np.isfinite(miss).all():
             return trial
         whitening = inverse_factor(columns, True)[0]
         return trial.at(trial.coordinates + whitening @ (miss / sigma @ (columns @ whitening)))
 
-    def _whitening(self, curve: Curve, jacobian: Array, here: Terms, box: list[Array] | None) -> Array:
+    def _whitening(self, curve: Curve, jacobian: Array, here: Terms, box: tuple[Array, Array] | None) -> Array:
         """Return the moves that change the weighted curve by orthonormal amounts. None pushes against a bound."""
         moves = np.eye(jacobian.shape[1])
         if box:
@@ -234,7 +232,7 @@ def _stride(curve: Curve, move: Array) -> float:
     return float((np.abs(move[first:]) / np.maximum(np.abs(curve.coordinates[first:]), typical)).max(initial=0))
 
 
-def _step(curve: Curve, moves: Array, gradient: Array, stiff: Array, box: list[Array] | None) -> Array:
+def _step(curve: Curve, moves: Array, gradient: Array, stiff: Array, box: tuple[Array, Array] | None) -> Array:
     """Return the amounts of the `moves` that lower the local model most, within the bounds."""
     step = gradient / stiff
     if box is None:

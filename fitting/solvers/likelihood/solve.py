@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.errors import InputError, NoiseError, join, name_rows
-from leastwise.fitting.covariance import inverse_factor
+from leastwise.fitting.covariance import inverse_factor, moves_along
 from leastwise.fitting.curve import Curve, Solution
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.families import Family
@@ -24,7 +24,6 @@ from leastwise.fitting.sample import Array, Sample
 from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.likelihood.newton import Optimum, minimise
 from leastwise.fitting.solvers.likelihood.scoring import coefficients
-from leastwise.fitting.solvers.local.orthogonal import with_curve
 
 Solver = Callable[[Sample, Loss, ParameterOptions], Solution]
 """A model's own method, for rows with error bars."""
@@ -202,14 +201,14 @@ def _attempt(family: Family, start: Curve, sample: Sample) -> Optimum | None:
 def _described(found: _Found, family: Family, sample: Sample) -> Solution:
     """Return the solution at the minimum of the deviance, with notes on what the edges of the range did to it."""
     (curve, _, _, converged, touching), solution = found
-    solution = with_curve(solution, curve)
+    solution = solution.with_curve(curve)
     if touching.any():
         edges = join([f"{edge:g}" for edge in np.unique(sample.y[touching])])
         note: str = Caution(
             f"The curve is held at {edges} in {name_rows(sample.rows[touching])}, since with {family.subject} it "
             "cannot go beyond. That makes the standard errors rough, so go by the intervals."
         )
-        solution = replace(solution, notes=(*solution.notes, note))
+        solution = solution.with_notes(last=[note])
     elif lost := _separated(family, curve, sample):
         levels = "none or all" if family.has_trials else "0"
         note = Fault(
@@ -232,6 +231,5 @@ def _separated(family: Family, curve: Curve, sample: Sample) -> list[str]:
     evened = jacobian / np.maximum(np.abs(jacobian).max(axis=1, keepdims=True), 1e-300)
     if jacobian.any() and flat.shape[1] <= inverse_factor(evened, True)[1].shape[1]:
         return []
-    gradients = curve.params_jacobian()
-    moved = (np.abs(gradients @ flat) > 1e-9 * (np.abs(gradients) @ np.abs(flat))).any(axis=1)
+    moved = moves_along(curve.params_jacobian(), flat, 1e-9)
     return [name for name, loose in zip(curve.params, moved, strict=True) if loose]

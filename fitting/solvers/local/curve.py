@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.curve import Curve
+from leastwise.fitting.curve import UNDEFINED, Curve
 from leastwise.fitting.equation import ALL_DIGITS, fewest_digits, rounded, same_curve
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.formula.substitute import substitute
@@ -33,7 +33,6 @@ class FormulaCurve(Curve):
     """Where the data are, and so where the equation has to reproduce the curve. They count from `origin`."""
     origin: float = 0.0
     jumps: frozenset[str] = frozenset()
-    """The free parameters that place a jump. The Jacobian takes them to be held."""
 
     @property
     def linear(self) -> bool:  # type: ignore[override]
@@ -90,7 +89,7 @@ class FormulaCurve(Curve):
             else:
                 found = descent.run(self.point, 60, tolerance=1e-12)
         if found.loss == np.inf:
-            raise InputError("The formula is undefined at some of these rows; leave them out.")
+            raise InputError(UNDEFINED)
         return replace(self, point=found.point)
 
     def holding(self, name: str, value: float) -> "FormulaCurve":

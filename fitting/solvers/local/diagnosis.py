@@ -8,12 +8,12 @@ import numpy as np
 
 from leastwise.errors import InputError, join, name_rows
 from leastwise.fitting.covariance import NEARLY_FLAT, triangle
-from leastwise.fitting.equation import number
+from leastwise.fitting.curve import bound_note
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.formula.structure import SUMS, varying
 from leastwise.fitting.formula.tape import Step, compile_steps, extract, names_in, switched_off
 from leastwise.fitting.sample import Array, Mask, Predictors, Sample
-from leastwise.fitting.severity import Caution, Fault
+from leastwise.fitting.severity import Fault
 from leastwise.fitting.solvers.local.descent import Minimum
 from leastwise.fitting.solvers.local.problem import Problem
 
@@ -95,7 +95,7 @@ def diagnose(problem: Problem, minimum: Minimum, sizes: Array, height: float, ju
 def bound_notes(problem: Problem, point: Array) -> dict[str, str]:
     """Return the coordinates that are at a bound, each with a sentence that says so."""
     return {
-        name: Caution(f"{name} stopped at its {'lower' if value <= low else 'upper'} bound, {number(value)}.")
+        name: bound_note(name, value, low)
         for name, value, low, high in zip(problem.compiled.free, point, problem.low, problem.high, strict=True)
         if (value <= low or value >= high) and name not in problem.options.natural
     }

@@ -15,7 +15,7 @@ from leastwise.fitting.equation import same_curve
 from leastwise.fitting.formula.derivatives import differentiate
 from leastwise.fitting.formula.tape import Program, Step, Tape, extract, with_linear_apart
 from leastwise.fitting.losses.base import Loss
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample, x_of
 from leastwise.fitting.solvers.linear.polynomial import MAX_DEGREE, fit_polynomial
 from leastwise.fitting.solvers.linear.regression import fit_regression
 from leastwise.fitting.solvers.linear.squares import DependentColumns
@@ -38,7 +38,7 @@ class Design:
     def compute(self, predictors: Predictors) -> tuple[Predictors, Array | None]:
         """Return the inner curve's predictors, and the offset."""
         wanted = [*self.columns, *([] if self.offset is None else [self.offset])]
-        shape = next(iter(predictors.values())).shape
+        shape = x_of(predictors).shape
         with np.errstate(all="ignore"):
             found = [np.broadcast_to(output, shape) for output in Program(self.steps, wanted).run(predictors)]
         offset = None if self.offset is None else found.pop()

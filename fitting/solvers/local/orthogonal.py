@@ -13,12 +13,11 @@ from functools import lru_cache
 import numpy as np
 
 from leastwise.errors import InputError
-from leastwise.fitting.curve import Curve, Solution
-from leastwise.fitting.equation import number
+from leastwise.fitting.curve import UNDEFINED, Curve, Solution
 from leastwise.fitting.losses.distances import distances, effective_sigma, moved, nearest_x
 from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.sample import Array, Sample
-from leastwise.fitting.severity import Caution, Fault
+from leastwise.fitting.severity import Fault
 
 FIRST_STEP = 100.0
 """The most that the first step moves a coordinate, in its errors. The solver takes this from the size of its start."""
@@ -27,36 +26,14 @@ UNSETTLED = Fault("The fit with errors on x did not settle; check x_sigma, or tr
 
 def fit_orthogonal(solution: Solution, sample: Sample) -> Solution:
     """Return the orthogonal fit that is nearest to an ordinary one, and likewise for each of its alternatives."""
-    if sample.sigma is None:
-        raise InputError("Errors on x are weighed against errors on y; give sigma too, or leave out x_sigma.")
     curve, converged = refit_orthogonal(solution.curve, sample)
-    carried = with_curve(solution, curve)
+    carried = solution.with_curve(curve)
     return replace(
         carried,
         notes=(*carried.notes, *([] if converged else [UNSETTLED])),
         alternatives=tuple(fit_orthogonal(other, sample) for other in solution.alternatives),
         converged=converged,
     )
-
-
-def with_curve(solution: Solution, curve: Curve) -> Solution:
-    """Return the solution with a curve that has moved on from its own, and so may have met or left a bound."""
-    before, after = _at_bounds(solution.curve), _at_bounds(curve)
-    notes = [note for note in solution.notes if not note.startswith(tuple(f"{n} stopped at" for n in before))]
-    notes += [
-        Caution(f"{name} stopped at its {side} bound, {number(curve.params[name])}.") for name, side in after.items()
-    ]
-    undetermined = solution.undetermined.difference(before).union(after)
-    return replace(solution, curve=curve, notes=tuple(notes), undetermined=undetermined, rss=None)
-
-
-def _at_bounds(curve: Curve) -> dict[str, str]:
-    return {
-        name: side
-        for name, pair in curve.bounds.items()
-        for side, bound in zip(("lower", "upper"), pair, strict=True)
-        if curve.params[name] == bound
-    }
 
 
 @np.errstate(all="ignore")
@@ -70,9 +47,8 @@ def refit_orthogonal(curve: Curve, sample: Sample) -> tuple[Curve, bool]:
     if not len(start := curve.coordinates):
         return curve, True
     if not np.isfinite(curve.residuals(sample)).all():
-        raise InputError("The formula is undefined at some of these rows; leave them out.")
-    # A curve stops at its bounds, which is how to ask for them in its own coordinates.
-    low, high = (curve.at(start + far).coordinates for far in (-np.inf, np.inf))
+        raise InputError(UNDEFINED)
+    low, high = curve.limits
     units = 1 / np.hypot.reduce(_distance_jacobian(curve, sample, nearest_x(curve, sample)), axis=0, initial=0.0)
     units = np.minimum(np.where(np.isfinite(units) & (units > 0), units, 1), high - low)
     lower, upper = (FIRST_STEP + (bound - start) / units for bound in (low, high))

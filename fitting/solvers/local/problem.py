@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from leastwise.fitting.covariance import CHUNK
 from leastwise.fitting.formula.parse import Formula
+from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.options import OPEN, ParameterOptions
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample, x_of
 from leastwise.fitting.solvers.linear.blocks import blocks
 from leastwise.fitting.solvers.local.centring import CENTRE
 from leastwise.fitting.solvers.local.compiled import CompiledFormula, prepare, stacked
@@ -69,7 +70,7 @@ class Problem:
         return jacobian
 
     def evaluate(self, point: Array, predictors: Predictors) -> Array:
-        y = np.empty(_length(predictors))
+        y = np.empty(len(x_of(predictors)))
         with np.errstate(all="ignore"):
             for rows, values in self._chunks(point, predictors):
                 y[rows] = self.compiled.value.run(values)[0]
@@ -78,6 +79,10 @@ class Problem:
     def errors(self, point: Array, sample: Sample) -> Array:
         """Return y - fitted, in units of the error bars."""
         return weigh(sample.y - self.evaluate(point, sample.predictors), sample.sigma)
+
+    def pinned(self, point: Array, sample: Sample, loss: Loss) -> tuple[int, ...]:
+        """Return the rows that hold a fit in place. Least squares rests on them all, so it is spared a pass."""
+        return () if loss.quadratic else loss.pinned(self.errors(point, sample), len(point))
 
     def linearised(self, point: Array, predictors: Predictors) -> Array:
         """Return the `linearisations` of all rows as one array."""
@@ -95,7 +100,7 @@ class Problem:
 
     def _chunks(self, point: Array, predictors: Predictors) -> Iterator[tuple[slice, dict[str, Any]]]:
         values = self.values(point)
-        for rows in blocks(_length(predictors), CHUNK):
+        for rows in blocks(len(x_of(predictors)), CHUNK):
             yield rows, values | {name: column[rows] for name, column in predictors.items()}
 
     def converted(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -120,7 +125,3 @@ def pose(
     compiled = prepare(formula, free, axis, movable.difference(plain), scalable.difference(plain))
     low, high = np.array([bounds.get(name, OPEN) for name in compiled.free]).reshape(-1, 2).T
     return Problem(compiled, options, axis, centre, low, high)
-
-
-def _length(predictors: Predictors) -> int:
-    return len(next(iter(predictors.values())))

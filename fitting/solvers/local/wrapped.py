@@ -20,7 +20,6 @@ from leastwise.fitting.sample import Array, Predictors, Sample
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Descent, Minimum
 from leastwise.fitting.solvers.local.diagnosis import UNSETTLED
-from leastwise.fitting.solvers.local.orthogonal import with_curve
 
 C = TypeVar("C", bound=Curve)
 NODES = 7
@@ -44,6 +43,10 @@ class Wrapped(Curve):
     @property
     def linear(self) -> bool:  # type: ignore[override]
         return self.inner.linear and not self.scale.logarithmic
+
+    @property
+    def jumps(self) -> frozenset[str]:  # type: ignore[override]
+        return self.inner.jumps
 
     @property
     def coordinates(self) -> Array:
@@ -199,9 +202,7 @@ class _Coordinates:
         self.curve, point = curve, curve.coordinates
         self.heights = len(point) - len(curve.nonlinear)
         self.split = 0 if curve.scale.logarithmic else self.heights
-        # A curve stops at its bounds, which is how to ask for them in its own coordinates.
-        ends = (point + far for far in (-np.inf, np.inf))
-        self.low, self.high = (curve.at(end).coordinates if curve.bounds else end for end in ends)
+        self.low, self.high = curve.limits
 
     def padded(self, nonlinear: NDArray[Any]) -> NDArray[Any]:
         return np.append(np.zeros(self.split, nonlinear.dtype), nonlinear)
@@ -223,16 +224,16 @@ def carried_on(start: Solution, wrap: Callable[[Curve], Wrapped], sample: Sample
     def descended(solution: Solution) -> tuple[Solution, float]:
         curve, minimum = wrap(solution.curve).descend(sample, loss)
         for name in sorted(solution.jumps):
-            for start in in_nearby_gaps(curve, name, sample):
+            for moved in in_nearby_gaps(curve, name, sample):
                 with suppress(InputError):
-                    curve, minimum = min((curve, minimum), start.descend(sample, loss), key=lambda end: end[1].loss)
+                    curve, minimum = min((curve, minimum), moved.descend(sample, loss), key=lambda end: end[1].loss)
         pinned = () if loss.quadratic else loss.pinned(minimum.residuals, len(minimum.point))
         # Where a parameter is not determined, the solver has already said why no descent comes to rest.
         converged = solution.converged if solution.undetermined else minimum.converged
         notes = [note for note in solution.notes if note != UNSETTLED or not converged]
         notes += [UNSETTLED] * (solution.converged and not converged)
         changes: dict[str, Any] = {"notes": tuple(notes), "converged": converged, "pinned": pinned, "alternatives": ()}
-        return with_curve(replace(solution, **changes), curve), minimum.loss
+        return replace(solution, **changes).with_curve(curve), minimum.loss
 
     found = [descended(start)]
     for other in start.alternatives:

@@ -8,14 +8,13 @@ from leastwise.errors import count, join
 from leastwise.fitting.covariance import inverse_factor
 from leastwise.fitting.curve import Curve
 from leastwise.fitting.losses.noise import weigh
+from leastwise.fitting.losses.robust import NORMAL_MEDIAN
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.peaks.shapes import Peak
 
 SOUGHT, HELD = 4.5, 2.5
 """The heights, in standard errors, that noise seldom gives a peak whose place is sought, and one that is held."""
-_MEDIAN_ERROR = 0.6745
-"""The median size of normal errors, in standard deviations."""
 
 
 def faint_peaks(peaks: Sequence[Peak], curve: Curve, sample: Sample) -> Iterator[str]:
@@ -25,7 +24,7 @@ def faint_peaks(peaks: Sequence[Peak], curve: Curve, sample: Sample) -> Iterator
     design = weigh(curve.jacobian(sample.predictors)[:, :linear].T, sample.sigma).T
     if not np.isfinite(design).all():
         return
-    noise = np.median(np.abs(weigh(sample.y - curve.evaluate(sample.predictors), sample.sigma))) / _MEDIAN_ERROR
+    noise = np.median(np.abs(weigh(sample.y - curve.evaluate(sample.predictors), sample.sigma))) / NORMAL_MEDIAN
     lengths = np.linalg.norm(slopes[:, :linear] @ inverse_factor(design, True)[0], axis=1)
     errors = dict(zip(params, noise * lengths, strict=True))
     faint = [

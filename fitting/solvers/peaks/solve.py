@@ -122,7 +122,7 @@ class PeakSolver:
         flanks = [params[peak.centre] + side * params[peak.fwhm] for peak in peaks for side in (-0.5, 0, 0.5)]
         places = np.append(arrange(self.sample).places["x"], np.clip(flanks, self.extent.low, self.extent.high))
         curve = FormulaCurve(problem, point, sizes, {"x": np.sort(places)})
-        pinned = () if self.loss.quadratic else self.loss.pinned(problem.errors(point, self.sample), len(point))
+        pinned = problem.pinned(point, self.sample, self.loss)
         return Solution(curve, notes, (), diagnosis.undetermined, pinned, minimum.converged)
 
     def _require_rows(self, work: str, needed: int, remedy: str) -> None:

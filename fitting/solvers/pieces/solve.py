@@ -129,7 +129,7 @@ def _solution(breaks: Breaks, minimum: Minimum) -> Solution:
     places = {"x": sums.place(np.unique(shown))}
     curve = PiecesCurve(problem, minimum.point, breaks.sizes, places, jumps=jumps, shape=shape)
     found = diagnose(problem, minimum, breaks.sizes, float(np.linalg.norm(weigh(sample.y, sample.sigma))), jumps)
-    pinned = () if loss.quadratic else loss.pinned(problem.errors(minimum.point, sample), len(minimum.point))
+    pinned = problem.pinned(minimum.point, sample, loss)
     notes = *found.notes, *_thin_pieces(breaks, breaks.places(minimum.point))
     return Solution(curve, notes, (), found.undetermined, pinned, minimum.converged, jumps=jumps)
 

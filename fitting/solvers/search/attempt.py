@@ -6,22 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from leastwise.errors import InputError, count, join
-from leastwise.fitting.curve import Solution
+from leastwise.fitting.curve import Solution, pole_notes
 from leastwise.fitting.equation import number, same_curve
 from leastwise.fitting.formula.parse import Formula
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.options import ParameterOptions
-from leastwise.fitting.sample import Array, Sample
-from leastwise.fitting.severity import Caution, Fault
+from leastwise.fitting.sample import Array, Sample, x_of
+from leastwise.fitting.severity import Caution
 from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Minimum
 from leastwise.fitting.solvers.local.diagnosis import diagnose
 from leastwise.fitting.solvers.local.linear_formula import fit_linear
 from leastwise.fitting.solvers.local.marquardt import downhill
-from leastwise.fitting.solvers.local.problem import pose
 from leastwise.fitting.solvers.local.walls import Boundaries
 from leastwise.fitting.solvers.search.minima import Alias, Minima
-from leastwise.fitting.solvers.search.origin import is_far
+from leastwise.fitting.solvers.search.origin import pose_centred
 from leastwise.fitting.solvers.search.subsample import arrange
 
 MAX_NONLINEAR = 50
@@ -35,14 +34,12 @@ class Attempt:
     def __init__(
         self, formula: Formula, sample: Sample, loss: Loss, options: ParameterOptions, origin: float = 0
     ) -> None:
-        axis = next(iter(sample.predictors))
+        axis = sample.x_name
         if origin:
             sample = replace(sample, predictors={**sample.predictors, axis: sample.x - origin})
         self.formula, self.loss, self.options, self.origin = formula, loss, options, origin
         self.low, self.high = float(sample.x.min()), float(sample.x.max())
-        centred = options.search and is_far(self.low, self.high, 0.5)
-        centre = (self.low + self.high) / 2 if centred else 0.0
-        self.problem = pose(formula, options, axis if centred else None, centre)
+        self.problem = pose_centred(formula, options, axis, self.low, self.high)
         if len(self.problem.compiled.nonlinear) > MAX_NONLINEAR:
             raise InputError(f"The limit is {MAX_NONLINEAR} nonlinear parameters; fix some, or use fewer.")
         self.rows = arrange(sample, self.problem.compiled, average=loss.quadratic)
@@ -147,18 +144,17 @@ class Attempt:
         jumps, beside = Boundaries(self.problem, columns, sizes).places_of_jumps(minimum.point)
         if jumps:
             # The equation's digits have to keep the rows beside a jump on their sides.
-            order = np.argsort(np.append(next(iter(places.values())), self.rows.all.x[beside]))
+            order = np.argsort(np.append(x_of(places), self.rows.all.x[beside]))
             places = {name: np.append(column, columns[name][beside])[order] for name, column in places.items()}
         found = diagnose(self.problem, minimum, sizes, self.minima.final_descent.height, jumps)
         if plainest and found.arbitrary:
             minimum = self.minima.plainest(minimum, found.arbitrary)
-        curve, notes = FormulaCurve(self.problem, minimum.point, sizes, places, self.origin, jumps), found.notes
-        if (place := curve.pole()) is not None:
-            notes += (Fault(f"The curve goes to infinity among the data, near x = {place:.6g}."),)
-        # Least squares rests on every row, so it is spared a pass over them.
-        point, loss = minimum.point, self.loss
-        pinned = () if loss.quadratic else loss.pinned(self.problem.errors(point, self.rows.all), len(point))
-        return Solution(curve, notes, (), found.undetermined, pinned, minimum.converged, jumps=jumps)
+        curve = FormulaCurve(self.problem, minimum.point, sizes, places, self.origin, jumps)
+        poles, pinned = pole_notes(curve), self.problem.pinned(minimum.point, self.rows.all, self.loss)
+        notes = *found.notes, *poles
+        return Solution(
+            curve, notes, (), found.undetermined, pinned, minimum.converged, jumps=jumps, doubtful=bool(poles)
+        )
 
     def _alias_note(self, aliases: list[Alias]) -> str:
         name = self.problem.compiled.free[aliases[0].tuner]

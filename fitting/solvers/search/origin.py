@@ -5,13 +5,27 @@ from typing import Any
 
 import numpy as np
 
+from leastwise.fitting.formula.parse import Formula
+from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
-from leastwise.fitting.solvers.local.problem import Problem
+from leastwise.fitting.solvers.local.problem import Problem, pose
 
 
 def is_far(low: float, high: float, ranges: float) -> bool:
     """Return whether data from `low` to `high` are more than so many times their range away from 0."""
     return bool(max(low, -high) > ranges * (high - low))
+
+
+def pose_centred(formula: Formula, options: ParameterOptions, axis: str, low: float, high: float) -> Problem:
+    """Return the problem for data from `low` to `high`. If 0 is far, a search counts the axis from their middle."""
+    if options.search and is_far(low, high, 0.5):
+        return pose(formula, options, axis, (low + high) / 2)
+    return pose(formula, options)
+
+
+def is_hampered(problem: Problem, low: float, high: float) -> bool:
+    """Return whether 0 is so far that an exponential which no parameter can centre overflows at most rates."""
+    return problem.compiled.uncentred_growth and is_far(low, high, 10)
 
 
 def is_shift_invariant(problem: Problem, sample: Sample, kept: Collection[str] = ()) -> bool:
@@ -24,7 +38,7 @@ def is_shift_invariant(problem: Problem, sample: Sample, kept: Collection[str] =
     values: dict[str, Any] = {name: random.uniform(0.4, 1.6) for name in formula.parameters}
     values |= {name: value for name, value in problem.options.fixed.items() if abs(value) < 4}
     values |= {name: random.uniform(0.05, 6, 20 * len(free) + 20) for name in sample.predictors}
-    slopes = formula.gradient(values, [*free, next(iter(sample.predictors))])
+    slopes = formula.gradient(values, [*free, sample.x_name])
     slopes = slopes[:, np.isfinite(slopes).all(axis=0)]
     if slopes.shape[1] < 2 * len(slopes):
         return False

@@ -18,7 +18,7 @@ from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.diagnosis import undefined
 from leastwise.fitting.solvers.local.problem import pose
 from leastwise.fitting.solvers.search.attempt import Attempt
-from leastwise.fitting.solvers.search.origin import is_far, is_shift_invariant
+from leastwise.fitting.solvers.search.origin import is_far, is_hampered, is_shift_invariant
 from leastwise.fitting.solvers.search.subsample import arrange
 
 
@@ -34,14 +34,14 @@ def fit_formula(formula: Formula, sample: Sample, loss: Loss, options: Parameter
         if attempt.solution is None:
             raise _nowhere_defined(formula, options, rows, typed)
         if not attempt.can_write(attempt.solution):
-            x = dict(zip(formula.variables, formula.spellings, strict=True))[next(iter(rows.predictors))]
+            x = dict(zip(formula.variables, formula.spellings, strict=True))[rows.x_name]
             raise InputError(
                 f"With {x} this far from 0 a parameter is too large or too small to hold; "
                 f"write {shifted(round_start(attempt.low, attempt.high), x)} for {x}."
             )
     # Where parameters are left undetermined, a misread name is likely to be the cause, so it is said first.
     misread = misread_names(formula, Fault if attempt.solution.undetermined else Caution)
-    return replace(attempt.solution, notes=(*misread, *attempt.solution.notes))
+    return attempt.solution.with_notes(misread)
 
 
 def curve_at(formula: Formula, sample: Sample, values: Mapping[str, float]) -> Curve:
@@ -81,9 +81,7 @@ def _check_size(formula: Formula, options: ParameterOptions, sample: Sample) -> 
 def _from_best_origin(plain: Attempt) -> Attempt:
     """Return the fit with x counted from the data, if that is the same model and 0 will not do."""
     written = plain.solution is not None and plain.can_write(plain.solution)
-    # Far from 0, an exponential that no parameter can centre overflows at all but the mildest rates.
-    hampered = plain.problem.compiled.uncentred_growth and is_far(plain.low, plain.high, 10)
-    overflows = hampered or not written
+    overflows = is_hampered(plain.problem, plain.low, plain.high) or not written
     cancels = is_far(plain.low, plain.high, 100) and (plain.blurred or plain.is_deficient(plain.solution))
     if not (overflows or cancels):
         return plain

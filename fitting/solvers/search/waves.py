@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leastwise.fitting.formula.tape import Program, extract
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample, x_of
 from leastwise.fitting.solvers.local.compiled import CompiledFormula, stacked, with_derivatives
 from leastwise.fitting.solvers.local.problem import Problem
 
@@ -128,7 +128,7 @@ def aliases(problem: Problem, point: Array, sample: Sample, gap: float, slower: 
 def angle_and_slopes(problem: Problem, point: Array, position: int, predictors: Predictors) -> Array:
     """Return an angle's derivative by each coordinate at some places, and last the angle."""
     outputs = _angle(problem.compiled, position).run(problem.values(point) | dict(predictors))
-    return stacked(outputs, len(next(iter(predictors.values()))))
+    return stacked(outputs, len(x_of(predictors)))
 
 
 @lru_cache(maxsize=256)

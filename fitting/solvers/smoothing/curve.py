@@ -11,7 +11,7 @@ from leastwise.fitting.equation import number
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import unweigh
 from leastwise.fitting.piecewise import IDENTITY, LINKS, PolynomialPieces
-from leastwise.fitting.sample import Array, Predictors, Sample
+from leastwise.fitting.sample import Array, Predictors, Sample, x_of
 from leastwise.fitting.solvers.linear.blocks import blocks
 from leastwise.fitting.solvers.linear.solve import solve_linear
 from leastwise.fitting.solvers.smoothing.squares import Smooth
@@ -68,10 +68,10 @@ class Spline(Curve):
         return replace(self, coefficients=np.asarray(coordinates, dtype=float))
 
     def evaluate(self, predictors: Predictors) -> Array:
-        return LINKS[self.modes.link].to_y(self.as_pieces().values(next(iter(predictors.values()))))
+        return LINKS[self.modes.link].to_y(self.as_pieces().values(x_of(predictors)))
 
     def jacobian(self, predictors: Predictors) -> Array:
-        design = self._design(next(iter(predictors.values())))
+        design = self._design(x_of(predictors))
         if self.modes.link != IDENTITY.formula:
             design *= LINKS[self.modes.link].slope(self.evaluate(predictors))[:, None]
         return design
