@@ -29,7 +29,8 @@ class Histogram(Displayed):
 
     def fit(self, model: str, **options: Any) -> Result:
         """Fit the model to the counts, with the options of `fit`. The loss is Poisson unless they choose another."""
-        options = options if _OTHER_NOISE & set(options) else {"loss": "poisson", **options}
+        if all(options.get(name) is None or options[name] is False for name in _OTHER_NOISE):
+            options["loss"] = "poisson"
         result = fit(self.centres, self.counts, model, **{"bin_width": self.bin_width, **options})
         return result.with_notes(self.notes)
 

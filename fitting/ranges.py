@@ -47,7 +47,7 @@ def _stretches(given: Any) -> list[Any]:
 
 def _read_ends(ends: Any, option: str, conversion: Conversion, name: str) -> tuple[float, float]:
     ends = (None, None) if ends is None else ends
-    if not isinstance(ends, _SEQUENCE) or len(ends) != 2:
+    if not isinstance(ends, _SEQUENCE) or len(ends) != 2 or any(isinstance(end, _SEQUENCE) for end in ends):
         raise InputError(f"{option} must be a pair (low, high), not {ends!r:.40}.")
     low, high = (
         limit if end is None or (isinstance(end, float) and end == limit) else conversion.predictors(end, [name])[name]

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, join
-from leastwise.fitting.arguments import specify_for, with_dates_counted
+from leastwise.fitting.arguments import OF_THE_ROWS, specify_for, with_dates_counted
 from leastwise.fitting.columns import read_column, split_predictors
 from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.dates import in_units
@@ -61,7 +61,7 @@ def window_sweep(
     Raises:
         InputError: The input cannot be used, or no window allows a fit.
     """
-    columns = {name: options.pop(name, None) for name in ("sigma", "x_sigma", "trials", "rows")}
+    columns = {name: options.pop(name, None) for name in OF_THE_ROWS}
     specification = specify_for(x, y, model, **options)
     sample, conversion = read_given(specification, x=x, y=y, **columns)
     specification = with_dates_counted(specification, sample, conversion)
@@ -80,9 +80,9 @@ def window_sweep(
     answers.require_some()
     for name in (name for name in answers.refusals if name not in answers.numbers):
         raise InputError(f"{name:.60}: {answers.refusals[name]}")
-    name, ascending = sample.x_name, _ascending_as_given(x, sample, conversion)
+    ascending = _ascending_as_given(specification.model.read_x(x), sample, conversion)
     starts, stops = windows.spans(np.sort(sample.x))
-    return answers.table(ascending[starts], ascending[stops - 1], conversion.as_given(answers.origins, name))
+    return answers.table(ascending[starts], ascending[stops - 1], conversion.as_given(answers.origins, sample.x_name))
 
 
 def sweep_windows(

@@ -118,3 +118,10 @@ def test_a_polynomial_is_recovered_from_its_means(options):
 def test_refusals_name_their_cause(events, options, words):
     with pytest.raises(lw.InputError, match=words):
         lw.histogram(events, **options)
+
+
+@pytest.mark.parametrize("idle", [{"linearize": False}, {"sigma": None}, {"quantile": None}, {"loss": None}])
+def test_an_option_that_is_switched_off_leaves_the_loss_poisson(idle):
+    counted = lw.histogram(np.random.default_rng(3).exponential(size=300))
+    assert counted.fit("poly0", **idle).noise.counted
+    assert not counted.fit("poly0", norm=2).noise.counted

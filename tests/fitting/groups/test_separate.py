@@ -275,3 +275,9 @@ def test_a_descent_on_a_plateau_reports_the_squares_of_its_end():
     with np.errstate(all="ignore"):
         ends, squares = projection.descend_each(owners, starts, np.ones(2))
         assert squares == pytest.approx(projection.completed(owners, ends)[1], rel=1e-5)
+
+
+def test_a_series_tells_how_its_model_was_chosen():
+    x = np.arange(20.0)
+    y = (x > 8) + np.random.default_rng(2).normal(0, 0.05, 20)
+    assert lw.fit_groups(x, y, ["a"] * 20, "levels(auto)")["a"].choice == lw.fit(x, y, "levels(auto)").choice != ""

@@ -155,3 +155,22 @@ def test_a_parameter_named_like_a_column_keeps_its_values():
 def test_bad_input_names_its_cause(options, cause):
     with pytest.raises(lw.InputError, match=cause):
         lw.window_sweep(X, Y, **options)
+
+
+def test_a_sweep_takes_the_ranges_of_fit():
+    inside = (X >= 3) & ~((X >= 5) & (X <= 6))
+    table = lw.window_sweep(X, Y, x_range=(3, None), leave_out_x=(5, 6))
+    pd.testing.assert_frame_equal(table, lw.window_sweep(X[inside], Y[inside]))
+    with pytest.raises(lw.InputError, match="pair"):
+        lw.window_sweep(X, Y, x_range=([3, 4], 8))
+
+
+def test_a_function_s_predictors_may_be_a_tuple_of_columns():
+    table = lw.window_sweep((X, NOISE), 2 * X + 3 * NOISE, lambda x, a, b: a * x[0] + b * x[1], most=4)
+    assert table.loc[0, ["start", "end", "a", "b"]].tolist() == approx([X[0], X[-1], 2, 3])
+
+
+def test_a_window_whose_curve_has_a_pole_is_doubtful():
+    table = lw.window_sweep(X, 2 / (X - 5.05) + 0.01 * NOISE, "a/(x - c)", most=4)
+    assert "infinity" in table["problem"][0]
+    assert (table["start"][2] > 5.05, table["problem"][2]) == (True, "")
