@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from leastwise.errors import InputError
+from leastwise.errors import InputError, count
 from leastwise.fitting.columns import split_predictors
 from leastwise.fitting.complete_rows import LARGEST, read_sample
 from leastwise.fitting.conversion import Conversion
@@ -118,6 +118,15 @@ def _with_units_of(specification: Specification, x: Any, y: Any) -> Specificatio
     with suppress(InputError):
         return replace(specification, x_units=x_units) if any(x_units) else specification
     return specification
+
+
+def read_specified(specification: Specification, x: Any, **columns: Any) -> tuple[Sample, Conversion]:
+    """Return the complete rows, with x read as the specification's model and dates call for."""
+    unit, origin = specification.time_unit, specification.time_origin
+    sample, conversion = read_sample(specification.model.read_x(x), **columns, time_unit=unit, time_origin=origin)
+    if len(specification.x_units) not in (0, len(sample.predictors)):
+        raise InputError(f"x has {count(len(sample.predictors), 'column')}; give x_unit as a list with one for each.")
+    return sample, conversion
 
 
 def dated_places(specification: Specification, conversion: Conversion) -> tuple[str, ...]:

@@ -63,6 +63,8 @@ class Bins(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Events:
+    """The events that a histogram counts, and the bins that suit them."""
+
     values: Array
     """They are finite and sorted."""
 

@@ -118,7 +118,7 @@ class Curve(ABC):
         """
         return None
 
-    # The rest serves profiles, so only a curve that is not `linear` needs it.
+    # The defaults of the rest are right for a curve that is `linear`.
 
     @property
     def bounds(self) -> Mapping[str, tuple[float, float]]:

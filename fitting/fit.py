@@ -3,9 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Never
 
-from leastwise.errors import InputError, count
-from leastwise.fitting.arguments import OF_THE_ROWS, specify_for, with_dates_counted
-from leastwise.fitting.complete_rows import read_sample
+from leastwise.fitting.arguments import OF_THE_ROWS, read_specified, specify_for, with_dates_counted
 from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.extensions import Displayed
 from leastwise.fitting.losses.base import Loss
@@ -159,10 +157,4 @@ def read_given(
     specification: Specification, x_range: Any = None, y_range: Any = None, leave_out_x: Any = None, **columns: Any
 ) -> tuple[Sample, Conversion]:
     """Return the complete rows before the noise has read them, so that it can take or refuse each part of them."""
-    columns["x"] = specification.model.read_x(columns["x"])
-    sample, conversion = read_sample(
-        **columns, time_unit=specification.time_unit, time_origin=specification.time_origin
-    )
-    if len(specification.x_units) not in (0, len(sample.predictors)):
-        raise InputError(f"x has {count(len(sample.predictors), 'column')}; give x_unit as a list with one for each.")
-    return rows_in_ranges(sample, conversion, x_range, y_range, leave_out_x)
+    return rows_in_ranges(*read_specified(specification, **columns), x_range, y_range, leave_out_x)

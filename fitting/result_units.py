@@ -23,7 +23,7 @@ Pairs: TypeAlias = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class ResultUnits:
-    """Each unit is "" if it is not known, and "1" for a pure number."""
+    """The units of a fit. Each is "" if it is not known, and "1" for a pure number."""
 
     x: str
     """The unit of the first predictor, which for dates is the time unit."""

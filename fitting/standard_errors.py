@@ -17,7 +17,7 @@ from leastwise.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class StandardErrors:
-    """The classical errors of one fit. Each part is worked out when it is first read."""
+    """The standard errors of one fit. Each part is worked out when it is first read."""
 
     solution: Solution
     sample: Sample
@@ -80,7 +80,7 @@ class StandardErrors:
 
     @lazy
     def _inverse(self) -> tuple[Array, Array] | None:
-        """A row that has no weight has no part in it, however far out it lies."""
+        """The `inverse_factor` of the design, without the rows that have no weight, however far out they lie."""
         weighing, deficient = self.solution.weighing, bool(self.solution.undetermined)
         sample = self.sample.take(np.flatnonzero(weighing.weights)) if weighing else self.sample
         return Tangent(self.solution.curve, sample, self.specification.noise, deficient).inverse

@@ -31,6 +31,8 @@ NEGATIONS = ("not", "!", "~")
 
 
 class Parser:
+    """Reads one formula by recursive descent. Each rule is a method that returns its position on the tape."""
+
     def __init__(
         self, source: Source, columns: Sequence[str], tape: Tape, arguments: Mapping[str, int] | None = None
     ) -> None:

@@ -224,7 +224,7 @@ class Program:
         """No more arrays than this are alive at once."""
 
     def _add_call(self, call: Call, arguments: Sequence[int], slot: int) -> None:
-        """An instruction takes two values at most, so the arguments are first gathered in the call's own slot."""
+        """Compile a call. An instruction takes two values at most, so the arguments are first gathered in its slot."""
         self._code.append((lambda first: (first,), arguments[0], -1, slot, False))
         self._code += [(lambda earlier, last: (*earlier, last), slot, each, slot, False) for each in arguments[1:]]
         self._code.append((lambda gathered: call.compute(*gathered), slot, -1, slot, False))

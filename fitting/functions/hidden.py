@@ -108,7 +108,7 @@ def trial_values(signature: Signature, sample: Sample, given: dict[str, float]) 
 
 
 class HiddenFunction:
-    """See `formula.calls.Hidden`. Its arguments are arrays that broadcast, and it is NaN wherever it raises."""
+    """A function as a `formula.calls.Hidden`. It takes arrays that broadcast, and is NaN wherever it raises."""
 
     def __init__(self, function: Any, signature: Signature, sample: Sample, given: dict[str, float]) -> None:
         self.function, self.signature, self.name, self.key = function, signature, signature.name, uuid.uuid4().hex

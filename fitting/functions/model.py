@@ -26,7 +26,7 @@ from leastwise.fitting.solvers.search.solve import misread_names
 
 @dataclass(frozen=True, kw_only=True)
 class PythonFunction(Model):
-    """Its formula is the one that was traced or, failing that, a single step that calls the function."""
+    """A function as a model. Its formula is the one that was traced or, failing that, one step that calls it."""
 
     formula: Formula
     signature: Signature
@@ -70,7 +70,7 @@ class PythonFunction(Model):
             raise InputError(f"{self.name} has no formula that could be written out; call it with the result's params.")
 
     def solve(self, sample: Sample, loss: Loss, options: ParameterOptions) -> Solution:
-        """Python has read the names, so none of them can be a product that lacks its sign."""
+        """Fit the formula, with no note that a name such as bx may be a product, since Python has read the names."""
         solution, misread = super().solve(sample, loss, options), misread_names(self.formula)
         return replace(solution, notes=tuple(note for note in solution.notes if note not in misread))
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leastwise.errors import InputError, count
+from leastwise.fitting.arguments import read_specified
 from leastwise.fitting.complete_rows import LARGEST, left_out, read_sample
 from leastwise.fitting.conversion import Conversion, Ranges
 from leastwise.fitting.headings import heading
@@ -95,15 +96,7 @@ def read_groups(
     **columns: Any,
 ) -> GroupedRows:
     """Read one label a row, and the columns and ranges as `fit` takes them."""
-    columns["x"] = specification.model.read_x(columns["x"])
-    sample, conversion = read_sample(
-        **columns,
-        time_unit=specification.time_unit,
-        time_origin=specification.time_origin,
-        in_range=bool(specification.shared),
-    )
-    if len(specification.x_units) not in (0, len(sample.predictors)):
-        raise InputError(f"x has {count(len(sample.predictors), 'column')}; give x_unit as a list with one for each.")
+    sample, conversion = read_specified(specification, **columns, in_range=bool(specification.shared))
     complete = np.ones(len(sample.y), dtype=bool) if conversion.kept is None else conversion.kept
     sample, conversion = rows_in_ranges(sample, conversion, x_range, y_range, leave_out_x)
     kept = complete if conversion.kept is None else conversion.kept

@@ -9,10 +9,10 @@ import numpy as np
 from leastwise.errors import InputError, count, join
 from leastwise.fitting.conversion import Conversion
 from leastwise.fitting.covariance import inverse_factor
-from leastwise.fitting.inference.counting import best_count
 from leastwise.fitting.inference.counts import excess
 from leastwise.fitting.inference.criteria import aicc
 from leastwise.fitting.inference.parsimony import Standing, rank, why_first
+from leastwise.fitting.inference.piece_count import best_count
 from leastwise.fitting.inference.within import fit_within
 from leastwise.fitting.models.base import Model, model_kinds
 from leastwise.fitting.result import Result

@@ -79,6 +79,8 @@ class Allowance:
 
 @dataclass(frozen=True, eq=False)
 class Spread:
+    """The covariance of a fit's coordinates by one method, with all that turns it into intervals."""
+
     method: str
     factor: Array
     """F such that F @ F.T is the covariance of the coordinates."""

@@ -19,7 +19,7 @@ RAREST = 1e-6
 
 @register
 class Quantile(LeastAbsolute):
-    """Its measures are doubled, so that those of the median are those of norm 1."""
+    """The loss of a quantile. Its measures are doubled, so that those of the median are those of norm 1."""
 
     key, title, symbol, place = "quantile", "Quantile {:g}", "Quantile", 5
     setting = Setting("quantile", "Quantile", 0.9, 0.01, 0.99, 0.01, {"gt": 0, "lt": 1})

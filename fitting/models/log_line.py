@@ -29,7 +29,7 @@ NOTE = "This is a fit of ln y, which weighs relative errors, so it differs from 
 
 @dataclass(frozen=True, eq=False)
 class Linearized(Curve):
-    """Its values and derivatives are those of y, and its coordinates are those of the line in ln y."""
+    """A law fitted as a line in ln y. It has that line's coordinates, but the values and derivatives of y."""
 
     law: str
     line: Polynomial

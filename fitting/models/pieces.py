@@ -22,7 +22,7 @@ MOST_PIECES = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Pieces(Assembled):
-    """Its parts are the breaks, which are named break1, break2, … from left to right."""
+    """A curve in pieces. Its parts are the breaks, which are named break1, break2, … from left to right."""
 
     pieces: int | None
     """How many pieces there are, or None if that is left to the data."""
@@ -63,7 +63,7 @@ class Pieces(Assembled):
 
     @classmethod
     def read(cls, text: str) -> Model | None:
-        """A count that is no whole number gives a model that is refused when it is used."""
+        """Read the text. A count that is no whole number gives a model that is refused when it is used."""
         pattern = rf"\s*{cls.word}\s*(?:\(\s*(?:auto|([-+]?[\d.]{{1,12}}))?\s*\)\s*)?"
         if not (match := re.fullmatch(pattern, text, re.IGNORECASE)):
             return None

@@ -26,6 +26,8 @@ _TEXT = re.compile(r"\s*(?:smoothing[ _-]?)?spline\s*(?:\(\s*(?:auto|(-?\d{1,9}(
 @register
 @dataclass(frozen=True, kw_only=True)
 class SplineModel(Model):
+    """A smoothing spline, which has no formula and only one parameter: how much it bends."""
+
     size: float | None
     """The effective number of parameters, or None if that is left to the data."""
 
@@ -74,7 +76,7 @@ class SplineModel(Model):
         return ()
 
     def loss_for(self, asked: Loss) -> Loss:
-        """A steeper loss is that of one point alone, against which no roughness can be weighed."""
+        """Return the loss, or a milder one if it rests on one point, against which no roughness can be weighed."""
         return Norm.of(STEEPEST_PENALTY) if asked.growth > STEEPEST_PENALTY else asked
 
     def solve_with_noise(self, sample: Sample, loss: Loss, noise: Noise, options: ParameterOptions) -> Solution:

@@ -38,7 +38,7 @@ _SEARCHED_ROWS, _FARTHEST_ROWS, _CENTRES, _POLISHED = 1500, 300, 60, 4
 
 @register
 class Spot(Model):
-    """Its widths along the predictors and its tilt are the parameters, since a round spot has no angle."""
+    """A 2D Gaussian. Its parameters are a tilt and the widths along the predictors, since a round one has no angle."""
 
     @classmethod
     def offered(cls) -> Sequence[Model]:

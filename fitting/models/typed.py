@@ -31,7 +31,7 @@ SUGGESTIONS = {
 
 
 class TypedFormula(Model):
-    """Its name is its text."""
+    """A formula as a model, whose name is the formula's text."""
 
     entry = OWN_FORMULA
 

@@ -84,7 +84,7 @@ class Reached(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Descent:
+class RobustDescent:
     """Descends on one set of rows. The caller silences floating-point warnings."""
 
     rows: Rows

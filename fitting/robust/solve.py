@@ -18,7 +18,7 @@ from leastwise.fitting.losses.norms import LeastAbsolute, LeastSquares
 from leastwise.fitting.losses.robust import Reweighting, Weighing
 from leastwise.fitting.models.base import Model
 from leastwise.fitting.options import ParameterOptions
-from leastwise.fitting.robust.descent import Descent, Reached, Rows
+from leastwise.fitting.robust.descent import Reached, RobustDescent, Rows
 from leastwise.fitting.robust.search import search_tangent
 from leastwise.fitting.sample import Mask, Positions, Sample
 from leastwise.fitting.severity import Caution, Fault
@@ -76,14 +76,14 @@ def refit_robustly(curve: Curve, sample: Sample, noise: Noise, loss: Reweighting
     return last.run(_in_best_gaps(last, start)).curve
 
 
-def _stages(rows: Rows, loss: Reweighting, curve: Curve) -> tuple[Descent, Descent, Reached]:
+def _stages(rows: Rows, loss: Reweighting, curve: Curve) -> tuple[RobustDescent, RobustDescent, Reached]:
     """Return the descent that finds the scale, the one that finds the curve, and where the first ends."""
-    first = Descent(rows, loss.resistant_start or loss)
+    first = RobustDescent(rows, loss.resistant_start or loss)
     start = first.run(curve)
-    return first, Descent(rows, loss, start.scale) if loss.resistant_start else first, start
+    return first, RobustDescent(rows, loss, start.scale) if loss.resistant_start else first, start
 
 
-def _in_best_gaps(descent: Descent, start: Reached) -> Curve:
+def _in_best_gaps(descent: RobustDescent, start: Reached) -> Curve:
     """Return the curve with each jump in the best gap nearby.
 
     A row to which the first stage gave no weight may be on the wrong side of a jump, where it would never get any.
@@ -101,7 +101,7 @@ def _first_curve(model: Model, rows: Rows, loss: Reweighting, options: Parameter
     """Return the curve from which to descend on all rows."""
     if loss.resistant_start is None:
         return _rough_curve(model, rows.scaled, options)
-    descent = Descent(rows.thinned(JUDGED_ROWS), loss.resistant_start)
+    descent = RobustDescent(rows.thinned(JUDGED_ROWS), loss.resistant_start)
     # A minimum that is followed is close already, so it can be judged where it stands.
     steps = 0 if options.follow else 6
     found = [
@@ -113,7 +113,7 @@ def _first_curve(model: Model, rows: Rows, loss: Reweighting, options: Parameter
     # Without the wrong points, the model's own search may find a better curve, or this one in better coordinates.
     with suppress(InputError):
         if len(_inner_rows(rows.sample)) < len(rows.sample.y) if best.curve.linear else not options.follow:
-            kept = Descent(descent.rows, loss, best.scale).weighted(best)
+            kept = RobustDescent(descent.rows, loss, best.scale).weighted(best)
             again = descent.run(model.solve(kept, LeastSquares(), options).curve, steps=6, tolerance=1e-4)
             best = again if again.scale < best.scale * (1 + 1e-4) else best
     return best.curve
@@ -179,7 +179,7 @@ def _candidates(curve: Curve, rows: Rows, options: ParameterOptions) -> Iterator
         yield from map(curve.at, search_formula(formula, rows))
 
 
-def _by_own_solver(model: Model, descent: Descent, reached: Reached, options: ParameterOptions) -> Solution:
+def _by_own_solver(model: Model, descent: RobustDescent, reached: Reached, options: ParameterOptions) -> Solution:
     """Return the model's fit by least squares with the weights that have been reached."""
     sample, params = descent.weighted(reached), reached.curve.params
     try:

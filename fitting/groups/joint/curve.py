@@ -25,6 +25,8 @@ from leastwise.lazy import lazy
 
 @dataclass(frozen=True, eq=False)
 class JointCurve(Wrapped):
+    """The curve of one series, which is the `inner` one, with the values of all series."""
+
     objective: Objective
     values: Array
     explicit: Positions

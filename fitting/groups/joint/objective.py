@@ -28,7 +28,7 @@ class Linearised(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The caller silences floating-point warnings."""
+    """A loss and a noise on the rows of all series. The caller silences floating-point warnings."""
 
     model: JointModel
     sample: Sample

@@ -18,7 +18,7 @@ from leastwise.lazy import lazy
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SeriesResult(Result):
-    """Its rows, residuals and metrics are its own. Its errors and degrees of freedom are those of the joint fit."""
+    """A result with one series' rows and metrics, and the joint fit's standard errors and degrees of freedom."""
 
     joint: JointSolution = field(default=cast(JointSolution, None))
 

@@ -9,7 +9,7 @@ from leastwise.errors import InputError, count, join
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.options import ParameterOptions, did_you_mean
 from leastwise.fitting.sample import Positions, Sample
-from leastwise.fitting.solvers.local.diagnosis import undefined
+from leastwise.fitting.solvers.local.singularities import undefined
 from leastwise.fitting.specification import Specification
 
 

@@ -47,6 +47,8 @@ SAME = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class Search:
+    """The ways to the lowest minimum of one objective: from nothing, or from a fit that shares more or less."""
+
     objective: Objective
     specification: Specification
     executor: Executor | None = None

@@ -14,7 +14,7 @@ from leastwise.fitting.groups.joint.objective import Objective
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.losses.robust import Reweighting, Weighing, in_scales
-from leastwise.fitting.robust.descent import Descent, Rows
+from leastwise.fitting.robust.descent import RobustDescent, Rows
 from leastwise.fitting.sample import Array, Mask, Positions, Sample
 from leastwise.fitting.solvers.local.descent import Minimum
 from leastwise.fitting.solvers.local.diagnosis import UNSETTLED, Diagnosis, diagnose
@@ -51,7 +51,7 @@ class JointSolution:
             return None
         rows = Rows(self.objective.sample, self.objective.noise)
         scale = self.scale * (self.scale > rows.least_scale)
-        return Weighing(scale, Descent(rows, self.loss).weights(self.errors, scale), np.zeros(0))
+        return Weighing(scale, RobustDescent(rows, self.loss).weights(self.errors, scale), np.zeros(0))
 
     @lazy
     @np.errstate(all="ignore")

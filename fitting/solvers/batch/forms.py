@@ -12,8 +12,9 @@ from leastwise.fitting.formula.tape import Program, compile_steps
 from leastwise.fitting.sample import Array, Mask
 from leastwise.fitting.solvers.batch.stack import Stack
 from leastwise.fitting.solvers.local.compiled import CompiledFormula, stacked
-from leastwise.fitting.solvers.local.diagnosis import bound_notes, divisors
+from leastwise.fitting.solvers.local.diagnosis import bound_notes
 from leastwise.fitting.solvers.local.problem import Problem
+from leastwise.fitting.solvers.local.singularities import divisors
 
 
 class Form(ABC):

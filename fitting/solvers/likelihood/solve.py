@@ -112,7 +112,7 @@ def weighted(family: Family, curve: Curve, sample: Sample) -> Sample:
 
 
 def _sigma(family: Family, curve: Curve, sample: Sample) -> Array:
-    """No row gets more weight than a twentieth of a count would, or one in a far tail would outweigh all the others."""
+    """Return error bars no smaller than a twentieth of a count has, so that no far tail outweighs the other rows."""
     return family.sigma(sample, np.nan_to_num(curve.evaluate(sample.predictors)), family.grain(sample) / 20)
 
 

@@ -14,9 +14,9 @@ from leastwise.fitting.formula.substitute import substitute
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.sample import Array, Predictors, Sample
 from leastwise.fitting.solvers.local.descent import Descent
-from leastwise.fitting.solvers.local.diagnosis import find_pole
 from leastwise.fitting.solvers.local.gaps import GapScan
 from leastwise.fitting.solvers.local.problem import Problem, pose
+from leastwise.fitting.solvers.local.singularities import find_pole
 from leastwise.fitting.solvers.local.walls import Boundaries
 
 EVEN_DIGITS = 6

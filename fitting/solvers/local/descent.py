@@ -72,7 +72,7 @@ class Descent(Generic[P]):
         self.problem, self.sample, self.loss, self.sizes = problem, sample, loss, sizes
         with np.errstate(all="ignore"):
             self.height = float(np.linalg.norm(weigh(sample.y, sample.sigma)))
-        """The length of the weighted y."""
+            """The length of the weighted y."""
         # This is roughly the arithmetic that one row takes in one step.
         work = 3 * problem.length + len(problem.low) ** 2 * (1 if loss.quadratic else 40)
         self.steps_left = max(int(MOST_WORK / work / min(len(sample.y), 8192)), 3)

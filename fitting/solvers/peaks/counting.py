@@ -40,7 +40,7 @@ class Found(NamedTuple):
         return self.search.residuals(self.end.point)
 
 
-class Counter:
+class PeakCounter:
     """Counts the peaks of one sign. `searches` gives the search for any number of them, up to `most`."""
 
     def __init__(self, searches: Callable[[int], KnownPeaks], most: int) -> None:

@@ -202,5 +202,5 @@ def _program(curve: str, cells: tuple[str, ...]) -> Program:
 
 
 def _solve(gram: Array, products: Array) -> Array:
-    """A ridge keeps equal curves, and those that are 0 at every row, from raising."""
+    """Solve normal equations. A ridge keeps equal curves, and those that are 0 at every row, from raising."""
     return np.asarray(np.linalg.solve(gram + np.diag(1e-13 * gram.diagonal() + 1e-30), products))

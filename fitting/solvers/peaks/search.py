@@ -29,7 +29,7 @@ SHAPES = 16
 
 
 class KnownPeaks(PeakSearch):
-    """A point is a table of peaks, row after row."""
+    """The search for a given list of peaks. A point is their table, row after row."""
 
     may_settle = True
 

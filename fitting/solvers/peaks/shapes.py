@@ -12,7 +12,7 @@ ORIGIN = "x0"
 """The parameter from which a curved baseline counts x."""
 
 
-class Form(NamedTuple):
+class FormParameter(NamedTuple):
     """The one further parameter that some shapes have."""
 
     name: str
@@ -29,7 +29,7 @@ class Shape(NamedTuple):
     curve: str
     area: str
     """The area under the curve for a width of 1."""
-    form: Form | None = None
+    form: FormParameter | None = None
     widths: Mapping[str, tuple[str, str]] = {}
     """The title and the formula of each width that goes into it, by name."""
 
@@ -54,7 +54,7 @@ SHAPES = {
         "Voigt",
         f"*voigt({_VOIGT_WIDTH}*(x - centre#)/({{fwhm}}*sqrt(1 - mix#)), {_DAMPING})/erfcx({_DAMPING})",
         f"sqrt(pi*(1 - mix#))/({_VOIGT_WIDTH}*erfcx({_DAMPING}))",
-        Form("mix", "0 for a Gaussian, 1 for a Lorentzian", 0.0, 0.5, 0.999999),
+        FormParameter("mix", "0 for a Gaussian, 1 for a Lorentzian", 0.0, 0.5, 0.999999),
         {
             "gauss": ("Gaussian width", f"{{fwhm}}*sqrt(ln(16)*(1 - mix#))/{_VOIGT_WIDTH}"),
             "lorentz": ("Lorentzian width", f"{{fwhm}}*2*mix#/{_VOIGT_WIDTH}"),
@@ -64,13 +64,15 @@ SHAPES = {
         "Pseudo-Voigt",
         f"*((1 - mix#)*{_GAUSSIAN} + mix#/{_LORENTZIAN})",
         f"((1 - mix#)*{_GAUSSIAN_AREA} + mix#*pi/2)",
-        Form("mix", "the Lorentzian's share of the height", 0.0, 0.5, 1.0),
+        FormParameter("mix", "the Lorentzian's share of the height", 0.0, 0.5, 1.0),
     ),
     "emg": Shape(
         "Tailing (EMG)",
         f"*emg({_TAILED_WIDTH}*(x - centre#)/{{fwhm}}, {_SKEW[1:-1]})",
         f"sqrt(2*pi)*exp(({_RATE} + {_SKEW})^2/2)/{_TAILED_WIDTH}",
-        Form("tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.02, 0.8, 3.0, cubic_below=0.5),
+        FormParameter(
+            "tail", "near 0 for a Gaussian, 2 for a long tail towards higher x", 0.02, 0.8, 3.0, cubic_below=0.5
+        ),
         {
             "sigma": ("Gaussian's standard deviation", f"{{fwhm}}/{_TAILED_WIDTH}"),
             "tau": ("Tail's time constant", f"{{fwhm}}/({_TAILED_WIDTH}*{_RATE})"),

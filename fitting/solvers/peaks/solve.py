@@ -17,7 +17,7 @@ from leastwise.fitting.solvers.local.curve import FormulaCurve
 from leastwise.fitting.solvers.local.descent import Descent
 from leastwise.fitting.solvers.local.diagnosis import diagnose
 from leastwise.fitting.solvers.local.problem import pose
-from leastwise.fitting.solvers.peaks.counting import Counter, Found
+from leastwise.fitting.solvers.peaks.counting import Found, PeakCounter
 from leastwise.fitting.solvers.peaks.limits import Extent
 from leastwise.fitting.solvers.peaks.search import KnownPeaks
 from leastwise.fitting.solvers.peaks.shapes import Peak
@@ -73,8 +73,8 @@ class PeakSolver:
         self._require_rows("Telling a peak from noise", free(1) + 2, "add rows, or give the number of peaks")
         room = max(min(most, (self.distinct - free(0)) // (2 * (free(1) - free(0)) or 1)), 1)
 
-        def counter(sign: int) -> Counter:
-            return Counter(lambda size: self._search(peaks(size), sign), room)
+        def counter(sign: int) -> PeakCounter:
+            return PeakCounter(lambda size: self._search(peaks(size), sign), room)
 
         first, *others = map(counter, self._likeliest_first(3))
         grown = {first: first.grown(room)}

@@ -14,7 +14,7 @@ from leastwise.fitting.solvers.local.gaps import GapScan
 from leastwise.fitting.solvers.local.problem import Problem
 from leastwise.fitting.solvers.search.search import RIVAL, Search
 from leastwise.fitting.solvers.search.starts import Starts, typical_sizes
-from leastwise.fitting.solvers.search.subsample import Rows, without_outliers
+from leastwise.fitting.solvers.search.subsample import ArrangedRows, without_outliers
 from leastwise.fitting.solvers.search.symmetry import tidied
 from leastwise.fitting.solvers.search.waves import aliases, read_waves, spacing
 from leastwise.lazy import lazy
@@ -34,7 +34,7 @@ class Alias(NamedTuple):
 class Minima:
     """Finds and compares the minima of a problem on some rows. The caller silences floating-point warnings."""
 
-    def __init__(self, problem: Problem, rows: Rows, loss: Loss) -> None:
+    def __init__(self, problem: Problem, rows: ArrangedRows, loss: Loss) -> None:
         self.problem, self.rows, self.loss = problem, rows, loss
 
     @lazy
@@ -54,7 +54,7 @@ class Minima:
 
     @lazy
     def final_descent(self) -> Descent[Problem]:
-        return Descent(self.problem, self.rows.all, self.loss, self.sizes) if self.rows.thinned else self.descent
+        return Descent(self.problem, self.rows.all, self.loss, self.sizes) if self.rows.is_thinned else self.descent
 
     def nearest(self, point: Array, steps: int, settle: bool, scan: bool) -> Minimum:
         """Return the minimum that a descent leads to. With `scan`, jumps and kinks move over the gaps too."""
@@ -76,7 +76,7 @@ class Minima:
             own = self._lowest_frequency(own)
             found.insert(0, own)
         found = self._rivals(found)
-        if not self.rows.thinned:
+        if not self.rows.is_thinned:
             return found
         finished = [self._finished(minimum) for minimum in self._contenders(found)]
         return self._rivals((m if own else self._tidied(m, self.final_descent) for m in finished), final=True)
@@ -169,7 +169,7 @@ class Minima:
         return kept[:1] + [minimum for minimum in kept[1:3] if minimum.sound]
 
     def _finished(self, minimum: Minimum) -> Minimum:
-        if not self.rows.thinned or minimum.loss == math.inf:
+        if not self.rows.is_thinned or minimum.loss == math.inf:
             return minimum
         if self.problem.compiled.switches:
             return GapScan(self.final_descent).run(minimum.point)
@@ -189,7 +189,7 @@ class Minima:
             return found
         best = min(found, key=_loss)
         # On some of the rows, chance alone can put the best of all rows further behind.
-        partial = self.rows.thinned and not final
+        partial = self.rows.is_thinned and not final
         margin = self._margin(self.rows.medium, 4 * RIVAL) if partial else self._margin(self.rows.all)
         equals = sorted((m for m in found if self._equal(best, m)), key=self._frequency)
         others = [m for m in found if m.loss <= best.loss * margin and m not in equals]

@@ -16,10 +16,10 @@ import numpy as np
 from leastwise.fitting.sample import SEED, Array, Mask, Sample
 from leastwise.fitting.solvers.local.compiled import CompiledFormula
 from leastwise.fitting.solvers.local.problem import Problem
+from leastwise.fitting.solvers.search.angles import AngleStarts
 from leastwise.fitting.solvers.search.clues import Kind, coordinates_read_as
 from leastwise.fitting.solvers.search.peaks import located_terms
 from leastwise.fitting.solvers.search.projection import EXACT, Projection, is_patterned
-from leastwise.fitting.solvers.search.spectrum import Spectrum
 from leastwise.fitting.solvers.search.starts import Starts, typical_sizes
 from leastwise.fitting.solvers.search.subsample import can_average, condensed, in_order
 from leastwise.fitting.solvers.search.typed_peaks import search_terms
@@ -163,7 +163,7 @@ class Search:
         """Prefer the slowest alias of a chirp, or of a wave on a grid, to the ends that fit no better."""
         if not self.problem.compiled.waves:
             return
-        candidates = Spectrum(self.problem, self.sample, self.starts, self.sizes).slower(self.ends[0])
+        candidates = AngleStarts(self.problem, self.sample, self.starts, self.sizes).slower(self.ends[0])
         if candidates is not None:
             ends, squares = self.projection.descend(self.projection.best(candidates, 3), self.sizes, STEPS, np.inf)
             limit = self.squares[0] * (1 + SAME) + 1e4 * EXACT
@@ -208,8 +208,8 @@ class Search:
         """Try the waves that stand out over several axes, until the residuals are small and show no pattern."""
         if self._explains_all() and len(self.sample.predictors) == 1:
             return
-        spectrum = Spectrum(self.problem, in_order(self.whole), self.starts, self.sizes)
-        for candidates in spectrum.candidates(self.ends[0]):
+        angles = AngleStarts(self.problem, in_order(self.whole), self.starts, self.sizes)
+        for candidates in angles.candidates(self.ends[0]):
             self._descend(candidates, descents // 2)
             if self._explains_all():
                 return

@@ -15,8 +15,8 @@ from leastwise.fitting.options import ParameterOptions
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.severity import Caution, Fault
 from leastwise.fitting.solvers.local.curve import FormulaCurve
-from leastwise.fitting.solvers.local.diagnosis import undefined
 from leastwise.fitting.solvers.local.problem import pose
+from leastwise.fitting.solvers.local.singularities import undefined
 from leastwise.fitting.solvers.search.attempt import Attempt
 from leastwise.fitting.solvers.search.origin import is_far, is_hampered, is_shift_invariant
 from leastwise.fitting.solvers.search.subsample import arrange

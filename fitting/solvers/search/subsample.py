@@ -19,7 +19,7 @@ BINS = 2**17
 GOLDEN = 0.6180339887498949
 
 
-class Rows(NamedTuple):
+class ArrangedRows(NamedTuple):
     """A table at each of the sizes that a search works on."""
 
     all: Sample
@@ -31,11 +31,11 @@ class Rows(NamedTuple):
     """Values of x, close together around narrow features, across which rows are never merged."""
 
     @property
-    def thinned(self) -> bool:
+    def is_thinned(self) -> bool:
         return len(self.medium.y) < len(self.all.y)
 
 
-def arrange(sample: Sample, compiled: CompiledFormula | None = None, average: bool = False) -> Rows:
+def arrange(sample: Sample, compiled: CompiledFormula | None = None, average: bool = False) -> ArrangedRows:
     """Return the rows at each size, keeping any feature that the formula could fit. See `condensed` for `average`."""
     long = len(sample.y) > 2 * MEDIUM
     medium, cuts = in_order(_thinned(sample, MEDIUM) if long else sample), np.zeros(0)
@@ -53,7 +53,7 @@ def arrange(sample: Sample, compiled: CompiledFormula | None = None, average: bo
     between = np.arange(1, 129) * GOLDEN % 1 * (count - 1)
     rows = np.sort(np.concatenate([at, between, np.searchsorted(medium.x[:-1], cuts)]))
     places = {name: np.interp(rows, np.arange(count), column) for name, column in medium.predictors.items()}
-    return Rows(sample, medium, places, cuts)
+    return ArrangedRows(sample, medium, places, cuts)
 
 
 def can_average(compiled: CompiledFormula, sample: Sample) -> bool:

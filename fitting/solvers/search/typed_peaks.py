@@ -49,7 +49,7 @@ def search_terms(problem: Problem, rows: Sample, starts: Starts, sizes: Array, c
 
 
 class TypedPeaks(PeakSearch):
-    """Every height that has no bound gets the `sign`."""
+    """The search among a typed formula's terms, in which every height that has no bound gets the `sign`."""
 
     def __init__(self, problem: Problem, rows: Sample, starts: Starts, sizes: Array, sign: int) -> None:
         self.compiled, self.terms, self.split = problem.compiled, problem.compiled.terms, problem.split

@@ -19,7 +19,7 @@ from leastwise.fitting.solvers.smoothing.squares import Smooth
 
 @dataclass(frozen=True, eq=False)
 class Spline(Curve):
-    """Its coordinates are the coefficients of its smoothest modes, and the rougher modes stay as they were fitted.
+    """A spline whose coordinates are the coefficients of its smoothest modes. The rougher ones stay as fitted.
 
     So errors and bands are those of a regression on the smoothest modes. They number Σ (2s - s²) for the shares s that
     the fit keeps, as in Wood (2013). That is a quarter more than Σ s, which allows for what smoothing has flattened.

@@ -30,7 +30,7 @@ OFFSET = "\0offset"
 """The name of a constant added to an angle, which no formula can hold."""
 
 
-class Spectrum:
+class AngleStarts:
     """Draws candidates from the strongest waves in a sample. The caller silences floating-point warnings."""
 
     def __init__(self, problem: Problem, sample: Sample, starts: Starts, sizes: Array) -> None:
