@@ -83,7 +83,7 @@ def check_exercise(study: Study, table: Table | None = None) -> None:
     if reason := why_not_presented(study):
         raise InputError(reason)
     if (run := run_study(study, table)).focus is None:
-        raise InputError(run.subfits[0].problem if run.subfits else "The study has no method switched on.")
+        raise InputError(run.why_unfitted)
 
 
 def present(study: Study) -> str:

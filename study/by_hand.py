@@ -23,8 +23,7 @@ from leastwise.fitting.solvers.local.wrapped import Averaged
 from leastwise.lazy import lazy
 from leastwise.study.attempt import MAX_GUESSES, Attempt
 from leastwise.study.cache import digest, remember
-from leastwise.study.preparing.stretches import limits
-from leastwise.study.record import OPEN
+from leastwise.study.record import OPEN, limits
 from leastwise.study.run import run_study
 from leastwise.study.subfits import StudyRun, Subfit
 

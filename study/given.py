@@ -24,7 +24,7 @@ from leastwise.study.labels import norm_label
 from leastwise.study.model import MAX_UNIT_LENGTH, Source, Study
 from leastwise.study.preparing.points import Points, select_points
 from leastwise.study.preparing.series import shown_series
-from leastwise.study.record import OPEN, Range
+from leastwise.study.record import OPEN, Range, open_ended
 from leastwise.study.subfits import StudyRun, Subfit
 from leastwise.study.tables import FROM_PYTHON, column_axis, label_texts
 
@@ -213,7 +213,7 @@ class Given:
                 "search": bool(options.search),
                 "start": options.start,
                 "fixed": options.fixed,
-                "bounds": {name: _open_ended(ends) for name, ends in options.bounds.items()},
+                "bounds": {name: open_ended(ends) for name, ends in options.bounds.items()},
                 "shared": specification.shared,
             }
         )
@@ -221,9 +221,4 @@ class Given:
     def _on_axis(self, ends: tuple[float, float]) -> Range:
         """Return a range of x as a study holds it."""
         calendar = self._conversion.calendars.get(next(iter(self._rows[0].predictors)))
-        return _open_ended(milliseconds(calendar.dates(np.array(ends))) if calendar else ends)
-
-
-def _open_ended(ends: Any) -> Range:
-    low, high = (float(end) if np.isfinite(end) else None for end in ends)
-    return low, high
+        return open_ended(milliseconds(calendar.dates(np.array(ends))) if calendar else ends)

@@ -1,5 +1,7 @@
 """The base of every value that arrives in a link or a file, and the bounded types that their fields share."""
 
+import math
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -11,6 +13,18 @@ Key: TypeAlias = Annotated[str, Field(max_length=64)]
 Row: TypeAlias = Annotated[int, Field(ge=1, le=2**31)]
 Range: TypeAlias = tuple[float | None, float | None]
 OPEN: Range = (None, None)
+
+
+def limits(ends: Range) -> tuple[float, float]:
+    """Return the ends of a range, with an open one at infinity."""
+    low, high = ends
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def open_ended(ends: Iterable[float]) -> Range:
+    """Return two limits as a range, in which an infinite one is open."""
+    low, high = (float(end) if math.isfinite(end) else None for end in ends)
+    return low, high
 
 
 class FrozenRecord(BaseModel):

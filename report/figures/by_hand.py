@@ -9,7 +9,7 @@ from leastwise.report.figures.residuals import residual_traces
 from leastwise.report.figures.scene import study_scene
 from leastwise.report.figures.study import study_figure
 from leastwise.report.theme import Pen, Theme
-from leastwise.study.preparing.stretches import limits
+from leastwise.study.record import limits
 from leastwise.study.subfits import StudyRun
 
 YOURS = "Your curve"

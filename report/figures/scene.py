@@ -13,8 +13,8 @@ from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
 from leastwise.study.model import Study
 from leastwise.study.preparing.point_set import Points
-from leastwise.study.preparing.stretches import in_stretches, limits
-from leastwise.study.record import OPEN, Range
+from leastwise.study.preparing.stretches import in_stretches
+from leastwise.study.record import OPEN, Range, limits
 from leastwise.study.subfits import StudyRun, Subfit
 
 MOST_DRAWN = 12_000

@@ -17,8 +17,7 @@ from leastwise.report.figures.slopes import slope_traces
 from leastwise.report.figures.surface import shows_surface, surface_figure, surface_notes
 from leastwise.report.sections.slopes import has_slopes
 from leastwise.report.theme import Pen, Theme, subfit_pen
-from leastwise.study.preparing.stretches import limits
-from leastwise.study.record import OPEN
+from leastwise.study.record import OPEN, limits
 from leastwise.study.subfits import StudyRun
 
 

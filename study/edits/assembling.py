@@ -19,8 +19,7 @@ from leastwise.study.fit import ParameterSettings
 from leastwise.study.model import Study
 from leastwise.study.places import Ruler, edited_subfit
 from leastwise.study.preparing.points import Points, select_points
-from leastwise.study.preparing.stretches import limits
-from leastwise.study.record import OPEN
+from leastwise.study.record import OPEN, limits
 from leastwise.study.run import run_study
 
 _MOST_SEARCHED = 20_000

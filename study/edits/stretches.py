@@ -1,11 +1,8 @@
 """Leaving stretches of x out, and bringing them back."""
 
-import math
-
 from leastwise.errors import InputError
 from leastwise.study.model import MAX_STRETCHES, Study
-from leastwise.study.preparing.stretches import limits
-from leastwise.study.record import OPEN, Range
+from leastwise.study.record import OPEN, Range, limits, open_ended
 
 
 def leave_out_stretch(study: Study, ends: Range) -> Study:
@@ -21,8 +18,7 @@ def leave_out_stretch(study: Study, ends: Range) -> Study:
             apart.append((first, last))
     if len(apart) >= MAX_STRETCHES:
         raise InputError(f"At most {MAX_STRETCHES} stretches of x can be left out. Bring one back first.")
-    ordered = sorted([*apart, (low, high)])
-    return study.replace(stretches=[[end if math.isfinite(end) else None for end in each] for each in ordered])
+    return study.replace(stretches=[open_ended(each) for each in sorted([*apart, (low, high)])])
 
 
 def bring_back_stretch(study: Study, ends: Range) -> Study:

@@ -12,6 +12,7 @@ from leastwise.fitting.sample import Array, Mask
 from leastwise.study.axis import Axis
 from leastwise.study.cache import remember
 from leastwise.study.model import Between, Condition, Filter
+from leastwise.study.record import limits
 from leastwise.study.tables import column_axis, label_texts, labels_of
 
 
@@ -58,8 +59,8 @@ def _rows_between(table: Table, name: str, ends: Between) -> Mask:
     if table.kind(name) == "text":
         raise InputError(f"Column “{name}” holds text, and only numbers and dates have a range.")
     axis, positions = column_axis(table, name), _positions(table, name)
-    low, high = axis.parse(ends.low), _upper_end(axis, ends.high.strip())
-    return (positions >= (-np.inf if low is None else low)) & (positions <= (np.inf if high is None else high))
+    low, high = limits((axis.parse(ends.low), _upper_end(axis, ends.high.strip())))
+    return (positions >= low) & (positions <= high)
 
 
 def _upper_end(axis: Axis, text: str) -> float | None:

@@ -15,7 +15,7 @@ from leastwise.fitting.sample import Array, Index, Mask, Positions
 from leastwise.lazy import lazy
 from leastwise.study.axis import Axis
 from leastwise.study.model import MAX_Y_COLUMNS, Replicates
-from leastwise.study.record import Range, Row
+from leastwise.study.record import Range, Row, limits
 
 PointName: TypeAlias = Row | tuple[Row, Annotated[int, Field(ge=1, le=MAX_Y_COLUMNS)]]
 """A point's row or, for a value among replicates side by side, its row and its replicate."""
@@ -165,7 +165,7 @@ class Points:
 
     def within(self, window: Range, group: str | None = None) -> Index:
         """Return the positions of a group's kept points whose x lies in the window, ends included."""
-        low, high = (-np.inf if window[0] is None else window[0], np.inf if window[1] is None else window[1])
+        low, high = limits(window)
         if group is None and not len(self.left_out):
             if window == (None, None):
                 return slice(None)

@@ -7,13 +7,7 @@ import numpy as np
 
 from leastwise.fitting.sample import Array, Mask
 from leastwise.study.preparing.point_set import Points
-from leastwise.study.record import Range
-
-
-def limits(stretch: Range) -> tuple[float, float]:
-    """Return the ends of a stretch, with an open one at infinity."""
-    low, high = stretch
-    return -np.inf if low is None else low, np.inf if high is None else high
+from leastwise.study.record import Range, limits
 
 
 def in_stretches(x: Array, stretches: Sequence[Range]) -> Mask:
