@@ -24,6 +24,8 @@ _SUMMARY = re.compile(r"(?<![a-z])(mean|average|avg|cv|sd|stdev)(?![a-z])", re.I
 _ONE_IN = re.compile(r"1\s*(?:[:/]|in)\s*([\d.,]+)|([\d.,]+)[\s-]*(?:x|×|fold)|[x×]\s*([\d.,]+)", re.IGNORECASE)
 _UNDILUTED = re.compile(r"|-|neat|none|undiluted", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[^,]*|\s*[-−]?\d+,\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
+_PLAIN_NUMBER, _GAP = r"-?\d+(\.\d+)?", r"[,;]? +|\t"
+_LONG_ROW = re.compile(rf"{_PLAIN_NUMBER}(({_GAP}){_PLAIN_NUMBER}){{12,}}")
 _ADVICE = {
     "decimal": "Write decimals with a point, and no mark of thousands.",
     "date_order": "Write dates as 2030-12-31.",
@@ -54,6 +56,8 @@ def read_list(text: str, decimal: str | None, *, dates: bool = False) -> Table:
 
     `decimal` is the mark that settles a number such as 1,250.
     """
+    if _LONG_ROW.fullmatch(text.strip()):
+        text = re.sub(_GAP, "\n", text.strip())  # The reader takes a millisecond or so for each column.
     lines = text.rstrip().splitlines()
     one_column = all(map(_DECIMAL_COMMA.fullmatch, lines)) and not re.search(r"\d +[-−\d]", text)
     separator = "tab" if "\t" in text else ";" if ";" in text else "none" if one_column and "," in text else None

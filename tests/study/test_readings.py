@@ -39,6 +39,7 @@ DILUTED = [("A", 1, 0.52, 10), ("B", 1, 0.6, 1)]
         *[(text, PLAIN) for text in ["OD 450\n0.52\n\n0.6\n", "1\t0.52\n2\t0.6", "unknown\t0.52\nunknown\t0.6"]],
         ("Unknowns\n0.52\n0.6", PLAIN),
         ("0.52", PLAIN[:1]),
+        *[(gap.join(["0.52"] * 20), [(str(k), 1, 0.52, 1) for k in range(1, 21)]) for gap in [" ", ", ", "\t"]],
         ("Sample\tod\n007\t0.52\n1.10\t0.6", [("007", 1, 0.52, 1), ("1.10", 1, 0.6, 1)]),
         ("A\t0.5\t0.52\nB\t0.6\t0.62", PAIRS),
         ("A;0,5\nB;0,6\nA;0,52\nB;0,62", PAIRS),
