@@ -110,8 +110,8 @@ class Feature(NamedTuple):
     python: Callable[[pd.DataFrame], object]
     tab: str | None = None
     """The tab that the page has open."""
-    export: str | None = None
-    """The file that the page saves. The time is then for that alone."""
+    route: str | None = None
+    """Where the page posts the finished study, to save it. The page's time is then for that alone."""
     sizes: tuple[int, int] = (100, 10**5)
 
 
@@ -121,9 +121,9 @@ def fitted(data: Data, model: str, sizes: tuple[int, int] = (100, 10**5), **opti
     return Feature(data, flags, lambda d: lw.fit(d.x, d.y, model, **options), sizes=sizes)
 
 
-def saved(export: str, flags: str, python: Callable[[lw.Result], object]) -> Feature:
+def saved(route: str, flags: str, python: Callable[[lw.Result], object]) -> Feature:
     """Return the feature that saves a file of a fitted decay."""
-    return Feature(decay, f"--model decay {flags}", lambda d: python(lw.fit(d.x, d.y, "decay")), export=export)
+    return Feature(decay, f"--model decay {flags}", lambda d: python(lw.fit(d.x, d.y, "decay")), route=route)
 
 
 def histogram(data: Data) -> Feature:
@@ -143,6 +143,14 @@ def sweep(data: Data, model: str) -> Feature:
 
 def fit_wells(d: pd.DataFrame, **options: object) -> lw.GroupedResult:
     return lw.fit_groups(d.x, d.y, d.well, "dose-response", **options)
+
+
+def fit_series(points: pd.DataFrame) -> lw.GroupedResult:
+    return lw.fit_groups(points["x"], points["y"], points["series"])
+
+
+def save_exercise(fit: lw.Result) -> None:
+    lw.exercise(fit, controls=["parameters"]).save("fit.leastwise")
 
 
 def fit_columns(frame: pd.DataFrame, y: str = "y", sigma: str | None = None) -> lw.Result:
@@ -202,6 +210,9 @@ FEATURES = {
         lambda d: lw.unknowns(lw.fit(d.x, d.y, "4pl"), READINGS),
         "unknowns",
     ),
+    "Series side by side": Feature(
+        repeats, "--x x --series each", lambda d: fit_series(lw.series(d, "x", each=True)).table
+    ),
     "Series, 3% noise": batch(0.03, (960, 10**5)),
     "Series, 15% noise": batch(0.15, (960, 10**4)),
     "Series that share, and differ": Feature(
@@ -225,10 +236,11 @@ FEATURES = {
         lambda d: lw.fit(d[["u", "v"]], d.y, "gaussian2d"),
     ),
     "Square wave": fitted(square, "a*sign(sin(w*x + p)) + c"),
-    "Export: report": saved("report", "--save-report fit.html", lambda fit: fit.save_report("fit.html")),
-    "Export: figure": saved("figure-pdf", "--save-figure fit.pdf", lambda fit: fit.save_figure("fit.pdf")),
-    "Export: LaTeX": saved("latex", "--save-latex fit.tex", lambda fit: fit.to_latex()),
-    "Export: C": saved("code", "--save-code fit.c", lambda fit: lw.code(fit, "c")),
+    "Export: report": saved("export/report", "--save-report fit.html", lambda fit: fit.save_report("fit.html")),
+    "Export: figure": saved("export/figure-pdf", "--save-figure fit.pdf", lambda fit: fit.save_figure("fit.pdf")),
+    "Export: LaTeX": saved("export/latex", "--save-latex fit.tex", lambda fit: fit.to_latex()),
+    "Export: C": saved("export/code", "--save-code fit.c", lambda fit: lw.code(fit, "c")),
+    "Exercise": saved("exercise", "--students parameters --save-study fit.leastwise", save_exercise),
 }
 
 
@@ -253,10 +265,10 @@ def page(feature: Feature, path: Path, port: int) -> Callable[[], object]:
         client.finish(("tab", feature.tab))
         assert not client.problem, client.problem
 
-    if not feature.export:
+    if not feature.route:
         return answer
     answer()
-    return partial(client.post, f"export/{feature.export}", {"link": client.link})
+    return partial(client.post, feature.route, {"link": client.link})
 
 
 def times(feature: Feature, size: int, seed: int, port: int, clock: Callable[[], float]) -> list[str]:
