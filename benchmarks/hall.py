@@ -97,7 +97,7 @@ def _alone(seat: Callable[[int, Tally], Phone]) -> float:
 
 
 def _lecture(server: Process, seat: Callable, size: int, run: int, heavy: Executor, large: str) -> tuple[Tally, list]:
-    """Return what the phones met with, and for each spell their waits and the server's peak memory in MB."""
+    """Return what the phones met with, and for each spell their waits and lags and the peak memory in MB."""
     tally, start, rng = Tally(), time.monotonic(), random.Random(run)
     ends = start + ARRIVING_SECONDS + SPELL_SECONDS * np.arange(len(SPELLS))
     phones = [seat(run * size + number, tally) for number in range(size)]
@@ -112,9 +112,12 @@ def _lecture(server: Process, seat: Callable, size: int, run: int, heavy: Execut
         thread.join()
     for job in jobs:
         job.result()
-    asked, waits = np.transpose(tally.waits)
-    spells = np.minimum(ends.searchsorted(asked), len(SPELLS) - 1)
-    return tally, [(waits[spells == spell], peak) for spell, peak in enumerate(memory)]
+
+    def in_spell(timed: list[tuple[float, float]], spell: int) -> np.ndarray:
+        starts, seconds = np.transpose(timed)
+        return seconds[np.minimum(ends.searchsorted(starts), len(SPELLS) - 1) == spell]
+
+    return tally, [(in_spell(tally.waits, at), in_spell(tally.lags, at), peak) for at, peak in enumerate(memory)]
 
 
 def main(runs: int = 5, size: int = 300) -> None:
@@ -132,14 +135,16 @@ def main(runs: int = 5, size: int = 300) -> None:
         alone = _alone(seat)
         for run in range(1, runs + 1):
             tally, spells = _lecture(server, seat, size, run, heavy, large.name)
-            for name, (waits, peak) in zip(SPELLS, spells, strict=True):
+            for name, (waits, lags, peak) in zip(SPELLS, spells, strict=True):
                 median, most = np.percentile(waits, [50, 95])
                 ratio = (most + LATENCY) / (alone + LATENCY)
                 ratios = [f"{most / alone:.1f}×", f"{ratio:.1f}×", verdict(ratio <= 3)]
-                rows.append([run, name, len(waits), duration(median), duration(most), *ratios, f"{peak:.0f}"])
+                shown = " / ".join(map(duration, np.percentile(lags, [50, 95])))
+                rows.append([run, name, len(waits), duration(median), duration(most), *ratios, shown, f"{peak:.0f}"])
             arrival = duration(np.percentile(tally.arrivals, 95))
             totals.append([run, arrival, tally.drawn_ahead, len(tally.failures), tally.foreign, *tally.failures[:1]])
-    header = ["Run", "Spell", "Redraws", "Median", "95th", "Against alone", "With the latency", "Goal 3×", "Peak MB"]
+    header = ["Run", "Spell", "Redraws", "Median", "95th", "Against alone", "With the latency", "Goal 3×"]
+    header += ["A move shows after, median / 95th", "Peak MB"]
     print_table(f"{size} phones; a lone visitor's 95th percentile is {duration(alone)}", header, rows)
     print_table("Each run", ["Run", "Arriving, 95th", "Moves drawn ahead", "Failed", "Not their own"], totals)
 

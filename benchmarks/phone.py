@@ -1,9 +1,12 @@
 """A student's phone, scripted: it makes the requests that the real page makes, over a network with some latency."""
 
+import math
 import random
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -14,8 +17,8 @@ from tests.client import JSON, Client, RefusedError
 
 LATENCY = 0.1
 CYCLE_SECONDS, DRAG_SECONDS, TICK_SECONDS = 10, 3, 0.05
-_BUSY_SERVER_SECONDS = 1
-"""The pause that assets/ahead.js makes when a server had time for one frame alone."""
+_REST_AFTER_SECONDS = 0.2
+"""When a slider has stood still for so long, assets/gate.js asks for all that is shown at rest."""
 _SLIDERS = """() => [...document.querySelectorAll("[data-slider]")].map(({ dataset: { slider: name } }) => {
     const { min = 0, max, step } = dash_component_api.getLayout({ kind: "slider", name }).props;
     return [name, { min, max, step }];
@@ -49,11 +52,13 @@ def record(browser: Browser, url: str) -> Recording:
 
 @dataclass
 class Tally:
-    """Times are in seconds, and leave out the network's latency."""
+    """Times are in seconds, and leave out the network's latency unless they say so."""
 
     arrivals: list[float] = field(default_factory=list)
     waits: list[tuple[float, float]] = field(default_factory=list)
     """For each redraw that somebody waited for, when it was asked for and how long it took."""
+    lags: list[tuple[float, float]] = field(default_factory=list)
+    """For each move, when it was made and how long it was until it or a later one was shown, latency included."""
     drawn_ahead: int = 0
     failures: list[str] = field(default_factory=list)
     foreign: int = 0
@@ -85,11 +90,11 @@ class Phone:
     def attend(self, arrival: float, until: float) -> None:
         """Arrive at one time, and until another drag some slider for a few seconds in every ten."""
         time.sleep(max(arrival - time.monotonic(), 0))
-        self._counting_failures(self.arrive)
+        self._counting_failures(self.arrive, self.client)
         self.tally.arrivals.append(time.monotonic() - arrival)
         for due in np.arange(time.monotonic() + self.rng.uniform(1, CYCLE_SECONDS), until, CYCLE_SECONDS):
             time.sleep(max(due - time.monotonic(), 0))
-            self._counting_failures(self.drag)
+            self._counting_failures(self.drag, self.client)
 
     def set_up(self) -> None:
         """Do what this student does between opening the page and the first drag."""
@@ -98,12 +103,12 @@ class Phone:
         """Return whether the last reply answers this phone's own move."""
         return self.client.shown[name]["value"] == value
 
-    def _counting_failures(self, work) -> None:
+    def _counting_failures(self, work: Callable[[], None], client: Client) -> None:
         try:
             work()
         except (OSError, RefusedError) as error:
             self.tally.failures.append(repr(error))
-            self.client.connection.close()
+            client.connection.close()
 
     def arrive(self) -> None:
         connection = self.client.connection
@@ -132,28 +137,53 @@ class Phone:
             self.stock = name, [], 0
         hand = {"name": name, "at": at, "low": low, "high": high, "step": step}
         lifted = threading.Event()
-        asking = threading.Thread(target=self._counting_failures, args=[lambda: self._look_ahead(hand, lifted)])
+        look_ahead = partial(self._look_ahead, hand, lifted)
+        asking = threading.Thread(target=self._counting_failures, args=[look_ahead, self.beside])
         asking.start()
         # The finger goes to one place and then to another. A thumb of two stays clear of the other.
         reach = low + 0.8 * (at[1] - low) if has_thumbs else high
         path = [at[0], self.rng.uniform(low, reach), self.rng.uniform(low, reach)]
-        start, value = time.monotonic(), slider["value"]
+        ticks = np.arange(0, DRAG_SECONDS, TICK_SECONDS)
+        places = low + step * np.round((np.interp(ticks / DRAG_SECONDS, [0, 0.5, 1], path) - low) / step)
+        places, start = places.round(9), time.monotonic()
+        is_move = np.diff(places, prepend=at[0]) != 0
+        moves = list(zip((start + ticks[is_move]).tolist(), places[is_move].tolist(), strict=True))
         try:
-            while (share := (time.monotonic() - start) / DRAG_SECONDS) < 1:
-                place = round(low + step * round((float(np.interp(share, [0, 0.5, 1], path)) - low) / step), 9)
-                if place != at[0]:
-                    at[0], value = place, [place, at[1]] if has_thumbs else place
-                    if not self._has_frame(at):
-                        self._redraw(name, value, Effort.MOVE)
-                        continue
-                    self.tally.drawn_ahead += 1
-                time.sleep(TICK_SECONDS)
-            self._redraw(name, value, Effort.REST)
+            self._follow(name, at, has_thumbs, moves, start + DRAG_SECONDS)
             while self.client.has_slow_work:
                 self.client.edit(effort=Effort.FULL)
         finally:
             lifted.set()
             asking.join()
+
+    def _follow(
+        self, name: str, at: list[float], has_thumbs: bool, moves: list[tuple[float, float]], end: float
+    ) -> None:
+        """Do as assets/gate.js does with these moves, each a time and a place, and with the finger's lifting."""
+        unshown: list[float] = []
+        pause_ends, rest_due = 0.0, math.inf
+        while True:
+            now = time.monotonic()
+            while moves and moves[0][0] <= now:
+                made, at[0] = moves.pop(0)
+                unshown, rest_due = [*unshown, made], math.inf
+            value = list(at) if has_thumbs else at[0]
+            if is_ahead := bool(unshown) and self._has_frame(at):
+                self.tally.drawn_ahead += len(unshown)
+                rest_due = now + _REST_AFTER_SECONDS
+            elif now >= end or (now >= pause_ends and (unshown or now >= rest_due)):
+                is_move = bool(unshown) and now < end
+                self._redraw(name, value, Effort.MOVE if is_move else Effort.REST)
+                pause_ends = time.monotonic() + self.client.pause
+                rest_due = time.monotonic() + _REST_AFTER_SECONDS if is_move else math.inf
+            else:
+                due = max(pause_ends, now if unshown else rest_due)
+                time.sleep(min(moves[0][0] if moves else end, due) - now)
+                continue
+            self.tally.lags += [(made, time.monotonic() - made) for made in unshown]
+            if now >= end and not is_ahead:
+                return
+            unshown = []
 
     def _has_frame(self, at: list[float]) -> bool:
         _, frames, spacing = self.stock
@@ -169,5 +199,5 @@ class Phone:
                     return
                 raise
             self.stock = hand["name"], self.stock[1] + [each["at"] for each in reply["frames"]], reply["spacing"]
-            if reply["isComplete"] or (len(reply["frames"]) < 2 and lifted.wait(_BUSY_SERVER_SECONDS)):
+            if reply["isComplete"] or lifted.wait(reply["pause"]):
                 return

@@ -5,7 +5,7 @@ A frame that is drawn ahead changes no state. The move still goes to the server 
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
@@ -13,18 +13,20 @@ from pydantic import Field
 from leastwise.components.changes import Sent
 from leastwise.components.context import Effort, Request
 from leastwise.components.edits import Number
-from leastwise.components.frames import Frame
-from leastwise.components.page import Page
+from leastwise.components.page import Page, Shown
+from leastwise.server.lanes import Lanes
 from leastwise.study.record import FrozenRecord, Name
 
 Thumbs: TypeAlias = Annotated[tuple[Number, ...], Field(min_length=1, max_length=2)]
 
 KEY_STEPS, DRAG_STOPS = 8, 48
 """Keys get so many steps to each side. A drag gets at most so many stops, evenly spread over the track."""
-# One reply takes about so long, on an idle server and on a busy one, and is about so large before compression.
+# One reply takes about so much processor time, on an idle server and on a busy one, and so many bytes.
 IDLE_SECONDS, BUSY_SECONDS, MOST_BYTES = 0.04, 0.004, 150_000
 SLOW_SECONDS = 0.5
 """After a frame that took so much processor time, no more are worked out."""
+SHORT_PAUSE_SECONDS, LONG_PAUSE_SECONDS = 1, 3
+"""How long the browser waits before it asks again, if a crowded server has sent some frames, and if none."""
 
 
 class Hand(FrozenRecord):
@@ -58,29 +60,36 @@ class Hand(FrozenRecord):
         return [each for each in values if each[0] <= each[-1] and each not in self.known]
 
 
-def frames_ahead(
-    page: Page, hand: Hand, request: Request, session: Any, sent: Sent, is_idle: Callable[[], bool]
-) -> dict[str, Any]:
-    """Return as many frames as there is time for, each as its digests, and the pieces that those stand for."""
-    wanted, size, started, worked = hand.next_values(), 0, time.monotonic(), time.thread_time()
+def frames_ahead(page: Page, hand: Hand, request: Request, session: Any, sent: Sent, lanes: Lanes) -> dict[str, Any]:
+    """Return as many frames as there is time for, each as its digests, and the pieces that those stand for.
+
+    A crowded server works out only frames that will serve everyone.
+    """
+    wanted, size, started = hand.next_values(), 0, time.thread_time()
     on_show = {digest for figure in sent.figures.values() for digest in figure.traces}
-    frames, pieces, is_complete = [], {}, True
-    for value, frame in _frames(page, hand.name, wanted, request, session):
+    frames, pieces, is_complete, pause = [], {}, True, 0
+    for value, shown in _moves(page, hand.name, wanted, request, session):
+        if (is_crowded := lanes.pause() > 0) and not shown.context.is_common:
+            is_complete, pause = False, LONG_PAUSE_SECONDS
+            break
+        frame = shown.frame
         parts = {name: piece.digest for name, piece in frame.parts.items()}
         frames.append({"at": value, "parts": parts, "figures": {name: f.digests for name, f in frame.figures.items()}})
         for content, digest, nbytes in frame.pieces:
             if digest not in pieces and digest not in on_show:
                 pieces[digest], size = content, size + nbytes
-        if size > MOST_BYTES or time.monotonic() - started > (IDLE_SECONDS if is_idle() else BUSY_SECONDS):
-            is_complete = len(frames) == len(wanted) or time.thread_time() - worked > SLOW_SECONDS
+        is_busy, worked = is_crowded or not lanes.is_idle(), time.thread_time() - started
+        if size > MOST_BYTES or worked > (BUSY_SECONDS if is_busy else IDLE_SECONDS):
+            is_complete = len(frames) == len(wanted) or worked > SLOW_SECONDS
+            pause = SHORT_PAUSE_SECONDS if is_crowded and not is_complete else 0
             break
-    return {"frames": frames, "pieces": pieces, "spacing": hand.spacing, "isComplete": is_complete}
+    return {"frames": frames, "pieces": pieces, "spacing": hand.spacing, "isComplete": is_complete, "pause": pause}
 
 
-def _frames(
+def _moves(
     page: Page, name: str, values: list[tuple[float, ...]], request: Request, session: Any
-) -> Iterator[tuple[tuple[float, ...], Frame]]:
-    """Yield the frame of a move to each value, for as long as such moves are quick and are not refused."""
+) -> Iterator[tuple[tuple[float, ...], Shown]]:
+    """Yield the page after a move to each value, for as long as such moves are quick and are not refused."""
     for value in values:
         move = request.replace(edits=[(name, value if len(value) > 1 else value[0])], effort=Effort.MOVE)
         if page.lane(move, session) not in ("quick", "large"):
@@ -88,4 +97,4 @@ def _frames(
         shown = page.show(move, session)
         if shown.context.problem:
             return
-        yield value, shown.frame
+        yield value, shown

@@ -75,15 +75,14 @@ def install_callbacks(app: Dash, lanes: Lanes) -> None:
         # Of a page's many other properties few change at a time, and Dash redraws every declared output.
         for component, properties in changes.others:
             set_props(component, properties)
+        reply["pause"] = lanes.pause()
         return [changes.figures.get(graph["id"]["name"], no_update) for graph in ctx.outputs_list[0]], reply
 
     @app.callback(Output("ahead", "data"), Input("hand", "data"), prevent_initial_call=True)
     def look_ahead(data: Any) -> dict[str, Any]:
         asked = AskedAhead.check(data)
         memory = asked.memory
-        return lanes.run(
-            "ahead", frames_ahead, asked.page, asked.hand, asked, memory.session, memory.sent, lanes.is_idle
-        )
+        return lanes.run("ahead", frames_ahead, asked.page, asked.hand, asked, memory.session, memory.sent, lanes)
 
 
 def answer(asked: Asked) -> tuple[Changes, dict[str, Any]]:

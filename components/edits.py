@@ -22,8 +22,8 @@ class Edit:
     change: Callable[[Any, Any], Any]
     value_type: Any = None
     """A control fills this in for its own edit."""
-    lane: Lane = "quick"
-    """The queue that the edit needs at least."""
+    lane: Lane | Callable[[Any], Lane] = "quick"
+    """The queue that the edit needs at least, which may depend on its value."""
     shows_refusal: bool = False
     """Whether the panel that sends it shows its refusal, which it finds in the session's `refusals`."""
 
@@ -36,6 +36,9 @@ class Edit:
             return self._adapter.validate_python(sent)
         except ValidationError:
             raise InputError(f"The control “{name}” cannot take that value.") from None
+
+    def lane_for(self, name: str, sent: Any) -> Lane:
+        return self.lane(self.read(name, sent)) if callable(self.lane) else self.lane
 
     def apply(self, context: Context[Any, Any], value: Any) -> None:
         context.state = self.change(context.state, value)

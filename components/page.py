@@ -85,7 +85,7 @@ class Page:
 
     def lane(self, request: Request, session: Any) -> Lane:
         """Return the queue in which a request is to wait: the heaviest that its edits or its state need."""
-        needed = {self._edit(name).lane for name, _ in request.edits}
+        needed = {self._edit(name).lane_for(name, sent) for name, sent in request.edits}
         if request.effort == Effort.FULL or "background" in needed:
             return "background"
         return min({*needed, self._open(request, session).lane()}, key=_HEAVIEST_FIRST.index)

@@ -1,8 +1,10 @@
 """Which page is at which address."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+import orjson
 from dash import dcc, get_relative_path, html, register_page
 
 from leastwise.components.exercise.layout import EXERCISE
@@ -10,6 +12,7 @@ from leastwise.components.lessons.layout import LESSON_PAGES, index_layout
 from leastwise.components.page import Page
 from leastwise.components.shell import frame
 from leastwise.components.workbench.layout import WORKBENCH
+from leastwise.report.figures.parts import to_json
 
 LIVE_PAGES = {page.path: page for page in (WORKBENCH, EXERCISE, *LESSON_PAGES.values())}
 
@@ -22,8 +25,13 @@ def register_pages() -> None:
 
 
 def _register(name: str, path: str, title: str, layout: Callable[[], Any]) -> None:
+    @cache
+    def as_plain_data() -> Any:
+        """Dash would walk through all of a page's components again for each visitor."""
+        return orjson.loads(to_json(layout()))
+
     # Dash passes a layout the address's query, for which no page has a use.
-    register_page(name, path=path, title=title, layout=lambda **query: layout())
+    register_page(name, path=path, title=title, layout=lambda **query: as_plain_data())
 
 
 def _with_stores(page: Page) -> Callable[[], Any]:

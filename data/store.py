@@ -27,6 +27,7 @@ from typing import IO
 import cachetools
 
 from leastwise.data.limits import read_blocks
+from leastwise.data.reading.formats.workbook import is_workbook
 from leastwise.data.reading.read import parse_table
 from leastwise.data.storage import difference
 from leastwise.data.storage.archive import dump_table, restore_table
@@ -44,6 +45,7 @@ _ABANDONED_SECONDS = 3600
 _TRUSTED_SECONDS = 1.0
 # Listing a large store takes seconds, so after a listing a process may write this share of the quota without another.
 _UNLISTED_SHARE = 0.001
+_SHORT_BYTES = 30_000
 
 
 class MissingTable(InputError):
@@ -92,6 +94,11 @@ class TableStore:
             self._storage.remove([f"{key}.unread"])
             raise
         return key
+
+    def is_short_text(self, key: str) -> bool:
+        """Return whether an upload is sure to be read quickly. Even a small workbook can unpack to a huge one."""
+        start = self._storage.read(f"{key}.upload", _SHORT_BYTES) if re.fullmatch(_KEY, key) else None
+        return start is not None and len(start) < _SHORT_BYTES and not is_workbook(start.partition(b"\n")[2])
 
     def read_file(self, key: str, reading: Reading | None = None) -> Table:
         """Return the table that an upload gives with these options, and store nothing."""

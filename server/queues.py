@@ -1,5 +1,6 @@
 """Bounded queues in which threads wait for their turn, and which they leave if their work is cancelled."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ QUEUE_LENGTH = 32
 POLL_SECONDS = 0.05
 # Work that has run for this long no longer keeps new work from starting beside it.
 _LONG_SECONDS = 0.25
+_MEMORY_SECONDS = 1.0
 
 
 class BusyError(UnavailableError):
@@ -67,13 +69,21 @@ class Turns:
         self._at_once, self._most = at_once, most
         self._queue = Queue(waiting)
         self._starts: list[float] = []
+        self._crowd, self._last_arrival = 0.0, 0.0
 
     @property
     def is_in_use(self) -> bool:
         return bool(self._starts or self._queue)
 
+    @property
+    def crowd(self) -> float:
+        """How many are working or waiting besides the first, as an average over the last second or so."""
+        kept = math.exp((self._last_arrival - time.monotonic()) / _MEMORY_SECONDS)
+        return kept * self._crowd + (1 - kept) * max(len(self._starts) + len(self._queue) - 1, 0)
+
     @contextmanager
     def take(self) -> Iterator[None]:
+        self._crowd, self._last_arrival = self.crowd, time.monotonic()
         start = self._queue.wait(self._claim)
         try:
             yield

@@ -59,6 +59,7 @@ class Client:
         reply = answer["response"].pop("reply")["data"]
         self.memory = reply["memory"]
         self.link, self.problem, self.has_slow_work = reply["link"], reply["problem"], reply["hasSlowWork"]
+        self.pause = reply["pause"]
         for name, properties in [*answer["response"].items(), *answer.get("sideUpdate", {}).items()]:
             self.shown[orjson.loads(name)["name"] if name.startswith("{") else name].update(properties)
         for control, properties in reply["controls"]:

@@ -1,7 +1,7 @@
 // Keeps the frames that the server sends for a slider in hand, and draws them. See components/ahead.py.
 import { isPointerDown, situation } from "./gate.js";
 
-const [MOST_FRAMES, AFTER_DRAWING_MS, BUSY_SERVER_MS] = [500, 50, 1000];
+const [MOST_FRAMES, AFTER_DRAWING_MS] = [500, 50];
 const stocks = new Map(); // For each slider: its frames, their pieces, and the value that is on show.
 let hand = null; // The slider that has the pointer or the focus.
 let asking = null; // The stock for which a request is under way.
@@ -34,13 +34,13 @@ export function lookAhead() {
   dash_clientside.set_props("hand", { data: { ...present, hand: { ...hand, at, low, high, step, known } } });
 }
 
-/** Take in a reply, or nothing if the request failed. A server that had time for one frame alone is given a rest. */
-export function onAhead({ frames = [], pieces, spacing = asking.spacing, isComplete = true } = {}) {
+/** Take in a reply, or nothing if the request failed. A crowded server asks for a pause. */
+export function onAhead({ frames = [], pieces, spacing = asking.spacing, isComplete = true, pause = 0 } = {}) {
   asking.frames.push(...frames);
   Object.assign(asking.pieces, pieces);
   asking.spacing = spacing;
   if (!isComplete) asking.answered = null;
-  setTimeout(() => ((asking = null), lookAhead()), isComplete || frames.length > 1 ? 0 : BUSY_SERVER_MS);
+  setTimeout(() => ((asking = null), lookAhead()), 1000 * pause);
 }
 
 /** The frame for this value. A drag may get that of the last stop which it has passed, but never one that lies ahead. */

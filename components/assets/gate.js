@@ -18,6 +18,7 @@ let waiting = history.state?.tab ? [["tab", history.state.tab]] : []; // The ope
 let wanted = null; // The effort of the next request, if one is due.
 let flight = null; // The request that is under way.
 let timer = null; // Makes a request when the person pauses.
+let pausing = null; // Runs while a crowded server wants no further redraw of a moving control.
 let gesture = null; // The edit that is being dragged or typed. All its values are one step of undo.
 let [step, recordedStep, isMoving] = [0, 0, false];
 export let isPointerDown = false;
@@ -90,7 +91,7 @@ function drawAhead() {
 function send() {
   if (wanted === MOVE && waiting.length) drawAhead();
   document.body.ariaBusy = String(flight !== null || isUnanswered());
-  if (flight || wanted === null) return;
+  if (flight || wanted === null || (pausing && isMoving)) return;
   flight = { edits: waiting.splice(0, 100), effort: wanted, resend: [...unsure], step, control: new AbortController() };
   if (!waiting.length) wanted = null;
   unsure.clear();
@@ -130,6 +131,8 @@ export function onReply(reply) {
   if (!answered.control.signal.aborted) record(reply, answered);
   document.body.classList.add("ready");
   flight = null;
+  clearTimeout(pausing);
+  pausing = reply.pause && setTimeout(() => ((pausing = null), send()), 1000 * reply.pause);
   if (!isUnanswered() && answered.effort === MOVE) restAfter(REST_AFTER_MS);
   if (!isUnanswered() && reply.hasSlowWork && !isMoving) wanted = FULL;
   send();

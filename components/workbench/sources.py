@@ -13,6 +13,7 @@ from leastwise.data.examples import ALL_EXAMPLES, EXAMPLES, POPULATION, SHORT_PO
 from leastwise.data.reading.several import naming_file, stack_tables
 from leastwise.data.table import AmbiguousError, Reading
 from leastwise.errors import InputError
+from leastwise.server.lanes import Lane
 from leastwise.settings import load_settings
 from leastwise.study.edits.carrying import carry_over
 from leastwise.study.edits.series import choose_group
@@ -100,6 +101,11 @@ def _open_new_upload(workbench: Workbench, opening: Opening) -> None:
     _open_upload(workbench, opening)
 
 
+def _lane_for_opening(opening: Opening) -> Lane:
+    """A short text takes milliseconds to read, and on a crowded server a background process gets few of those."""
+    return "slow" if not opening.others and table_store().is_short_text(opening.upload) else "background"
+
+
 def _read_again(workbench: Workbench, chosen: ReadingChoice) -> None:
     """Read the upload in question, or else the study's own, with one option set or cleared."""
     source, unread = workbench.study.source, workbench.session.unread
@@ -142,7 +148,7 @@ def _describe_source(workbench: Workbench) -> str:
 
 
 SOURCE_EDITS: dict[str, Edit] = {
-    "open": Action(_open_new_upload, Opening, "background"),
+    "open": Action(_open_new_upload, Opening, _lane_for_opening),
     "reading": Action(_read_again, ReadingChoice, "background"),
     "owid": Action(_open_chart, str, "network"),
     "new-table": Action(_new_table),

@@ -51,10 +51,10 @@ class Storage:
             raise InputError(f"LEASTWISE_STORE cannot be used: {error}. S3 needs leastwise[s3].") from None
         self.is_local = isinstance(self._files, LocalFileSystem)
 
-    def read(self, name: str) -> bytes | None:
-        """Return the file's content, or None if there is no such file."""
+    def read(self, name: str, most: int | None = None) -> bytes | None:
+        """Return the file's content, or at `most` so many bytes of it, or None if there is no such file."""
         with _explained(), suppress(FileNotFoundError):
-            return self._files.cat_file(self._path(name))
+            return self._files.cat_file(self._path(name), end=most)
         return None
 
     def exists(self, name: str) -> bool:

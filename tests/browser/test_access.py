@@ -42,6 +42,9 @@ class Audit:
 
     def look(self, place):
         page = self.me.page
+        if page.locator(".grid:visible").count():  # Its script arrives, and it is drawn, after the page is at rest.
+            for part in (".ag-header-cell", ".ag-cell"):
+                page.locator(part).first.wait_for()
         page.locator("details").evaluate_all("(all) => all.forEach((details) => (details.open = true))")
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe())

@@ -55,7 +55,8 @@ def degree_thumb(me):
 
 def test_a_slider_that_overtakes_its_requests_redraws_with_each_and_posts_only_to_dash(visit):
     me = visit()
-    axes, start, network = me.layout()["yaxis2"]["range"], centre(degree_thumb(me)), Network(me)
+    network = Network(me)  # Before the pointer comes near, since that asks for frames.
+    axes, start = me.layout()["yaxis2"]["range"], centre(degree_thumb(me))
     me.requests.clear()
     me.page.mouse.move(*start)
     me.page.mouse.down()
@@ -81,6 +82,27 @@ def test_a_slider_that_overtakes_its_requests_redraws_with_each_and_posts_only_t
     assert {url.partition("?")[0].rpartition("/")[2] for url in me.requests} == {CALLBACKS}
     me.click("Undo")
     assert study(me).fit.model == "poly1"
+
+
+def test_a_moving_slider_pauses_for_a_crowded_server_and_one_that_is_let_go_does_not(visit):
+    me = visit()
+    network = Network(me)
+    x, y = centre(degree_thumb(me))
+    me.page.mouse.move(x, y)
+    me.page.mouse.down()
+    me.page.mouse.move(x + 20, y)
+    request = network.next()
+    answer = request.fetch().json()
+    answer["response"]["reply"]["data"]["pause"] = 600
+    request.fulfill(json=answer)
+    coefficient(me, asked(request)["edits"][0][1]).first.wait_for()
+    me.page.mouse.move(x + 60, y, steps=4)
+    me.page.wait_for_timeout(300)
+    assert network.held == []
+    me.page.mouse.up()
+    network.open()
+    me.settle()
+    assert study(me).fit.model == f"poly{degree_thumb(me).get_attribute('aria-valuenow')}"
 
 
 @pytest.mark.parametrize("failure", ["connectionreset", 502, 504])

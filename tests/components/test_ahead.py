@@ -1,6 +1,7 @@
 """The frames that are sent ahead for a slider in hand."""
 
 import math
+from types import SimpleNamespace
 
 import orjson
 import pytest
@@ -33,13 +34,14 @@ def plain(value):
     return orjson.loads(to_json(value))
 
 
-def look_ahead(path, hand, link="", is_idle=True):
+def look_ahead(path, hand, link="", is_idle=True, pause=0):
     """Return the reply, and the traces that the page had on show by their digests."""
     page, request = LIVE_PAGES[path], Request(link=link)
     frame = page.show(request, {}).frame
     sent = Sent.check(find_changes(frame, Sent(), request).sent)
     on_show = {piece.digest: piece.content for figure in frame.figures.values() for piece in figure.traces}
-    return plain(frames_ahead(page, Hand.check(hand), request, {}, sent, lambda: is_idle)), plain(on_show)
+    lanes = SimpleNamespace(is_idle=lambda: is_idle, pause=lambda: pause)
+    return plain(frames_ahead(page, Hand.check(hand), request, {}, sent, lanes)), plain(on_show)
 
 
 @pytest.mark.parametrize(("path", "hand", "count"), [("/", DEGREE, 5), ("/", WINDOW, 8), ("/lessons/norms", SLOPE, 5)])
@@ -65,6 +67,13 @@ def test_work_ahead_gives_way_to_work_that_someone_waits_for(monkeypatch):
     monkeypatch.setattr(ahead, "BUSY_SECONDS", -1)
     reply, _ = look_ahead("/", DEGREE, is_idle=False)
     assert ([frame["at"] for frame in reply["frames"]], reply["isComplete"]) == ([[1]], False)
+
+
+def test_a_crowded_server_works_ahead_only_on_what_serves_everyone(monkeypatch):
+    monkeypatch.setattr(ahead, "BUSY_SECONDS", -1)
+    own, common = (look_ahead(path, hand, pause=0.1)[0] for path, hand in [("/", DEGREE), ("/lessons/norms", SLOPE)])
+    assert (len(own["frames"]), own["isComplete"], own["pause"]) == (0, False, 3)
+    assert (len(common["frames"]), common["isComplete"], common["pause"]) == (1, False, 1)
 
 
 def test_the_browser_is_told_to_ask_for_no_more_slow_frames(monkeypatch):

@@ -210,3 +210,13 @@ def test_lines_are_sent_in_fewer_digits_only_where_that_cannot_be_seen(low, high
     assert (len(sent) < 0.7 * len(to_json(values))) == is_shorter
     assert orjson.loads(sent) == pytest.approx(values, rel=2e-7, abs=0)
     assert np.abs(orjson.loads(sent) - values).max() <= 1e-5 * (high - low)
+
+
+@pytest.mark.parametrize(
+    ("content", "lane"),
+    [(b"x,y\n1,2\n" * 10, "slow"), (b"x,y\n1,2\n" * 10_000, "background"), (b"PK\x03\x04 a workbook", "background")],
+    ids=["short", "long", "workbook"],
+)
+def test_only_a_short_text_is_read_in_the_requests_own_thread(content, lane):
+    opening = {"upload": table_store().save_file(io.BytesIO(content), "table.csv"), "name": "table.csv"}
+    assert LIVE_PAGES["/"].lane(Request(edits=[("open", opening)]), {}) == lane

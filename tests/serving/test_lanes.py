@@ -3,6 +3,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import psutil
@@ -86,6 +87,20 @@ def test_turns_are_taken_one_at_a_time_and_cancelled_work_leaves_the_queue(threa
         assert done == []
     staying.result(30)
     assert done == ["staying"]
+
+
+def test_only_a_crowd_is_asked_to_pause_and_not_for_ever(threads, release, monkeypatch):
+    lanes, now = Lanes(1, "tests.serving.jobs"), [0.0]
+    monkeypatch.setattr("leastwise.server.queues.time", SimpleNamespace(monotonic=lambda: now[0]))
+    lanes.run("quick", now.__setitem__, 0, 5.0)
+    assert lanes.run("quick", lanes.pause) == 0
+
+    crowd = [threads.submit(lanes.run, "quick", release.wait) for _ in range(20)]
+    wait_until(lambda: now.__setitem__(0, now[0] + 0.1) or lanes.pause() == 2)
+    release.set()
+    assert all(each.result(30) for each in crowd)
+    now[0] += 10
+    assert lanes.pause() == 0
 
 
 def test_cancelled_work_starts_no_further_fit():
