@@ -1,6 +1,7 @@
 """What all pages share: the edit loop, the choice of queue, and sending only what has changed."""
 
 import copy
+import io
 
 import numpy as np
 import orjson
@@ -24,6 +25,7 @@ from leastwise.study.link import decode, encode
 from leastwise.study.model import Study
 from leastwise.study.presets import example_study
 from leastwise.study.record import FrozenRecord
+from leastwise.study.tables import table_store
 from tests.pages import assert_same_traces, see
 
 
