@@ -194,6 +194,7 @@ def test_the_keys_reach_the_plot_and_do_there_what_the_pointer_does(visit):
     assert me.open_tab() == "Data"
 
 
+@pytest.mark.beyond_ci
 def test_the_keys_turn_a_surface_and_choose_a_degree(visit, server):
     study = example_study("yield").with_view(surface="3d")
     me = visit(f"/#{encode(study)}")

@@ -281,8 +281,8 @@ PARTS = {
     "main": ["touch"],
     "tabs": ["keyboard"],
     "special": [],
-    "series": ["mouse"],
-    "shapes": ["touch"],
+    "series": [],
+    "shapes": [],
     "figure": [],
     "tables": [],
 }

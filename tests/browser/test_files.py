@@ -39,6 +39,7 @@ def test_the_grid_and_the_plot_stay_in_step(visit):
     assert visit(url=me.page.url).result()["c1"] == approx(2)
 
 
+@pytest.mark.exhaustive
 def test_cells_are_pasted_and_a_file_is_dropped(visit):
     me = visit()
     me.page.evaluate("navigator.clipboard.writeText('t\\tU\\n1\\t2,5\\n2\\t4,5\\n3\\t6,5')")
@@ -145,6 +146,7 @@ def test_a_chart_from_our_world_in_data(visit, owid_site, tmp_path):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.beyond_ci
 def test_a_bad_stretch_of_half_a_million_timestamped_rows_is_lassoed_away(visit, tmp_path):
     seconds = np.arange(500_000)
     level = (20 + 0.5 * seconds / 86400 + np.random.default_rng(4).normal(0, 0.1, len(seconds))).round(4)

@@ -184,6 +184,7 @@ def test_a_reply_leaves_typing_alone_and_the_typing_is_one_undo(visit):
     assert (me.field("From").input_value(), study(me).fit.window) == ("", (None, None))
 
 
+@pytest.mark.exhaustive
 def test_save_and_copy_take_what_was_just_typed_and_a_reload_keeps_the_tab(visit, tmp_path):
     me = visit(delay=200)
     me.tab("Export")

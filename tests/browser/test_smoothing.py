@@ -27,7 +27,7 @@ def test_the_motorcycle_crash_gives_a_spline_and_its_slopes(visit, reference, tm
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+@pytest.mark.parametrize("device", [{}, pytest.param(PHONE, marks=pytest.mark.beyond_ci)], ids=["mouse", "touch"])
 def test_a_surface_keeps_its_angle_and_a_map_leaves_points_out(visit, device):
     me = visit(f"/#{encode(example_study('yield'))}", **device)
     # The bundle that drew the empty plot has no 3D, and must leave this one alone when the window changes.

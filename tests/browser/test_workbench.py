@@ -155,6 +155,7 @@ def test_windows_slide_stand_side_by_side_and_go_on_dashed(visit):
     assert me.results()["Least squares"]["n"] == 5
 
 
+@pytest.mark.exhaustive
 def test_world_population_from_three_years(visit):
     me = visit()
     me.choose("Table", EXAMPLES["world-population"].title)
@@ -202,6 +203,7 @@ def test_an_upload_is_fitted_at_degree_3_in_norm_1(visit, tmp_path):
     assert me.result()["c3"] == approx(coefficients[3] / 8)
 
 
+@pytest.mark.exhaustive
 def test_bad_input_is_named_and_the_setup_stays(visit, tmp_path):
     me = visit()
     me.step("Degree", 11)

@@ -130,6 +130,12 @@ def test_the_dockerfiles_commands_and_then_pip_with_python_app(clone, clean, tmp
 
     run("pip uninstall -y leastwise && pip install --no-deps -r requirements.txt", env=clean, cwd=clone)
     serves(["python", "app.py"], clean, clone)
-    # Without --no-deps, pip adds all that owid-catalog declares.
+
+
+@pytest.mark.beyond_ci
+def test_pip_with_all_that_owid_catalog_declares(clone, clean, tmp_path):
+    """That is what pip installs without --no-deps."""
+    run([sys._base_executable, "-m", "venv", tmp_path / "env"], env=clean)
+    clean["PATH"] = f"{tmp_path / 'env' / 'bin'}{os.pathsep}{clean['PATH']}"
     run('pip install -r requirements.txt && pip install ".[owid]" && pip check', env=clean, cwd=clone)
     serves(["leastwise"], clean, tmp_path)
