@@ -132,7 +132,10 @@ def when_noisy(case: Case, noise: float, count: int = 1000, alone: int = 200) ->
     looped, squares = timed(lambda: [fit(x, y, case.model).metrics["rss"] for x, y in batch.series(alone)])
     cells = []
     for seconds, least in ((theirs, squares_at(case, batch, found)), (looped * count / alone, np.array(squares))):
-        cells += [f"{seconds / ours:.2g}×", f"{np.mean(table.rss[: len(least)] <= least * (1 + 1e-6)):.1%}"]
+        cells += [
+            f"{float(f'{seconds / ours:.2g}'):g}×",
+            f"{np.mean(table.rss[: len(least)] <= least * (1 + 1e-6)):.1%}",
+        ]
     return [f"`{case.model}`", f"{noise:.0%}", *cells, f"{np.mean(table.problem != ''):.1%}"]
 
 
