@@ -58,6 +58,7 @@ def round_trips(browser: Browser, url: str, slider: str, manner: str) -> float |
         page.wait_for_timeout(700)
         if not (thumbs := page.locator(f"{slider} [role=slider]")).count():
             return None
+        thumbs.first.scroll_into_view_if_needed()
         network = page.context.new_cdp_session(page)
         network.send("Network.enable")
         network.send("Network.emulateNetworkConditions", _NETWORK)

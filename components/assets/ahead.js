@@ -57,10 +57,15 @@ export function findFrame(name, value, sent) {
   return frame && Object.keys(frame.figures).every((plot) => plot in sent.figures) && frame;
 }
 
-/** Show a frame with the axes held, and note its digests in `sent`. */
+function isInSight(id) {
+  const { top, bottom } = document.getElementById(id).getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+/** Show a frame with the axes held, and note its digests in `sent`. Plots that are out of sight wait for the reply. */
 export function draw(name, { parts, figures }, sent, setControl) {
   const { pieces } = stocks.get(name);
-  for (const [plot, next] of Object.entries(figures)) {
+  for (const [plot, next] of Object.entries(figures).filter(([plot]) => isInSight(plot))) {
     const [has, { figure }] = [sent.figures[plot], propertiesOf("graph", plot)];
     if (`${next.traces} ${next.layout}` === `${has.traces} ${has.layout}`) continue;
     const data = next.traces.map((digest) => figure.data[has.traces.indexOf(digest)] ?? structuredClone(pieces[digest]));

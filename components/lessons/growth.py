@@ -91,7 +91,7 @@ def start_years(series: str) -> list[int]:
     return [int(year) for year in example_columns(series)[0] if year <= LAST_START]
 
 
-@cache
+@lru_cache(maxsize=2)
 def every_start(series: str) -> dict[int, tuple[Growth, Growth]]:
     """The linearised and the direct fit from each year on. Each direct fit starts from the one before."""
     years, people = example_columns(series)

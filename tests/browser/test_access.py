@@ -97,6 +97,9 @@ def test_axe_finds_nothing_in_the_lessons(visit, server):
 def test_axe_finds_nothing_in_the_workbench(visit, server):
     audit, known = Audit(me := visit()), set()
     audit.look_at_dialogs()
+    me.field("Model").click()
+    audit.look("an open list")
+    keys(me, "Escape")
     audit.look_at_tabs(known)
     for study in [example_study("reaction"), example_study().with_view(sweep={"vary": "moving"}, at_x=12)]:
         me.go(f"{server.url}/#{encode(study)}")
@@ -192,6 +195,10 @@ def test_the_keys_reach_the_plot_and_do_there_what_the_pointer_does(visit):
     keys(me, "Escape")
     me.acts(lambda: keys(me, "ArrowRight"))
     assert me.open_tab() == "Data"
+
+    me.tab("Set up")
+    me.acts(lambda: me.page.get_by_role("slider", name="Degree").press("PageUp"))
+    assert me.text("degree-readout") == "4"
 
 
 @pytest.mark.beyond_ci
