@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leastwise.data.table import Table, text_column
-from leastwise.errors import InputError, refusing
+from leastwise.data.table import Table
+from leastwise.errors import InputError
+from leastwise.study.dataframes import as_frame, table_of_columns
 from leastwise.study.edits import defining
 from leastwise.study.model import Source, Study
 from leastwise.study.preparing.columns.formulas import split_definition
@@ -31,8 +32,11 @@ def add_columns(
     `NAME error`, and so are those of a column that is named like another's error bars. Undefined values are NaN.
     """
     _check(definitions, errors)
-    frame = data.frame if isinstance(data, Table) else _as_frame(data)
-    table, computed = _as_table(frame), [split_definition(text) for text in definitions]
+    frame = data.frame if isinstance(data, Table) else as_frame(data)
+    table, computed = (
+        _as_table(data if isinstance(data, Table) else frame),
+        [split_definition(text) for text in definitions],
+    )
     sheet = Sheet.of(_BLANK.replace(computed=computed), table)
     given = {
         name if name in sheet.formulas else table.column(name): (
@@ -126,13 +130,6 @@ def _check(definitions: Sequence[Any], errors: Any) -> None:
         raise InputError('errors gives each input one number or the name of a column, as in {"V": 0.1, "I": "dI"}.')
 
 
-def _as_frame(data: Any) -> pd.DataFrame:
-    with refusing(
-        "The data must be a table, a DataFrame, or a mapping of equally long columns.", ValueError, TypeError
-    ):
-        return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-
-
 def _blank_study(table: Table) -> Study:
     first = table.frame.columns[0]
     return _BLANK.replace(x=(first,), y=first)
@@ -147,19 +144,8 @@ def _renumbered(data: Any) -> Table:
 def _as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
-    frame = _as_frame(data)
-    if not all(isinstance(name, str) for name in frame.columns.tolist()):
-        frame = frame.rename(columns=str)
-    if not frame.shape[1] or not frame.columns.is_unique:
+    frame = as_frame(data)
+    columns = {str(name): column for name, column in frame.items()}
+    if not columns or len(columns) < frame.shape[1]:
         raise InputError("The data need columns, each with a name of its own.")
-    others = {name: _as_column(frame[name]) for name, kind in frame.dtypes.items() if kind != np.float64}
-    return Table(frame).with_columns(others) if others else Table(frame)
-
-
-def _as_column(values: pd.Series) -> Any:
-    if pd.api.types.is_numeric_dtype(values):
-        return values.to_numpy(float, na_value=np.nan)
-    if pd.api.types.is_datetime64_any_dtype(values):
-        return values.to_numpy("datetime64[us]")
-    # Text is only ever refused, so its cells need not be read.
-    return text_column(np.full(len(values), -1, np.int8), [])
+    return table_of_columns(columns)

@@ -53,6 +53,14 @@ def test_a_frame_becomes_a_table():
     assert list(table_of(pd.Series(Y, name="y")).frame) == ["Row", "y"]
 
 
+def test_computed_columns_and_series_read_a_frame_as_explore_does():
+    frame = pd.DataFrame({"t": pd.to_timedelta([1, 2, 3], "min"), "V": np.array([1.5, 2, 4], object), "on": True})
+    frame.attrs["units"] = {"V": "mV"}
+    assert table_of(frame).frame.iloc[0].tolist() == [60, 1.5, 1]
+    assert lw.add_columns(frame, "z = on*V*t").z.tolist() == [90, 240, 720]
+    assert lw.replicates(frame, "t", "V").attrs["units"] == {"x": "second", "y": "mV"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
