@@ -15,7 +15,7 @@ from leastwise.fitting.losses.norms import Norm
 from leastwise.fitting.losses.quantile import Quantile
 from leastwise.fitting.models.assembled import Assembled
 from leastwise.study.axis import Axis, parse_number
-from leastwise.study.edits.choices import choose_noise
+from leastwise.study.edits.choices import choose_noise, without_parameter_questions
 from leastwise.study.fit import NORMS, Fit
 from leastwise.study.model import Study
 from leastwise.study.places import Ruler
@@ -63,7 +63,7 @@ def choose_fits(study: Study, table: Table, flags: Namespace, axis: Axis) -> Stu
     if (flags.first or flags.last) and not study.bins:
         settings["window"] = axis.parse(flags.first), axis.parse(flags.last)
     fits = _with_own_starts([fit.replace(**settings) for fit in fits], study.x)
-    return study.replace(fits=fits, view=study.view.replace(active=0) if flags.model else study.view)
+    return (without_parameter_questions(study).with_view(active=0) if flags.model else study).replace(fits=fits)
 
 
 def _with_own_starts(fits: list[Fit], x: Sequence[str]) -> list[Fit]:

@@ -181,7 +181,12 @@ def choose_model(study: Study, model: str) -> Study:
     cleared = ParameterSettings()
     study = study.with_fit(model=model, search=True, picks={}, set_aside=cleared, **dict(cleared))
     # A question about one parameter did too, unless another fit may still have it.
-    return study if len(study.fits) > 1 else study.with_view(differ=[name for name in study.view.differ if not name])
+    return study if len(study.fits) > 1 else without_parameter_questions(study)
+
+
+def without_parameter_questions(study: Study) -> Study:
+    """Stop asking whether the series differ in a parameter or a quantity. The question about whole curves stays."""
+    return study.with_view(differ=[name for name in study.view.differ if not name])
 
 
 def follow_advice(study: Study, norm: Norm, options: Mapping[str, Any]) -> Study:

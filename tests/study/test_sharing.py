@@ -159,3 +159,10 @@ def test_a_joint_fit_and_its_test_are_given_the_workers_and_tell_of_progress():
             jobs[:] = told[:] = []
             assert step()
             assert (len(jobs) > 0, set(told)) == (True, {30})
+
+
+def test_another_model_on_the_command_line_drops_the_question_about_a_parameter(capsys):
+    main(["fit", "example:treated-control", "--model", "poly1"])
+    assert "EC50" not in "".join(capsys.readouterr())
+    main(["fit", "example:treated-control", "--model", "poly1", "--differ", "c1", "--json"])
+    assert [each["name"] for each in json.loads(capsys.readouterr().out)["differences"]] == ["c1"]
