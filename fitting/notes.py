@@ -14,8 +14,6 @@ from leastwise.fitting.standard_errors import StandardErrors
 
 MOST_NAMED = 40
 """Rows of little weight in one note."""
-_MOST_MEASURED = 2000
-"""Rows at which the size of a term is taken."""
 
 
 def origin_notes(sample: Sample, conversion: Conversion, origin: float) -> Iterator[str]:
@@ -34,11 +32,6 @@ def quality_notes(errors: StandardErrors) -> Iterator[str]:
     """Yield a sentence for each number of a fit that is missing or may mislead."""
     if lost := [name for name, value in errors.solution.curve.params.items() if not math.isfinite(value)]:
         yield Fault(f"In these units no number can hold {join(lost)}; use the equation, or another unit for x.")
-    if names := _cancelling(errors):
-        yield Fault(
-            f"The terms of {join(names)} are far larger than the data and nearly cancel, so their sizes cannot be "
-            "told; bound or fix one, or choose a simpler model."
-        )
     weighing, r2 = errors.solution.weighing, errors.metrics["r2"]
     if weighing and (light := weighing.light_rows(errors.sample)):
         yield f"Little weight was given to {name_rows(light, most=MOST_NAMED)}."
@@ -54,27 +47,3 @@ def quality_notes(errors: StandardErrors) -> Iterator[str]:
         yield Caution(
             f"There are as many parameters as rows, so no degrees of freedom are left to judge the fit{ending}"
         )
-
-
-@np.errstate(all="ignore")
-def _cancelling(errors: StandardErrors) -> list[str]:
-    """Return the factors of terms that cancel because their shapes have grown alike, such as two peaks in one place.
-
-    Such a factor is lost in its error, and yet would be ten times as well known if the shapes were held. That tells
-    it from the intercept and slope of a line far from x = 0, which cancel harmlessly.
-    """
-    curve = errors.solution.curve
-    linear = len(curve.coordinates) - len(curve.nonlinear)
-    if not curve.nonlinear or linear < 2 or errors.solution.undetermined or errors.factor is None:
-        return []
-    sizes, of_sizes, of_shapes = curve.coordinates[:linear], errors.factor[:linear], errors.factor[linear:]
-    free = np.linalg.norm(of_sizes, axis=1)
-    if (loose := np.abs(sizes) < 2 * free).sum() < 2:
-        return []
-    shapes = np.linalg.qr(of_shapes.T).Q
-    held = np.linalg.norm(of_sizes - of_sizes @ shapes @ shapes.T, axis=1)
-    rows = errors.sample.thinned(_MOST_MEASURED)
-    heights = np.abs(curve.jacobian(rows.predictors)[:, :linear] * sizes).max(axis=0)
-    terms = np.flatnonzero(loose & (free > 10 * held) & (heights > 2 * np.ptp(errors.sample.y)))
-    gradients = dict(zip(curve.params, curve.params_jacobian(), strict=True))
-    return [name for name, gradient in gradients.items() if gradient[terms].any()] if len(terms) > 1 else []

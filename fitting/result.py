@@ -14,6 +14,7 @@ from leastwise.fitting.dates import Calendar
 from leastwise.fitting.equation import ALL_DIGITS, finite
 from leastwise.fitting.extensions import ResultExtensions
 from leastwise.fitting.lack_of_fit import LackOfFit, find_lack_of_fit
+from leastwise.fitting.looseness import looseness_notes
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.means import p_mean
@@ -173,7 +174,13 @@ class Result(ResultExtensions):
     def notes(self) -> tuple[str, ...]:
         """What a user should know, one sentence each, and the gravest first."""
         origins = origin_notes(self.sample, self.conversion, self.curve.origin)
-        return tuple(ranked([*self.conversion.notes, *self.solution.notes, *origins, *quality_notes(self._errors)]))
+        quality = *self._looseness, *quality_notes(self._errors)
+        return tuple(ranked([*self.conversion.notes, *self.solution.notes, *origins, *quality]))
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """The notes without which its numbers would mislead. A table of many fits gives them as the `problem`."""
+        return *(self.solution.notes if self.solution.misleads else ()), *self._looseness
 
     @lazy
     def alternatives(self) -> tuple["Result", ...]:
@@ -244,6 +251,10 @@ class Result(ResultExtensions):
     @lazy
     def _errors(self) -> StandardErrors:
         return StandardErrors(self.solution, self.sample, self.specification, self.metrics)
+
+    @lazy
+    def _looseness(self) -> tuple[str, ...]:
+        return tuple(looseness_notes(self._errors))
 
     def _equation(self, digits: int | None) -> str:
         return f"y = {self.curve.equation(digits)}{self.counting}"

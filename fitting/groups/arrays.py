@@ -11,6 +11,7 @@ import numpy as np
 from leastwise.errors import InputError
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.groups.rows import GroupedRows
+from leastwise.fitting.looseness import may_be_loose
 from leastwise.fitting.losses.families import trials_of
 from leastwise.fitting.sample import Array, Mask, Positions, Sample
 from leastwise.fitting.solvers.batch.plan import FEWEST, Plan, Planner
@@ -32,6 +33,8 @@ class Settled(NamedTuple):
     """For each series, F such that F @ F.T is the covariance of its parameters."""
     at_bounds: dict[int, dict[str, str]]
     """By position among these series, the parameters that are at a bound, each with a sentence that says so."""
+    suspect: Mask
+    """Which of these series may have parameters that are not determined, as only a result of their own can tell."""
     errors: dict[str, Array]
     places: Positions
     residuals: Array
@@ -84,10 +87,17 @@ def _chunks(series: Positions, sizes: Positions) -> Iterator[Positions]:
 def _settle(plan: Plan, series: Positions, stack: Stack, places: Positions) -> Settled:
     found, (low, high) = plan.fit(stack), plan.form.limits
     params, jacobians = plan.form.params(found.points)
-    factors = jacobians @ found.factors
+    spreads = found.factors
     if not plan.noise.is_known(stack):
         dof = stack.sizes - found.points.shape[1]
-        factors *= np.sqrt(np.sum(found.errors**2, axis=1) / dof)[:, None, None]
+        spreads = spreads * np.sqrt(np.sum(found.errors**2, axis=1) / dof)[:, None, None]
+
+    def change(some: Positions, moved: Array) -> Array:
+        rows = stack.take(some)
+        changes = plan.form.evaluate(np.clip(moved, low, high), rows)[0] - found.fitted[some]
+        return np.abs(changes).max(axis=1) / np.ptp(rows.y, axis=1)
+
+    factors, suspect = jacobians @ spreads, may_be_loose(found.points, spreads, plan.form.linear, change)
     residuals = (stack.y - found.fitted) * stack.present
     # Near the ends of what a float can hold, only the fit of one curve keeps all digits.
     sizes = np.abs(np.c_[params, np.ptp(stack.y, axis=1)])
@@ -100,7 +110,7 @@ def _settle(plan: Plan, series: Positions, stack: Stack, places: Positions) -> S
     at_bounds = {position: plan.form.at_bounds(points[position]) for position in held.tolist()}
     errors = {name: values[kept] for name, values in _errors(stack, residuals).items()}
     placed = places.T[rows.T], residuals.T[rows.T]
-    return Settled(series[kept], params[kept], factors[kept], at_bounds, errors, *placed, near)
+    return Settled(series[kept], params[kept], factors[kept], at_bounds, suspect[kept], errors, *placed, near)
 
 
 def _errors(stack: Stack, residuals: Array) -> dict[str, Array]:

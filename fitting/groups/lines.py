@@ -49,7 +49,7 @@ def paired(found: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:
 def _doubts(result: Result) -> list[str]:
     """Return the notes of a fit without which its numbers would mislead."""
     solution, curve = result.solution, result.curve
-    notes = [str(note) for note in solution.notes if note != NOTE] if solution.misleads else []
+    notes = [str(note) for note in result.doubts if note != NOTE]
     if result.tolerance and not result.tolerance.met:
         notes.append(solution.notes[0])
     if curve.origin:

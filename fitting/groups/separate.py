@@ -97,7 +97,7 @@ class SeparateFits(Fits):
         fit = partial(_fit_in_turn, self.specification, self.definitions, len(self.rows) <= MOST_KEPT)
         run_jobs([partial(fit, [left[position] for position in chunk]) for chunk in chunks], executor, receive_lines)
         flat = flat_series(checked, self.rows, self._residuals, self._errors["r2"])
-        self._problems[flat[self._problems[flat] == ""]] = FLAT
+        self._problems[flat] = [f"{FLAT} {own}".strip() for own in self._problems[flat]]
         if not chunks:
             report()
 
@@ -162,6 +162,7 @@ class SeparateFits(Fits):
         self._put(series, settled.errors, self._errors)
         self._residuals[settled.places] = settled.residuals
         self._done[series] = self._in_arrays[series] = True
+        self._done[series[settled.suspect]] = False
         if len(series) and (self._usual or self.definitions):
             params = dict(zip(names, settled.params.T, strict=True))
             columns, in_turn = quantity_columns(params, settled.factors, lost, lambda k: self._scope(series[k]))

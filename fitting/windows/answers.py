@@ -105,7 +105,7 @@ class Answers:
         if isinstance(result, str):
             self.problems[window] = result
             return
-        asked, solution, errors = self.questions, result.solution, result.stderr
+        asked, errors = self.questions, result.stderr
         quantities = self.quantities(result, asked.scope(result))
         estimates = {name: Estimate(value, errors[name]) for name, value in result.params.items()}
         estimates |= {each.name: Estimate(each.value, each.stderr) for each in quantities}
@@ -121,8 +121,8 @@ class Answers:
         for name, estimate in (estimates | ranged).items():
             self.put(name, slice(window, window + 1), *_as_numbers(estimate, name in ranged and estimate.has_interval))
         self.origins[window] = result.curve.origin
-        if solution.misleads:
-            self.problems[window] = " ".join(map(str, solution.notes))
+        if doubts := result.doubts:
+            self.problems[window] = " ".join(doubts)
 
     def require_some(self) -> None:
         """If no window allows a fit, raise the refusal of the longest."""

@@ -17,6 +17,7 @@ from leastwise.fitting.groups.joint.solution import JointSolution
 from leastwise.fitting.groups.lines import paired, quantity_columns
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.quantities import Scope
+from leastwise.fitting.looseness import may_be_loose
 from leastwise.fitting.notes import origin_notes
 from leastwise.fitting.sample import Array, Positions
 from leastwise.fitting.severity import Caution
@@ -67,8 +68,12 @@ class JointFits(Fits):
     @np.errstate(all="ignore")
     def table(self) -> pd.DataFrame:
         joint, problems = self.joint, np.full(len(self.used), "", dtype=object)
+        if joint.factors is not None:
+            suspect = may_be_loose(joint.values, joint.factors, joint.model.problem.split, self._change)
+            for series in np.flatnonzero(suspect).tolist():
+                problems[series] = " ".join(self.result_among(np.array([series])).doubts)
         for series in joint.diagnoses if joint.converged else range(len(self.used)):
-            problems[series] = " ".join(joint.notes(series))
+            problems[series] = " ".join(joint.notes(series)) or problems[series]
         if joint.model.origin:
             notes = " ".join(origin_notes(self.rows.sample, self.rows.conversion, joint.model.origin))
             problems[:] = [f"{own} {notes}".strip() for own in problems]
@@ -85,6 +90,17 @@ class JointFits(Fits):
         is_used = np.isin(np.arange(len(self.rows)), self.used).repeat(self.rows.sizes)
         residuals[is_used] = objective.sample.y - objective.fitted(self.joint.values)
         return residuals
+
+    def _change(self, series: Positions, moved: Array) -> Array:
+        """Return how far some series' curves move with other values, shared ones too, as shares of y's range."""
+        model, rows = self.joint.model, self.joint.objective.of_series(series)
+        problem, inputs, starts = model.problem, model.inputs(rows.sample.predictors), rows.edges[:-1]
+        before, after = (
+            problem.compiled.formula.evaluate({**inputs, **model.params(values[rows.series])})
+            for values in (self.joint.values[series], np.clip(moved, problem.low, problem.high))
+        )
+        ranges = np.maximum.reduceat(rows.sample.y, starts) - np.minimum.reduceat(rows.sample.y, starts)
+        return np.maximum.reduceat(np.abs(after - before), starts) / ranges
 
     def _of_all(self, column: Any) -> Any:
         """Return a column of the series that are used as one of all, with NaN for the others."""

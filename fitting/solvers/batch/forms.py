@@ -25,6 +25,11 @@ class Form(ABC):
     def limits(self) -> tuple[Array, Array]:
         """The lower and the upper bound of each coordinate."""
 
+    @property
+    def linear(self) -> int:
+        """How many of the coordinates the curve is linear in. They come first."""
+        return len(self.limits[0])
+
     @abstractmethod
     def evaluate(self, points: Array, stack: Stack) -> tuple[Array, Mask]:
         """Return the curves, and for each whether its parameters draw it and it has no pole among the rows."""
@@ -75,6 +80,10 @@ class FormulaForm(Form):
     @property
     def limits(self) -> tuple[Array, Array]:
         return self.problem.low, self.problem.high
+
+    @property
+    def linear(self) -> int:
+        return self.problem.split
 
     def evaluate(self, points: Array, stack: Stack) -> tuple[Array, Mask]:
         compiled, values, ordinary = self.problem.compiled, self._values(points, stack), np.ones(len(points), bool)

@@ -240,7 +240,7 @@ def test_a_blank_well_is_doubtful_though_a_flat_line_is_not(sigma):
     x, y, groups = simulated(peak, [(1, 3), (3, 7), (1, 2)], count=9)
     y[groups == 4] = np.random.default_rng(0).normal(1, 0.02, np.count_nonzero(groups == 4))
     problems = lw.fit_groups(x, y, groups, "gaussian", sigma=sigma, fixed={"sigma": 1.5}).table.problem
-    assert problems[problems != ""].to_dict() == {4: FLAT}
+    assert problems[problems != ""].str[: len(FLAT)].to_dict() == {4: FLAT}
     assert lw.fit_groups(x, y, groups, "poly2", sigma=sigma).table.problem[4] == ""
 
 
