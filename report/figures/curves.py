@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leastwise.fitting.inference.uncertainty import Uncertainty
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
 from leastwise.report.figures.parts import Trace, curve
+from leastwise.report.figures.scale import Scale
 from leastwise.report.figures.scene import Scene
 from leastwise.report.numbers import percent
 from leastwise.report.theme import BEYOND_DASHES, Pen, Theme, subfit_pen
@@ -20,7 +22,10 @@ Bands = Mapping[Subfit, Uncertainty]
 """The intervals that are drawn around some curves."""
 
 _MOST_OTHER_ANSWERS = 3
+_GRIDS = (240, 1200, 6000)
 _CLOSER_LOOKS, _MOST_LEAPS = 10, 200
+_UNSEEN = 0.0003
+"""The share of the plot's height by which a drawn line may miss its curve when points are left out of it."""
 
 
 def trace_function(function: Callable[[Array], Array], low: float, high: float, scene: Scene) -> tuple[Any, Array]:
@@ -33,7 +38,7 @@ def _smooth(
     function: Callable[[Array], Array], low: float, high: float, scene: Scene, through: tuple[float, ...] = ()
 ) -> tuple[Array, Array]:
     """Evaluate a function on a grid that is fine enough to look smooth on the screen, and at the x in `through`."""
-    for size in (240, 1200, 6000):
+    for size in _GRIDS:
         grid = scene.x.grid(low, high, size)
         if not len(grid):
             return grid, grid
@@ -46,6 +51,8 @@ def _smooth(
         if not (np.abs(steps[1:] - steps[:-1]) > 0.01 * scene.y.span).any():
             break
     order = x.argsort(kind="stable")
+    if size > _GRIDS[0]:
+        order = order[np.append(_needed(y[:size], scene.y), np.ones(len(x) - size, bool))[order]]
     x, y = x[order], y[order]
     # Looked at closely, a steep curve that leaps across the plot has points within it. A pole never has.
     for _ in range(_CLOSER_LOOKS):
@@ -55,6 +62,19 @@ def _smooth(
         places = np.repeat(leaps + 1, 8)
         x, y = np.insert(x, places, closer), np.insert(y, places, function(closer))
     return x, scene.y.clip(y)
+
+
+def _needed(y: Array, scale: Scale) -> NDArray[np.bool_]:
+    """Return which points of a fine grid it takes to draw a curve. Most curves need that grid in few places."""
+    heights = (scale.screen(scale.clip(y)) - scale.low) / scale.span
+    # Between points that are n steps apart, a line misses the curve by n² / 8 times the second difference.
+    density = np.sqrt(np.abs(np.diff(heights, 2)) / (8 * _UNSEEN))
+    # Far outside the plot a line may miss by more. A point is kept where the curve enters, leaves or has a gap.
+    beyond = np.abs(heights - 0.5) - 0.5
+    density /= np.maximum(beyond[1:-1] - 0.5, 1)
+    density[np.diff(np.sign(beyond), 2) != 0] = 1
+    counted = np.floor(np.cumsum(np.maximum(np.fmin(density, 1), _GRIDS[0] / len(y))))
+    return np.concatenate([[True], np.diff(counted, prepend=0) > 0, [True]])
 
 
 def _reach(run: StudyRun, subfit: Subfit) -> tuple[float, float]:

@@ -54,6 +54,21 @@ def test_a_fast_wave_gets_a_finer_grid():
     assert np.interp(x, curve["x"], curve["y"]) == pytest.approx(np.sin(9 * x), abs=0.01)
 
 
+@pytest.mark.parametrize("degree", [9, 14, 20])
+def test_a_curve_that_is_steep_in_places_has_many_points_only_there(degree):
+    run = run_study(example_study("noisy-parabola").with_fit(model=f"poly{degree}", norms=["2"], window=(-1, None)))
+    figure = study_figure(run, Theme())
+    x, y = (
+        np.concatenate([trace[side] for trace in figure["data"] if trace["uid"] in ("fit0", "beyond0")])
+        for side in "xy"
+    )
+    x, y = np.array(sorted(zip(x[np.isfinite(y)], y[np.isfinite(y)], strict=True))).T
+    low, high = figure["layout"]["yaxis"]["range"]
+    true = run.focus.result.predict(fine := np.linspace(x[0], x[-1], 6000))
+    assert np.interp(fine, x, y).clip(low, high) == pytest.approx(true.clip(low, high), abs=0.004 * (high - low))
+    assert len(x) < 700
+
+
 @pytest.mark.parametrize(("model", "gaps"), [("a + 5000*sin(6.2*x)", 0), ("a + 1/(x - 5.5123)", 1)])
 def test_a_steep_curve_is_drawn_through_the_plot_and_a_pole_is_not(model, gaps):
     study = example_study().with_fit(model=model, norms=["2"], fixed={"a": 1})
