@@ -1,4 +1,4 @@
-"""Serves the libraries' large files, which are most of a first visit. Each is compressed once, and then kept."""
+"""Serves the libraries' scripts and the styles, most of a first visit. Each is compressed once, and then kept."""
 
 import gzip
 import hashlib
@@ -19,9 +19,17 @@ PLOTLY = "plotly/package_data/plotly.min.js"
 
 _PART_OF_PLOTLY = "leastwise/components/assets/plotly.min.js"
 _MATHS_FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSerif.ttf"
+_STYLES = "assets/styles.css"
+_OWN_SHEETS = sorted({sheet.name for sheet in Path(__file__).with_name("assets").glob("*.css")} - {"manual.css"})
+_SHEETS = ("leastwise/report/assets/report.css", *(f"leastwise/components/assets/{name}" for name in _OWN_SHEETS))
 # Browsers offer Brotli only to https and loopback addresses. Higher levels would keep the first visitor waiting.
 _COMPRESSORS = {"br": partial(brotli.compress, quality=6), "gzip": partial(gzip.compress, compresslevel=7, mtime=0)}
 _YEAR = 365 * 24 * 3600
+
+
+def styles_address() -> str:
+    """Return the address of the pages' style sheets, joined into one. It changes whenever one of them does."""
+    return f"{_STYLES}?{_packed(_SHEETS, None)[1]}"
 
 
 def install_bundles(app: Dash) -> None:
@@ -36,23 +44,20 @@ def install_bundles(app: Dash) -> None:
             name = _PART_OF_PLOTLY
         return _respond(name, lasts=has_fingerprint)
 
-    @app.server.after_request
-    def keep_styles(response: Response) -> Response:
-        """Dash puts the time of a style sheet's last change in its address, so a browser need never ask again."""
-        if request.path.endswith(".css") and "m" in request.args and response.status_code == 200:
-            response.headers["Cache-Control"] = f"max-age={_YEAR}"
-        return response
+    @app.server.get(f"{app.config.routes_pathname_prefix}{_STYLES}")
+    def styles() -> Response:
+        return _respond(*_SHEETS, lasts=request.full_path.endswith(styles_address()))
 
     @app.server.get(f"{app.config.routes_pathname_prefix}maths-font")
     def maths_font() -> Response:
         return _respond(_MATHS_FONT, lasts=True)
 
 
-def _respond(name: str, *, lasts: bool) -> Response:
-    """Unless the file `lasts`, a browser asks on each visit whether its copy is still good."""
+def _respond(*names: str, lasts: bool) -> Response:
+    """Send these files as one. Unless that `lasts`, a browser asks on each visit whether its copy is still good."""
     encoding = request.accept_encodings.best_match(_COMPRESSORS)
-    content, digest = _packed(name, encoding)
-    response = Response(content, mimetype=mimetypes.guess_type(name)[0])
+    content, digest = _packed(names, encoding)
+    response = Response(content, mimetype=mimetypes.guess_type(names[0])[0])
     if encoding:
         response.content_encoding = encoding
     response.cache_control.max_age = _YEAR if lasts else 0
@@ -62,10 +67,15 @@ def _respond(name: str, *, lasts: bool) -> Response:
 
 
 @cached({}, condition=threading.Condition())
-def _packed(name: str, encoding: str | None) -> tuple[bytes, str]:
-    """Return a package's file in an encoding, and its digest. The package is not imported for that."""
+def _packed(names: tuple[str, ...], encoding: str | None) -> tuple[bytes, str]:
+    """Return some files, joined and in an encoding, and their digest."""
+    content = b"\n".join(map(_read, names))
+    return _COMPRESSORS[encoding](content) if encoding else content, hashlib.sha256(content).hexdigest()[:16]
+
+
+def _read(name: str) -> bytes:
+    """Return a package's file. The package is not imported for that."""
     package, _, path = name.partition("/")
     spec = find_spec(package)
     assert spec is not None
-    content = Path(str(spec.origin)).parent.joinpath(path).read_bytes()
-    return _COMPRESSORS[encoding](content) if encoding else content, hashlib.sha256(content).hexdigest()[:16]
+    return Path(str(spec.origin)).parent.joinpath(path).read_bytes()

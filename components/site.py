@@ -10,7 +10,7 @@ from dash import Dash
 from flask import Blueprint, request
 from flask_compress import Compress
 
-from leastwise.components.bundles import PLOTLY, install_bundles
+from leastwise.components.bundles import PLOTLY, install_bundles, styles_address
 from leastwise.components.callbacks import install_callbacks
 from leastwise.components.manual import manual_routes
 from leastwise.components.pages import LIVE_PAGES, register_pages
@@ -59,8 +59,8 @@ def build_site(settings: Settings, lanes: Lanes) -> Dash:
         meta_tags=[{"name": "viewport", "content": _VIEWPORT}],
         suppress_callback_exceptions=True,
         assets_folder=str(Path(__file__).parent / "assets"),
-        assets_ignore=r"\.js$|^manual\.css$",  # The document loads its modules, and the manual its own styles.
-        external_stylesheets=[f"{settings.base}report/report.css"],
+        assets_ignore=r"\.(js|css)$",  # The document loads its modules, and has all styles in one sheet.
+        external_stylesheets=[f"{settings.base}{styles_address()}"],
         index_string=document(f"{settings.base}assets"),
         shared_storage=None,
         enable_mcp=False,

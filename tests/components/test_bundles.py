@@ -30,6 +30,16 @@ def test_the_font_for_mathematics_has_what_makes_brackets_grow(client):
     assert b"MATH" in client.get("/maths-font").data[:400]
 
 
+def test_the_pages_styles_come_as_one_sheet_which_is_kept_only_under_its_own_address(client):
+    (address,) = re.findall(r'rel="stylesheet" href="([^"]+)"', client.get("/").text)
+    sheet = client.get(address)
+    report, layout, manual = (
+        client.get(f"/{name}.css", buffered=True).text for name in ("report/report", "assets/layout", "assets/manual")
+    )
+    assert (report in sheet.text, layout in sheet.text, manual in sheet.text) == (True, True, False)
+    assert (sheet.cache_control.max_age > 1e7, client.get(f"{address}0").cache_control.max_age) == (True, 0)
+
+
 def test_only_registered_scripts_are_served(client):
     assert client.get("/_dash-component-suites/plotly/package_data/widgetbundle.js").status_code >= 400
 

@@ -61,6 +61,5 @@ def test_the_app_serves_the_manual_with_its_styles_and_within_the_content_policy
     assert script_hash(SCHEME_SCRIPT) in reply.headers["Content-Security-Policy"]
     styles = [link for link in Document(reply.text).values("href") if link.endswith(".css")]
     assert [client.head(link).status_code for link in styles] == [200] * 3
-    assert "manual.css" not in client.get("/").text
     assert client.get("/manual").location.endswith("/manual/")
     assert client.get("/manual/no-such-page").status_code == 404

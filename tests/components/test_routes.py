@@ -17,6 +17,9 @@ from tests.client import CALLBACKS, callback_body
 
 
 class Inline(Lanes):
+    def __init__(self):
+        super().__init__(0, "")
+
     def run(self, lane, work, *arguments):
         return work(*arguments)
 
@@ -24,7 +27,7 @@ class Inline(Lanes):
 @pytest.fixture
 def client(monkeypatch):
     monkeypatch.setenv("LEASTWISE_MAX_FILE_MB", "0.01")
-    return create_app(Inline(0, "")).server.test_client()
+    return create_app(Inline()).server.test_client()
 
 
 def test_health_and_the_content_security_policy(client):
@@ -99,7 +102,7 @@ def test_scripts_and_styles_keep_their_media_types_whatever_the_windows_registry
     for ending in (".js", ".css", ".svg"):
         monkeypatch.setitem(mimetypes.types_map, ending, "text/plain")
     assert mimetypes.guess_type("main.js")[0] == "text/plain"
-    client = create_app(Inline(0, "")).server.test_client()
+    client = create_app(Inline()).server.test_client()
     paths = re.findall(r'(?:src|href)="(/[^"]+)"', client.get("/").text)
     assert {client.get(path, buffered=True).mimetype for path in paths} == {
         "text/javascript",
@@ -114,7 +117,7 @@ def test_scripts_and_styles_keep_their_media_types_whatever_the_windows_registry
 def test_which_servers_answer_to_any_name(host, allowed, status, monkeypatch):
     monkeypatch.setenv("LEASTWISE_HOST", host)
     monkeypatch.setenv("LEASTWISE_ALLOWED_HOSTS", allowed)
-    assert create_app(Inline(0, "")).server.test_client().get("/", headers={"Host": "fit.example"}).status_code == status
+    assert create_app(Inline()).server.test_client().get("/", headers={"Host": "fit.example"}).status_code == status
 
 
 @pytest.mark.parametrize(("error", "cause"), [(MemoryError(), "memory"), (OSError(errno.ENOSPC, "Full"), "disk")])
