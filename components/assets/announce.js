@@ -1,7 +1,7 @@
 // Tells a screen reader which results have changed, once the page has come to rest. During a drag it says nothing.
 import { isPointerDown } from "./gate.js";
 
-const [RESULTS, PIECES] = [":is(#answer, .findings)", "tbody tr, dl > div, p, li, h3, [role=img]"];
+const [RESULTS, PIECES] = [":is(#answer, .findings, .side:not(.shows-answer) + .stage #legend)", "tbody tr, dl > div, p, li, h3, [role=img], .legend-equation"];
 const [MOST_PIECES, KEPT_MS] = [6, 5000];
 let known = null; // What the results said when the page was last at rest.
 

@@ -11,7 +11,7 @@ from leastwise.components.shell import frame
 from leastwise.components.workbench.assembly import PART_EDITS
 from leastwise.components.workbench.context import Workbench
 from leastwise.components.workbench.gestures import POINT_EDITS
-from leastwise.components.workbench.results import RESULTS
+from leastwise.components.workbench.results import RESULTS, is_answer_hidden
 from leastwise.components.workbench.sharing import JOINT_PROGRESS
 from leastwise.components.workbench.sources import OPEN_DIALOG, SOURCE_EDITS
 from leastwise.components.workbench.stage import STAGE
@@ -33,7 +33,7 @@ _ANSWER = Part(
     html.Section,
     children=[_ENLARGE, *RESULTS],
     # Behind another tab, as on a phone, nobody sees it follow a control.
-    at_rest=lambda workbench: workbench.request.theme.narrow and open_tab(workbench) != "answer",
+    at_rest=is_answer_hidden,
     className="results",
     tabIndex=0,
     disable_n_clicks=True,

@@ -12,6 +12,7 @@ from leastwise.components.workbench.fits import position_of
 from leastwise.components.workbench.quantities import QUANTITIES
 from leastwise.components.workbench.sharing import DIFFERENCES, verdicts
 from leastwise.components.workbench.smoothing import SLOPES
+from leastwise.components.workbench.tabs import open_tab
 from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
 from leastwise.fitting.severity import Severity, of_severity
@@ -58,6 +59,16 @@ def _is_blank(study: Study) -> bool:
     return study.source.kind == "typed" and len(study.changes) < 2
 
 
+def is_answer_hidden(workbench: Workbench) -> bool:
+    return workbench.request.theme.narrow and open_tab(workbench) != "answer"
+
+
+def legend_has_equation(workbench: Workbench) -> bool:
+    """On a phone it stands in for the answer, unless there are several series or the legend has a hint to give."""
+    run, has_hint = workbench.run, workbench.assembly or workbench.tool == "stretch"
+    return bool(workbench.request.theme.narrow and run.focus and len(run.shown) < 2 and not has_hint)
+
+
 def _results(workbench: Workbench) -> str | None:
     """Return the answer. Slow intervals follow the plot, and stay through edits that leave the answer as it is."""
     completed, effort = workbench.session.completed_answer, workbench.request.effort
@@ -65,6 +76,9 @@ def _results(workbench: Workbench) -> str | None:
         workbench.remember(completed_answer="")
     if workbench.refusal:
         return "" if _is_blank(workbench.study) else render("refusal", message=refusal_message(workbench))
+    run = workbench.run
+    if is_answer_hidden(workbench) and legend_has_equation(workbench) and len(run.fitted) == len(run.subfits):
+        raise NotYetError  # The request that opens its tab will bring it.
     workbench.wait_for_errors()
     answer = partial(render, "results", report=workbench.report, moving=effort == Effort.MOVE, editable=True)
     corrected = workbench.allows_corrections()

@@ -14,7 +14,7 @@ from leastwise.components.workbench.context import Workbench, table_of, view_fie
 from leastwise.components.workbench.gestures import GESTURES
 from leastwise.components.workbench.notes import NOTES
 from leastwise.components.workbench.parameters import start_trace
-from leastwise.components.workbench.results import refusal_message
+from leastwise.components.workbench.results import legend_has_equation, refusal_message
 from leastwise.components.workbench.session import Tool
 from leastwise.components.workbench.sources import UNREAD_FILE
 from leastwise.report.figures.assembly import BASELINE, baseline_pen
@@ -125,7 +125,7 @@ def _legend(workbench: Workbench) -> str:
         report=workbench.report,
         bands=bands,
         baseline=has_baseline and baseline_pen(theme),
-        narrow=theme.narrow,
+        has_equation=legend_has_equation(workbench),
         hint=_hint(workbench) if workbench.assembly or workbench.tool == "stretch" else "",
     )
 

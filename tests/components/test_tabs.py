@@ -35,8 +35,15 @@ def test_the_answer_follows_a_control_wherever_it_is_in_sight(tab, narrow):
         see("/", ("degree", 3), session={"tab": tab}, theme={"narrow": narrow}, effort=effort).panels
         for effort in (Effort.MOVE, Effort.REST)
     )
-    assert ("c3" in moving.get("results", "")) == (tab == "answer" or not narrow)
-    assert "c3" in resting["results"]
+    assert {"c3" in (each.get("results") or "") for each in (moving, resting)} == {tab == "answer" or not narrow}
+    assert ("x³" in moving["legend"]) == narrow
+
+
+def test_a_hidden_answer_is_worked_out_if_it_has_a_failure_or_nothing_stands_in_for_it():
+    failing = example_study().with_fit(model="poly3", window=(1, 2))
+    assert "refusal" in see("/", link=encode(failing), session={"tab": "setup"}, **PHONE).panels["results"]
+    groups = encode(example_study("treated-control"))
+    assert "estimates" in see("/", link=groups, session={"tab": "setup"}, **PHONE).panels["results"]
 
 
 def test_a_tab_in_a_group_keeps_its_own_name():
