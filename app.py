@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leastwise.server.lanes import Lanes
-from leastwise.server.serving import serve, tidy_hourly
+from leastwise.server.serving import collect_garbage_seldom, serve, tidy_hourly
 from leastwise.settings import Settings, load_settings
 from leastwise.terminal.running import Parser, pass_settings, run_command
 
@@ -54,7 +54,8 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
     # The libraries' objects live for good, and a collection that went through them would stall every request.
     gc.freeze()
     lanes.pool.warm_up()
-    threading.Thread(target=tidy_hourly, daemon=True).start()
+    for chore in (tidy_hourly, collect_garbage_seldom):
+        threading.Thread(target=chore, daemon=True).start()
     return gateway
 
 

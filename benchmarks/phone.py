@@ -86,6 +86,7 @@ class Phone:
         )
         self.stock: tuple[object, list[list[float]], float] = (None, [], 0)
         """The slider and thumb whose frames the phone has, their values, and the distance between them."""
+        self.asks_ahead_at = 0.0
 
     def attend(self, arrival: float, until: float) -> None:
         """Arrive at one time, and until another drag some slider for a few seconds in every ten."""
@@ -190,7 +191,7 @@ class Phone:
         return any(abs(each[0] - at[0]) < 0.999 * spacing and each[1:] == at[1:] for each in frames)
 
     def _look_ahead(self, hand: dict, lifted: threading.Event) -> None:
-        while not lifted.wait(LATENCY):
+        while not lifted.wait(max(self.asks_ahead_at - time.monotonic(), 0) + LATENCY):
             self.beside.link, self.beside.memory = self.client.link, self.client.memory
             try:
                 reply = self.beside.look_ahead(**hand, known=self.stock[1])
@@ -199,5 +200,6 @@ class Phone:
                     return
                 raise
             self.stock = hand["name"], self.stock[1] + [each["at"] for each in reply["frames"]], reply["spacing"]
-            if reply["isComplete"] or lifted.wait(reply["pause"]):
+            self.asks_ahead_at = time.monotonic() + reply["pause"]
+            if reply["isComplete"]:
                 return

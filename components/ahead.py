@@ -25,7 +25,7 @@ KEY_STEPS, DRAG_STOPS = 8, 48
 IDLE_SECONDS, BUSY_SECONDS, MOST_BYTES = 0.04, 0.004, 150_000
 SLOW_SECONDS = 0.5
 """After a frame that took so much processor time, no more are worked out."""
-SHORT_PAUSE_SECONDS, LONG_PAUSE_SECONDS = 1, 3
+SHORT_PAUSE_SECONDS, LONG_PAUSE_SECONDS = 1, 15
 """How long the browser waits before it asks again, if a crowded server has sent some frames, and if none."""
 
 

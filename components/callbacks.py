@@ -71,11 +71,12 @@ def install_callbacks(app: Dash, lanes: Lanes) -> None:
     )
     def redraw(data: Any) -> tuple[list[Any], dict[str, Any]]:
         asked = Asked.check(data)
-        changes, reply = lanes.run(asked.page.lane(asked, asked.memory.session), answer, asked)
+        lane = asked.page.lane(asked, asked.memory.session)
+        changes, reply = lanes.run(lane, answer, asked)
         # Of a page's many other properties few change at a time, and Dash redraws every declared output.
         for component, properties in changes.others:
             set_props(component, properties)
-        reply["pause"] = lanes.pause()
+        reply["pause"] = lanes.pause(lane)
         return [changes.figures.get(graph["id"]["name"], no_update) for graph in ctx.outputs_list[0]], reply
 
     @app.callback(Output("ahead", "data"), Input("hand", "data"), prevent_initial_call=True)

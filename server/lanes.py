@@ -25,8 +25,6 @@ Lane: TypeAlias = Literal["quick", "slow", "large", "ahead", "upload", "network"
 
 # Enough for every bounded queue to be full, with some over for quick requests. They are started only when needed.
 THREADS = 256
-# A crowd of more than so many makes moving controls pause, by so long for each one more, up to the longest pause.
-_CROWD, _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.3, 0.5, 2.0
 
 
 class Lanes:
@@ -34,11 +32,12 @@ class Lanes:
         """`preload` names the module that each background process loads first."""
         self.pool = Pool(processes, preload)
         # More than two busy threads only take Python's lock from each other, and all finish later.
+        quick = Turns(2, most=6, waiting=math.inf)
         self._turns = {
-            "quick": Turns(2, most=6, waiting=math.inf),
+            "quick": quick,
             "slow": Turns(2, most=6),
             "large": Turns(2, most=4),
-            "ahead": Turns(1, most=2, waiting=16),
+            "ahead": Turns(1, most=2, waiting=16, behind=quick),
             "upload": Turns(2, most=6),
             "network": Turns(16, most=16, waiting=16),
         }
@@ -54,9 +53,9 @@ class Lanes:
         """Return whether nobody is waiting for a redraw from this process."""
         return not any(self._turns[lane].is_in_use for lane in ("quick", "slow", "large"))
 
-    def pause(self) -> float:
+    def pause(self, lane: Lane = "quick") -> float:
         """Return how many seconds a browser is to wait before it asks for the next redraw of a moving control.
 
         More redraws than the cores can make would only wait in the queue, grow stale there, and hold up all else.
         """
-        return min(max(self._turns["quick"].crowd - _CROWD, 0) * _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+        return self._turns[lane].pause if lane in self._turns else 0

@@ -1,6 +1,5 @@
 """Bounded queues in which threads wait for their turn, and which they leave if their work is cancelled."""
 
-import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,7 +15,9 @@ QUEUE_LENGTH = 32
 POLL_SECONDS = 0.05
 # Work that has run for this long no longer keeps new work from starting beside it.
 _LONG_SECONDS = 0.25
-_MEMORY_SECONDS = 1.0
+# A crowd may keep a lane at work for this share of the time, and for so many seconds more in one go.
+_SHARE, _BURST_SECONDS = 0.5, 0.3
+_LONGEST_PAUSE_SECONDS = 2.0
 
 
 class BusyError(UnavailableError):
@@ -47,7 +48,8 @@ class Queue:
                 stop_if_cancelled()
                 if self._waiting[0] is woken and (claimed := claim()) is not None:
                     return claimed
-                woken.wait(POLL_SECONDS)
+                # Those further back look up less often. Hundreds of waking threads would slow the one that works.
+                woken.wait(POLL_SECONDS * (1 + self._waiting.index(woken)))
                 woken.clear()
         finally:
             self._waiting.remove(woken)
@@ -65,33 +67,47 @@ class Turns:
     A thread cannot be stopped and queued again, so this is how short work gets past long work.
     """
 
-    def __init__(self, at_once: int, most: int, waiting: float = QUEUE_LENGTH) -> None:
-        self._at_once, self._most = at_once, most
+    def __init__(self, at_once: int, most: int, waiting: float = QUEUE_LENGTH, behind: "Turns | None" = None) -> None:
+        """No turn begins while anyone has or awaits one of those that these are `behind`."""
+        self._at_once, self._most, self._behind = at_once, most, behind
         self._queue = Queue(waiting)
+        self._to_wake = [self._queue]
+        if behind:
+            behind._to_wake.append(self._queue)
         self._starts: list[float] = []
-        self._crowd, self._last_arrival = 0.0, 0.0
+        self._booked_until = 0.0
 
     @property
     def is_in_use(self) -> bool:
         return bool(self._starts or self._queue)
 
     @property
-    def crowd(self) -> float:
-        """How many are working or waiting besides the first, as an average over the last second or so."""
-        kept = math.exp((self._last_arrival - time.monotonic()) / _MEMORY_SECONDS)
-        return kept * self._crowd + (1 - kept) * max(len(self._starts) + len(self._queue) - 1, 0)
+    def pause(self) -> float:
+        """How many seconds are booked. Work that can wait should come no sooner, and will then find the queue short."""
+        return max(self._booked_until - time.monotonic(), 0)
 
     @contextmanager
     def take(self) -> Iterator[None]:
-        self._crowd, self._last_arrival = self.crowd, time.monotonic()
+        had_company = self.is_in_use
         start = self._queue.wait(self._claim)
         try:
             yield
         finally:
             self._starts.remove(start)
-            self._queue.wake()
+            if had_company or self.is_in_use or self.pause:
+                self._book(time.monotonic() - start)
+            for queue in self._to_wake:
+                queue.wake()
+
+    def _book(self, seconds: float) -> None:
+        """Set time aside for work that took so long. One long piece of work is no crowd, so it counts for less."""
+        now = time.monotonic()
+        booked = max(self._booked_until, now - _BURST_SECONDS) + min(seconds, _LONG_SECONDS / 2) / _SHARE
+        self._booked_until = min(booked, now + _LONGEST_PAUSE_SECONDS)
 
     def _claim(self) -> float | None:
+        if self._behind and self._behind.is_in_use:
+            return None
         now, starts = time.monotonic(), self._starts.copy()
         if len(starts) >= self._most or sum(now - start < _LONG_SECONDS for start in starts) >= self._at_once:
             return None

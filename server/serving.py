@@ -1,6 +1,7 @@
 """Listening on a port with several workers, and the chores that each worker does."""
 
 import errno
+import gc
 import logging
 import os
 import socket
@@ -14,6 +15,17 @@ from typing import Any
 from leastwise.errors import InputError
 from leastwise.server.scratch import remove_stale_scratch
 from leastwise.settings import Settings, load_settings
+
+
+def collect_garbage_seldom() -> None:
+    """Go through all objects twice a minute, and never in between.
+
+    That stalls every request for up to 0.2 s, and under a crowd Python by itself would do it every few seconds.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], 10**9)
+    while True:
+        time.sleep(30)
+        gc.collect()
 
 
 def tidy_hourly() -> None:

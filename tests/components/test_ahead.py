@@ -72,7 +72,7 @@ def test_work_ahead_gives_way_to_work_that_someone_waits_for(monkeypatch):
 def test_a_crowded_server_works_ahead_only_on_what_serves_everyone(monkeypatch):
     monkeypatch.setattr(ahead, "BUSY_SECONDS", -1)
     own, common = (look_ahead(path, hand, pause=0.1)[0] for path, hand in [("/", DEGREE), ("/lessons/norms", SLOPE)])
-    assert (len(own["frames"]), own["isComplete"], own["pause"]) == (0, False, 3)
+    assert (len(own["frames"]), own["isComplete"], own["pause"]) == (0, False, 15)
     assert (len(common["frames"]), common["isComplete"], common["pause"]) == (1, False, 1)
 
 

@@ -89,18 +89,33 @@ def test_turns_are_taken_one_at_a_time_and_cancelled_work_leaves_the_queue(threa
     assert done == ["staying"]
 
 
-def test_only_a_crowd_is_asked_to_pause_and_not_for_ever(threads, release, monkeypatch):
-    lanes, now = Lanes(1, "tests.serving.jobs"), [0.0]
+def test_only_a_crowd_is_asked_to_pause_and_not_for_ever(monkeypatch):
+    turns, now = Turns(2, most=2), [0.0]
     monkeypatch.setattr("leastwise.server.queues.time", SimpleNamespace(monotonic=lambda: now[0]))
-    lanes.run("quick", now.__setitem__, 0, 5.0)
-    assert lanes.run("quick", lanes.pause) == 0
 
-    crowd = [threads.submit(lanes.run, "quick", release.wait) for _ in range(20)]
-    wait_until(lambda: now.__setitem__(0, now[0] + 0.1) or lanes.pause() == 2)
+    def work(seconds):
+        with turns.take():
+            now[0] += seconds
+        return turns.pause
+
+    assert [work(0.1) for _ in range(50)] == [0] * 50
+    with turns.take():
+        pauses = [work(0.01) for _ in range(300)]
+    # Each hundredth of a second books two. The first 0.3 s are free.
+    assert (pauses[20], pauses[100], pauses[-1]) == pytest.approx((0, 0.72, 2))
+    now[0] += 2.01
+    assert turns.pause == 0
+
+
+def test_work_ahead_waits_until_nobody_waits_for_a_redraw(threads, release):
+    lanes, began = Lanes(1, "tests.serving.jobs"), threading.Event()
+    threads.submit(lanes.run, "quick", lambda: began.set() or release.wait())
+    began.wait(30)
+    ahead = threads.submit(lanes.run, "ahead", lanes.is_idle)
+    with pytest.raises(TimeoutError):
+        ahead.result(0.2)
     release.set()
-    assert all(each.result(30) for each in crowd)
-    now[0] += 10
-    assert lanes.pause() == 0
+    assert ahead.result(30) is True
 
 
 def test_cancelled_work_starts_no_further_fit():
