@@ -172,6 +172,15 @@ def test_results_are_announced_at_rest_and_not_during_a_drag(visit):
     assert thumb.get_attribute("aria-valuetext") == me.text("search-slope-readout")
 
 
+def test_a_phone_announces_the_equation_while_the_answer_is_behind_another_tab(visit):
+    me = visit(**PHONE)
+    me.tab("Set up")
+    listening(me).acts(lambda: me.page.get_by_role("slider", name="Degree").press("ArrowRight"))
+    (told,) = announced(me)
+    assert "x²" in told
+    assert me.page.locator(".legend-equation").inner_text() in told
+
+
 def test_the_keys_reach_the_plot_and_do_there_what_the_pointer_does(visit):
     me = listening(visit())
     keys(me, "Tab", "Tab", "Tab", "Enter", "ArrowRight", "ArrowRight")

@@ -34,6 +34,7 @@ def test_a_phone_opens_a_file_slides_its_degree_and_lassoes_a_group(visit, tmp_p
     assert degree > 1
     me.acts(lambda: me.hand.press(me.page.get_by_role("button", name="Lasso")))
     me.drag(*STRAYS)
+    me.tab("Answer", me.hand.press)
     assert [me.result()[f"c{power}"] for power in range(degree + 1)] == approx(np.polyfit(x, y, degree)[::-1])
     assert me.is_inked(5, 60)
     assert me.is_inked(9.5, 28.5)
