@@ -8,6 +8,7 @@ in one more, the express process. If it is not done there within two seconds, it
 If a newer job arrives meanwhile, it is stopped sooner, and tried again once no job has come for two seconds.
 """
 
+import gc
 import importlib
 import logging
 import multiprocessing
@@ -36,6 +37,9 @@ START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 # Where starting a process takes seconds, a new job would gain nothing by having another stopped.
 MAKE_WAY_SECONDS = 0.25 if START_METHOD == "forkserver" else EXPRESS_SECONDS
 QUIET_SECONDS = 2.0
+# So much work may have left large arrays in reference cycles. Python counts objects and not bytes, so by itself it
+# would let gigabytes of them pile up.
+COLLECT_AFTER_SECONDS = 1.0
 _KILLED = -9  # The exit code after SIGKILL, which is how a system that is out of memory ends a process.
 
 logger = logging.getLogger(__name__)
@@ -208,9 +212,13 @@ def _serve(pipe: Connection, preload: str, lowest_priority: bool) -> None:
         os.nice(19)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     importlib.import_module(preload).rehearse()
+    gc.freeze()  # The libraries' objects live for good, and collections need not go through them.
     try:
         while True:
-            _do_job(pipe)
+            due = time.process_time() + COLLECT_AFTER_SECONDS
+            while time.process_time() < due:
+                _do_job(pipe)
+            gc.collect()
     except (EOFError, OSError):  # The parent has gone.
         os._exit(0)
 

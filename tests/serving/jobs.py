@@ -1,7 +1,9 @@
 """Work for the tests of the pool. Its processes import this module, so it imports nothing slow."""
 
+import gc
 import os
 import time
+import weakref
 from pathlib import Path
 
 
@@ -17,3 +19,21 @@ def hold(folder, name):
     while not Path(folder, "go").exists() and time.monotonic() < deadline:
         time.sleep(0.02)
     return name
+
+
+class Garbage:
+    alive = weakref.WeakSet()
+
+    def __init__(self):
+        self.cycle = self
+        self.alive.add(self)
+
+
+def litter(seconds):
+    """Work for so long, and return how many cycles are about, with the one that this job leaves."""
+    gc.disable()  # Python's own collections may come at any time, or not for hours.
+    Garbage()
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+    return len(Garbage.alive)

@@ -18,7 +18,7 @@ from leastwise.server.scratch import remove_stale_scratch
 from leastwise.study.cache import remember
 from leastwise.study.cancelling import CancelledError, cancelled_by
 from tests.server import wait_until
-from tests.serving.jobs import hold
+from tests.serving.jobs import hold, litter
 
 
 @pytest.fixture
@@ -150,6 +150,10 @@ def test_a_job_in_the_express_process_makes_way_for_a_newer_one_and_is_tried_aga
         started(tmp_path / name)
     assert threads.submit(pool.run, sum, [1, 2]).result(30) == 3
     assert wait_until(lambda: len((tmp_path / "second").read_text().splitlines()) == 2)
+
+
+def test_what_long_work_leaves_in_cycles_is_freed(pool):
+    assert [pool.run(litter, seconds) for seconds in (0, 0, pool_module.COLLECT_AFTER_SECONDS, 0)] == [1, 2, 3, 1]
 
 
 def test_a_cancelled_job_is_killed(pool, threads, tmp_path):
