@@ -3,6 +3,7 @@
 `python -m benchmarks.hall RUNS PHONES` changes the numbers of runs and of phones.
 """
 
+import gc
 import multiprocessing
 import random
 import sys
@@ -133,7 +134,10 @@ def main(runs: int = 5, size: int = 300) -> None:
         seat = _seats(server)
         list(heavy.map(_find_model, [server.port] * 2, [""] * 2))  # The scripts' own start-up is not the server's work.
         alone = _alone(seat)
+        # All phones share this process, so a collection in it would stall them all and count as the server's delay.
+        gc.disable()
         for run in range(1, runs + 1):
+            gc.collect()
             tally, spells = _lecture(server, seat, size, run, heavy, large.name)
             for name, (waits, lags, peak) in zip(SPELLS, spells, strict=True):
                 median, most = np.percentile(waits, [50, 95])
@@ -143,6 +147,7 @@ def main(runs: int = 5, size: int = 300) -> None:
                 rows.append([run, name, len(waits), duration(median), duration(most), *ratios, shown, f"{peak:.0f}"])
             arrival = duration(np.percentile(tally.arrivals, 95))
             totals.append([run, arrival, tally.drawn_ahead, len(tally.failures), tally.foreign, *tally.failures[:1]])
+        gc.enable()
     header = ["Run", "Spell", "Redraws", "Median", "95th", "Against alone", "With the latency", "Goal 3×"]
     header += ["A move shows after, median / 95th", "Peak MB"]
     print_table(f"{size} phones; a lone visitor's 95th percentile is {duration(alone)}", header, rows)
