@@ -3,6 +3,7 @@
 import gzip
 from collections import defaultdict
 from http.client import HTTPConnection
+from multiprocessing.connection import wait
 
 import orjson
 
@@ -39,6 +40,9 @@ class Client:
         """The properties of each part, by its name. A graph has its last figure or patch."""
 
     def request(self, method, path, body=None, headers=()):
+        if self.connection.sock and wait([self.connection.sock], 0):
+            # The server closes a connection after 30 idle seconds. A browser then opens another.
+            self.connection.close()
         self.connection.request(method, path, body, {"Accept-Encoding": "gzip", **dict(headers)})
         reply = self.connection.getresponse()
         content = reply.read()
