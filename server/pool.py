@@ -212,7 +212,6 @@ def _serve(pipe: Connection, preload: str, lowest_priority: bool) -> None:
         os.nice(19)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     importlib.import_module(preload).rehearse()
-    gc.freeze()  # The libraries' objects live for good, and collections need not go through them.
     try:
         while True:
             due = time.process_time() + COLLECT_AFTER_SECONDS
