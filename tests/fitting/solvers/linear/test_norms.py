@@ -139,12 +139,22 @@ def test_uniqueness_among_many_equal_rows_of_a_design(repeat, x, y, degree, tau)
     assert solved.unique == (len(optimal_vertices(x, y, degree, 1, tau)) == 1)
 
 
+PAIRS = [0, 0, 1, 1, 3, 3, 7, 7], [1.3, 4.1, 2.2, 3.5, 5.4, 8.9, 9.2, 7.6]
+ONE_WIDE_PAIR = [0, 1, 3, 3, 4, 7], [1.3, 2.2, 1.5, 9.4, 6.1, 7.6]
+
+
 @pytest.mark.parametrize(
-    ("norm", "degree", "released"),
-    [(1, 0, [4, 4, 4, 4]), (1, 2, [1, 3, 5, 7]), (1, 3, [4, 3, 5, 7]), (math.inf, 3, [2.5, 3.5, 6.5, 7.5])],
+    ("rows", "norm", "degree", "released"),
+    [
+        (PAIRS, 1, 0, [4.1, 4.1, 4.1, 4.1]),
+        (PAIRS, 1, 2, [2.35, 3.5, 4.516667, 5.4]),
+        (ONE_WIDE_PAIR, 1, 0, [2.2, 2.2, 2.2, 2.2]),
+        (ONE_WIDE_PAIR, math.inf, 1, [0.875, 2.4, 3.925, 5.45]),
+    ],
 )
-def test_of_several_best_curves_a_saved_study_keeps_its_own(norm, degree, released):
-    result = fit(np.repeat(range(4), 2), [1, 4, 2, 3, 5, 8, 9, 7], f"poly{degree}", norm=norm)
+def test_of_several_best_curves_a_saved_study_keeps_its_own(rows, norm, degree, released):
+    """In these cases the rules for pivots choose the curve. Where two pivots tie, the processor's rounding does."""
+    result = fit(*rows, f"poly{degree}", norm=norm)
     assert not is_unique(result)
     assert result.predict(np.arange(4)) == pytest.approx(released)
 
