@@ -139,6 +139,7 @@ def test_uniqueness_among_many_equal_rows_of_a_design(repeat, x, y, degree, tau)
     assert solved.unique == (len(optimal_vertices(x, y, degree, 1, tau)) == 1)
 
 
+EVEN_PAIRS = np.repeat(range(4), 2), [1, 4, 2, 3, 5, 8, 9, 7]
 PAIRS = [0, 0, 1, 1, 3, 3, 7, 7], [1.3, 4.1, 2.2, 3.5, 5.4, 8.9, 9.2, 7.6]
 ONE_WIDE_PAIR = [0, 1, 3, 3, 4, 7], [1.3, 2.2, 1.5, 9.4, 6.1, 7.6]
 
@@ -146,6 +147,9 @@ ONE_WIDE_PAIR = [0, 1, 3, 3, 4, 7], [1.3, 2.2, 1.5, 9.4, 6.1, 7.6]
 @pytest.mark.parametrize(
     ("rows", "norm", "degree", "released"),
     [
+        (EVEN_PAIRS, 1, 0, [4, 4, 4, 4]),
+        (EVEN_PAIRS, 1, 2, [1, 3, 5, 7]),
+        (EVEN_PAIRS, 1, 3, [4, 3, 5, 7]),
         (PAIRS, 1, 0, [4.1, 4.1, 4.1, 4.1]),
         (PAIRS, 1, 2, [2.35, 3.5, 4.516667, 5.4]),
         (ONE_WIDE_PAIR, 1, 0, [2.2, 2.2, 2.2, 2.2]),
@@ -153,10 +157,16 @@ ONE_WIDE_PAIR = [0, 1, 3, 3, 4, 7], [1.3, 2.2, 1.5, 9.4, 6.1, 7.6]
     ],
 )
 def test_of_several_best_curves_a_saved_study_keeps_its_own(rows, norm, degree, released):
-    """In these cases the rules for pivots choose the curve. Where two pivots tie, the processor's rounding does."""
     result = fit(*rows, f"poly{degree}", norm=norm)
     assert not is_unique(result)
     assert result.predict(np.arange(4)) == pytest.approx(released)
+
+
+def test_where_rounding_chooses_among_best_curves_it_is_a_released_one():
+    result = fit(*EVEN_PAIRS, "poly3", norm=math.inf)
+    assert not is_unique(result)
+    with_avx2, with_avx512 = pytest.approx([2.5, 3.5, 6.5, 7.5]), pytest.approx([2.5, 1.5, 6.5, 7.5])
+    assert result.predict(np.arange(4)).tolist() in (with_avx2, with_avx512)
 
 
 @pytest.mark.parametrize("aim", AIMS)
