@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from leastwise.fitting.curve import Solution
-from leastwise.fitting.losses.robust import Reweighting
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.sample import EPSILON, Array, Sample
 from leastwise.fitting.specification import Specification
@@ -27,7 +26,7 @@ class Metrics(Mapping[str, float | None]):
         self._curve, self._sample, self._noise = solution.curve, sample, specification.noise
         self._p, self._weighted = max(specification.loss.growth, 1), sample.sigma is not None or self._noise.counted
         self._has_deviance = self._noise.family is not None and specification.loss.quadratic
-        self._loss, self._weighing = specification.loss, solution.weighing
+        self._weighing = solution.weighing
         self._known: dict[str, float | None] = {}
         if solution.rss is not None and solution.rss > 1e-280:
             self._known = {"rss": solution.rss, "e2": math.sqrt(solution.rss / len(sample.y))}
@@ -62,13 +61,13 @@ class Metrics(Mapping[str, float | None]):
         return repr(dict(self))
 
     def _compute(self, name: str) -> float:
-        if self._weighing and isinstance(self._loss, Reweighting):
+        if weighing := self._weighing:
             if name == "scale":
-                return self._weighing.scale
+                return weighing.scale
             if name == "robust_r2":
-                return self._loss.explained(self._sample.y, self.residuals, self._weighing.weights)
+                return weighing.loss.explained(self._sample.y, self.residuals, weighing.weights)
             if name == "ep":
-                return self._loss.mean(self.residuals)
+                return weighing.loss.mean(self.residuals)
         if name == "ep" and self._p == 2 and (e2 := self["e2"]) is not None:
             return e2
         if p := self._p if name == "ep" else NORMS.get(name):

@@ -7,7 +7,7 @@ import numpy as np
 
 from leastwise.fitting.curve import Solution
 from leastwise.fitting.equation import finite
-from leastwise.fitting.losses.robust import Reweighting, Weighing, in_scales
+from leastwise.fitting.losses.robust import Weighing, in_scales
 from leastwise.fitting.metrics import Metrics
 from leastwise.fitting.sample import Array, Sample
 from leastwise.fitting.specification import Specification
@@ -87,8 +87,7 @@ class StandardErrors:
 
     def _sandwich(self, weighing: Weighing, whitening: Array) -> Array:
         """Return a factor of a robust fit's covariance, in scales and in the coordinates that `whitening` gives."""
-        curve, noise, loss = self.solution.curve, self.specification.noise, self.specification.loss
-        assert isinstance(loss, Reweighting)
+        curve, noise, loss = self.solution.curve, self.specification.noise, weighing.loss
         end, start = (Tangent(each, self.sample, noise) for each in (curve, curve.at(weighing.start)))
         if self.sample.absorbed is not None:
             # A sandwich would rest on the few rows of one series, so a joint fit takes Huber's formula.

@@ -16,6 +16,7 @@ PALETTE = (
     "#a8842c", "#e69f00", "#3aa9c9", "#d6455d", "#6a9a1f",
 )  # fmt: skip
 _NORM_ORDER = sorted(NORMS, key=lambda norm: norm != DEFAULT_NORM)
+_NORM_COLOURS = (0, 1, 2, 3, 4, 5, 8, 9, 6, 7)  # The last two are like the sixth and the first.
 _NORM_DASHES = ((), (16, 4), (16, 3, 3, 3), (9, 3), (16, 3, 3, 3, 3, 3))
 _FIT_DASHES = ((), (9, 4), (2, 3), (14, 3, 2, 3), (20, 5), (14, 3, 2, 3, 2, 3), (6, 2, 6, 8), (2, 2, 2, 8))
 BEYOND_DASHES, DASHED, DOTTED = (4, 5), (9, 5), (2, 4)
@@ -40,7 +41,7 @@ BLUE, ORANGE, GREEN, PINK, VIOLET, BROWN = map(Pen, PALETTE[:6])
 
 def norm_pen(norm: Norm, fit_id: int = 0) -> Pen:
     place = _NORM_ORDER.index(norm)
-    colour = place + 2 * (place > 5)  # The two that are passed over are too like the sixth and the first.
+    colour = _NORM_COLOURS[place % len(_NORM_COLOURS)]
     return Pen(PALETTE[(colour + 3 * fit_id) % len(PALETTE)], _dashes(_NORM_DASHES, place))
 
 

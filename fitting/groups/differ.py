@@ -28,7 +28,7 @@ from leastwise.fitting.groups.joint.search import Search, pulse_for
 from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.inference.criteria import aicc
 from leastwise.fitting.inference.quantities import Expression, Scope
-from leastwise.fitting.losses.robust import Reweighting, in_scales
+from leastwise.fitting.losses.robust import in_scales
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Positions
 from leastwise.fitting.specification import Specification
@@ -295,7 +295,7 @@ def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts, ju
         )
     if not noise.counted and not free.noise_size > free.objective.tangent(free.values).rounding:
         raise InputError("The points lie exactly on their curves, so there is no scatter to judge a difference by.")
-    if together is None or not (loss.quadratic or (isinstance(loss, Reweighting) and not noise.family)):
+    if together is None or not (loss.quadratic or (free.weighing and not noise.family)):
         if len(contrasts.labels) < len(apart.used):
             raise InputError(
                 f"This has only Wald's test, which takes up to {MOST_COMPARED} series, all of them paired; "
@@ -312,10 +312,10 @@ def _test(apart: JointFits, together: JointFits | None, contrasts: Contrasts, ju
     loose, strict = (replace(each.objective, loss=loss, scale=free.scale) for each in (free, tied))
     values = tied.values if loss.quadratic else at_scale(strict, tied.values).values
     gain = max(float(strict.misfits(values).sum() - loose.misfits(free.values).sum()), 0.0) / fewer
-    if isinstance(loss, Reweighting):
+    if free.weighing:
         # This is Schrader and Hettmansperger's drop in dispersion, at the scale of the freer fit.
-        errors = in_scales(free.errors, free.scale)
-        unit = loss.typical_factor(errors, len(errors) - free.dof) ** 2 * loss.curvature(errors).mean()
+        errors, robust = in_scales(free.errors, free.scale), free.weighing.loss
+        unit = robust.typical_factor(errors, len(errors) - free.dof) ** 2 * robust.curvature(errors).mean()
         return _Test("robust F", gain / float(unit), fewer, free.dof)
     if noise.counted:
         return _Test(RATIO, gain, fewer, math.inf)

@@ -17,7 +17,7 @@ from leastwise.fitting.inference.scatter import Scatter
 from leastwise.fitting.inference.spread import NO_DERIVATIVE, STUDENT, Spread, lengths
 from leastwise.fitting.losses.noise import unweigh
 from leastwise.fitting.losses.norms import LeastSquares
-from leastwise.fitting.losses.robust import LIGHT, Reweighting
+from leastwise.fitting.losses.robust import LIGHT
 from leastwise.fitting.result import Result
 from leastwise.fitting.solve import as_weighted
 
@@ -29,10 +29,9 @@ NO_SCATTER = "Most of the points lie exactly on the curve, so there is no scatte
 
 def stand_in(result: Result) -> Result:
     """Return a fit by least squares with the same curve, and with the covariance that Huber's formula gives."""
-    weighing, loss, result = result.solution.weighing, result.loss, as_weighted(result)
+    weighing, result = result.solution.weighing, as_weighted(result)
     assert weighing
-    assert isinstance(loss, Reweighting)
-    sample = result.sample.take(np.flatnonzero(weighing.weights))
+    loss, sample = weighing.loss, result.sample.take(np.flatnonzero(weighing.weights))
     tangent, size = result.tangent(sample=sample), result.n - result.dof
     slopes = loss.slope(errors := tangent.errors / weighing.scale)
     # Any weights give the same curve. With these, a row that pulls on it counts in full, and no error is large.

@@ -68,6 +68,8 @@ class Loss(ABC):
     """Whether it is a sum of squares, which has standard errors, a χ² and a profile, and allows errors on x."""
     homogeneous: ClassVar[bool] = False
     """Whether the penalty is a power of the error, so that a weight can stand for the copies of a row."""
+    resistant_start: ClassVar["Loss | None"] = None
+    """If given, the best fit by that loss is searched for first, and its scale is kept."""
 
     @classmethod
     def of(cls, tuning: float | None = None) -> "Loss":
@@ -121,6 +123,11 @@ class Loss(ABC):
         largest = math.log(np.abs(errors).max() + 1e-280)
         return math.exp(brentq(excess, largest - 40, largest + 20) if excess(largest - 40) > 0 else largest - 40)
 
+    def descent_scale(self, errors: Array, parameters: float) -> float:
+        """Return the unit in which a descent takes these errors, of which some may be undefined."""
+        errors = np.nan_to_num(errors, posinf=0, neginf=0)
+        return self.mean(errors) if self.homogeneous else self.scale(errors)
+
     def mean(self, errors: Array) -> float:
         """Return a typical size of the errors, which is what a fit minimises.
 
@@ -162,6 +169,9 @@ class Loss(ABC):
         """Return what keeps fits by the two losses from being ranked together; None if nothing does."""
         return None if self == other else "its loss"
 
+    def require_rows(self, rows: int, parameters: int) -> None:  # noqa: B027
+        """Refuse rows that would do for least squares, but are too few for this loss."""
+
     def solve_linear(self, solvers: LinearSolvers[T]) -> T:
         """Solve a linear problem by the best of the solvers that suit this loss."""
         return solvers.reweighted(self)
@@ -173,6 +183,14 @@ class Loss(ABC):
     def code(self) -> str:
         """Return a script's definition of `loss(r)`, which is lowest where the `total` of r is."""
         return _CODE.format(penalty=self.penalty_code.format(self.tuning))
+
+    @property
+    def weights_code(self) -> str:
+        """The `weights` as a numpy expression in `u`, for scripts."""
+        if self.homogeneous:
+            return f"u ** {self.growth - 2!r}"
+        penalty = self.penalty_code.format(self.tuning)
+        return f"np.diff([{penalty} for u in (0.999 * u, 1.001 * u)], axis=0)[0] / (0.002 * u**2)"
 
     def correction_code(self) -> str:
         """Return a script's statements that add `scale` times the best fit of r by Q's columns to c."""

@@ -31,6 +31,7 @@ class TooFewRowsError(InputError):
 class Weighing(NamedTuple):
     """How a reweighted fit ended."""
 
+    loss: "Reweighting"
     scale: float
     """The robust standard deviation of the weighted errors; 0 if most of the points lie exactly on the curve."""
     weights: Array
@@ -73,12 +74,9 @@ class Reweighting(Loss):
 
     corner: ClassVar[float]
     """The error, in scales, at which the penalty stops being like a square."""
-    weights_code: ClassVar[str]
-    """The weights as a numpy expression in `u`, for scripts."""
-    scale_code: ClassVar[str]
+    scale_code: ClassVar[str] = f"return np.median(np.abs(r)) / {NORMAL_MEDIAN}"
     """The `robust_scale` of `r` for the parameters `p`, as the body of a script's function."""
     resistant_start: ClassVar["Reweighting | None"] = None
-    """If given, the best fit by that loss is searched for first, and its scale is kept."""
 
     def __str__(self) -> str:
         return f"the {self.key} loss"
@@ -90,9 +88,12 @@ class Reweighting(Loss):
     def curvature(self, errors: Array) -> Array:
         """Return ψ′, the second derivative of the penalty, at each error."""
 
-    @abstractmethod
     def robust_scale(self, errors: Array, parameters: float) -> Any:
         """Return the scale of the errors along the last axis. For normal noise it is the standard deviation."""
+        return np.median(np.fmin(np.abs(errors), np.inf), axis=-1) / NORMAL_MEDIAN
+
+    def descent_scale(self, errors: Array, parameters: float) -> float:
+        return float(self.robust_scale(errors, parameters))
 
     def typical_factor(self, errors: Array, parameters: float) -> float:
         """Return the standard deviation that least squares would need to be as unsure as this fit is.
@@ -134,7 +135,6 @@ class Huber(Reweighting):
     corner, growth = 1.345, 1.0
     estimator = f"Huber’s M-estimation (k = {corner}, with the scale from the median absolute residual)"
     weights_code = f"{corner} / np.maximum(np.abs(u), {corner})"
-    scale_code = f"return np.median(np.abs(r)) / {NORMAL_MEDIAN}"
 
     def penalty(self, errors: Array) -> Array:
         sizes = np.abs(errors)
@@ -146,9 +146,6 @@ class Huber(Reweighting):
 
     def curvature(self, errors: Array) -> Array:
         return (np.abs(errors) <= self.corner).astype(float)
-
-    def robust_scale(self, errors: Array, parameters: float) -> Any:
-        return np.median(np.fmin(np.abs(errors), np.inf), axis=-1) / NORMAL_MEDIAN
 
 
 class Bisquare(Reweighting):

@@ -62,7 +62,7 @@ def fit_robustly(model: Model, sample: Sample, noise: Noise, loss: Reweighting, 
             notes=tuple(notes),
             converged=solution.converged and settled,
             rss=None,
-            weighing=Weighing(0.0 if exact else end.scale, weights, first_coordinates),
+            weighing=Weighing(loss, 0.0 if exact else end.scale, weights, first_coordinates),
         )
 
     return finished(replace(solution, alternatives=tuple(map(finished, solution.alternatives))))

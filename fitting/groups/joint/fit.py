@@ -25,7 +25,6 @@ from leastwise.fitting.groups.rows import GroupedRows
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.losses.norms import LeastSquares
-from leastwise.fitting.losses.robust import Reweighting
 from leastwise.fitting.sample import SERIES, Array, Positions
 from leastwise.fitting.solve import check_x_errors
 from leastwise.fitting.solvers.likelihood.solve import MOST_REWEIGHTINGS
@@ -100,10 +99,8 @@ def pose_jointly(
 
 def solve_jointly(squares: Objective, loss: Loss, minimum: Callable[[Objective], Reached]) -> JointSolution:
     """Return the solution under a loss. `minimum` gives the `Reached` of an objective."""
-    objective, family = replace(squares, loss=loss), squares.noise.family
-    if isinstance(loss, Reweighting):
-        loss.require_rows(len(squares.series), squares.parameters)
-        objective = replace(objective, loss=loss.resistant_start or loss)
+    loss.require_rows(len(squares.series), squares.parameters)
+    objective, family = replace(squares, loss=loss.resistant_start or loss), squares.noise.family
     if family and not loss.quadratic:
         reached = minimum(_with_bars(objective, minimum(squares).values))
         for _ in range(MOST_REWEIGHTINGS):

@@ -11,7 +11,7 @@ from leastwise.fitting.groups.joint.model import JointModel
 from leastwise.fitting.losses.base import Loss
 from leastwise.fitting.losses.noise import Noise
 from leastwise.fitting.losses.norms import LeastSquares
-from leastwise.fitting.losses.robust import Reweighting, in_scales
+from leastwise.fitting.losses.robust import in_scales
 from leastwise.fitting.robust.descent import Rows
 from leastwise.fitting.sample import SERIES, Array, Positions, Sample
 from leastwise.fitting.solvers.likelihood.newton import STIFFNESSES, Terms, beyond_edge, deviance_terms
@@ -122,11 +122,7 @@ class Objective:
         """Return the objective with the scale that its loss takes from the errors of these curves."""
         if self.loss.quadratic:
             return self
-        errors = self.tangent(values).errors
-        if isinstance(self.loss, Reweighting):
-            return replace(self, scale=max(float(self.loss.robust_scale(errors, self.parameters)), self.least_scale))
-        errors = np.nan_to_num(errors, posinf=0, neginf=0)
-        scale = self.loss.mean(errors) if self.loss.homogeneous else self.loss.scale(errors)
+        scale = self.loss.descent_scale(self.tangent(values).errors, self.parameters)
         return replace(self, scale=max(scale, self.least_scale))
 
     @lazy

@@ -51,7 +51,7 @@ class JointSolution:
             return None
         rows = Rows(self.objective.sample, self.objective.noise)
         scale = self.scale * (self.scale > rows.least_scale)
-        return Weighing(scale, RobustDescent(rows, self.loss).weights(self.errors, scale), np.zeros(0))
+        return Weighing(self.loss, scale, RobustDescent(rows, self.loss).weights(self.errors, scale), np.zeros(0))
 
     @lazy
     @np.errstate(all="ignore")
@@ -84,9 +84,9 @@ class JointSolution:
     def factors(self) -> Array | None:
         """For each series, the `Blocks.factors` of its covariance; None where the loss or the rows give none."""
         size = self.noise_size if self.loss.quadratic else math.nan
-        if isinstance(self.loss, Reweighting) and self.noise_size:
+        if self.weighing and self.noise_size:
             errors = in_scales(self.errors, self.scale)
-            size = self.scale * self.loss.typical_factor(errors, len(errors) - self.dof)
+            size = self.scale * self.weighing.loss.typical_factor(errors, len(errors) - self.dof)
         return self.blocks.factors() * size if math.isfinite(size) else None
 
     @lazy

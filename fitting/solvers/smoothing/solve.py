@@ -115,8 +115,7 @@ def fit_spline(sample: Sample, loss: Loss, noise: Noise, fewest: float, most: fl
     # The data never choose a curve that leaves no row to show the scatter.
     most = max(min(most, limit, len(order) - 1), fewest)
     wanted = Wanted(fewest, most, noise.counted, by_likelihood=loss.growth < 2 or len(order) <= FEW_ROWS)
-    if isinstance(loss, Reweighting):
-        loss.require_rows(len(order), math.ceil(fewest))
+    loss.require_rows(len(order), math.ceil(fewest))
 
     values = rows.first_values(resistant=loss.growth < 2)
     found = smooth(rows.sample.x, places, values, rows.about(values).sigma ** -2, wanted)
@@ -133,7 +132,7 @@ def fit_spline(sample: Sample, loss: Loss, noise: Noise, fewest: float, most: fl
     if isinstance(loss, Reweighting):
         weights = np.empty(len(order))
         weights[order] = descent.weights(rows.about(found.values).errors)
-        weighing = Weighing(0.0 if descent.exact else penalty.scale, weights, curve.coordinates)
+        weighing = Weighing(loss, 0.0 if descent.exact else penalty.scale, weights, curve.coordinates)
     return Solution(curve, tuple(notes), converged=converged, weighing=weighing)
 
 

@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 
-from leastwise.fitting.losses.robust import LIGHT, Reweighting
+from leastwise.fitting.losses.robust import LIGHT
 from leastwise.fitting.result import Result
 
 _LINEAR = """\
@@ -79,12 +79,12 @@ def nonlinear_code(result: Result, free: list[str], low: str, high: str, first: 
 
 
 def _stages(result: Result) -> str:
-    loss, weighing = result.loss, result.solution.weighing
-    assert isinstance(loss, Reweighting)
+    weighing = result.solution.weighing
     assert weighing
     if not weighing.scale:
         sizes = np.abs(result.tangent().errors)
         return _EXACT.format(reach=float(np.nanmin(sizes[weighing.weights == 0], initial=1e300) / 2)) + _ENDING
+    loss = weighing.loss
     first = loss.resistant_start or loss
     code = _SCALE.format(body=textwrap.indent(first.scale_code, "    ")) + "\n"
     title, following = "Reweigh until the curve and its scale come to rest.", "(scale := scale_of(misses(p)))"

@@ -2,8 +2,6 @@
 
 from leastwise.fitting.formula.parse import parse
 from leastwise.fitting.formula.translate import translate
-from leastwise.fitting.losses.base import Loss
-from leastwise.fitting.losses.robust import Reweighting
 from leastwise.fitting.piecewise import IDENTITY, LINKS
 from leastwise.fitting.result import Result
 from leastwise.fitting.solvers.smoothing.solve import CORNER, MOST_STEPS
@@ -67,7 +65,7 @@ def spline_code(result: Result) -> str:
         working=_working(result, LINKS[pieces.link].slope_code if noise.family else IDENTITY.slope_code),
         scale=penalty.scale,
         corner=CORNER,
-        weights=_weights(penalty.loss),
+        weights=penalty.loss.weights_code,
         tilt=2 * penalty.loss.share - 1,
         steepness=max(penalty.loss.growth - 1, 1) ** 0.5,
     )
@@ -81,13 +79,3 @@ def _working(result: Result, slope: str) -> str:
         return f"mu = {inside}\n    miss, sd = (y - mu) / ({slope}), np.sqrt({family.variance_code}) / ({slope})"
     sd = "sigma" if result.sample.x_sigma is None else "np.hypot(sigma, x_sigma * (shapes(x, 1) @ p))"
     return f"miss, sd = target - design @ p, {sd}"
-
-
-def _weights(loss: Loss) -> str:
-    """Return a loss's weights as an expression in `u`."""
-    if isinstance(loss, Reweighting):
-        return loss.weights_code
-    if loss.homogeneous:
-        return f"u ** {loss.growth - 2!r}"
-    penalty = loss.penalty_code.format(loss.tuning)
-    return f"np.diff([{penalty} for u in (0.999 * u, 1.001 * u)], axis=0)[0] / (0.002 * u**2)"

@@ -1,10 +1,11 @@
-"""A loss, a model and a family of models that the product knows nothing of."""
+"""Two losses, a model and a family of models that the product knows nothing of."""
 
 import re
 
 import numpy as np
 
 from leastwise.fitting.losses import base as losses
+from leastwise.fitting.losses.robust import Reweighting
 from leastwise.fitting.models import base as models
 from leastwise.fitting.setting import Setting
 
@@ -20,6 +21,22 @@ class SoftAbsolute(losses.Loss):
 
     def slope(self, errors):
         return self.tuning * errors / np.hypot(self.tuning, errors)
+
+
+@losses.register
+class Fair(Reweighting):
+    key, title, symbol = "fair", "Fair", "Fair"
+    corner, growth = 1.4, 1.0
+    weights_code = "1 / (1 + np.abs(u) / 1.4)"
+
+    def penalty(self, errors):
+        return 1.4 * np.abs(errors) - 1.4**2 * np.log1p(np.abs(errors) / 1.4)
+
+    def weights(self, sizes):
+        return 1 / (1 + np.abs(sizes) / 1.4)
+
+    def curvature(self, errors):
+        return self.weights(errors) ** 2
 
 
 @models.register

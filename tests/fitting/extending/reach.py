@@ -5,6 +5,7 @@ The answers to compare with come from scipy's general minimiser, on a likelihood
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -79,6 +80,67 @@ def test_exact_data_a_jump_a_bound_and_ln_y():
     assert [math.log(a), b] == approx(likeliest(line, X, X / 3 + NOISE, [0, 0.3])[0], abs=1e-6)
 
 
+def fairest(curve, x, y, start):
+    """Return the parameters at which Fair's slopes balance, in units of the median absolute error."""
+    p = start
+    for _ in range(200):
+        errors = np.abs(y - curve(x, *p))
+        p = optimize.curve_fit(curve, x, y, p, np.sqrt(1 + errors / (1.4 * np.median(errors) / 0.6745)))[0]
+    return p
+
+
+REFERENCES = {"soft": lambda *problem: likeliest(*problem)[0], "fair": fairest}
+TWO = {"x": np.r_[X, X], "y": np.r_[Y, surge(X, 5, 2) + NOISE[::-1]], "groups": ["low"] * 50 + ["high"] * 50}
+
+
+def test_a_reweighting_loss_has_a_scale_and_standard_errors():
+    result = lw.fit(X, Y, "surge", loss="fair")
+    assert values(result) == approx(best := fairest(surge, X, Y, [3, 2]), rel=1e-5)
+    assert result.metrics["scale"] == approx(np.median(np.abs(Y - surge(X, *best))) / 0.6745, rel=1e-3)
+    tau = lw.uncertainty(result).params["tau"]
+    assert 1.9 < tau.low < 2 < tau.high < 2.1
+
+
+@pytest.mark.parametrize("loss", REFERENCES)
+def test_many_series_apart_and_together(loss):
+    apart = lw.fit_groups(**TWO, model="surge", loss=loss)
+    assert values(apart["low"]) == approx(REFERENCES[loss](surge, X, Y, [3, 2]), rel=1e-4)
+
+    def both(x, low, high, tau):
+        return surge(x, np.repeat([low, high], 50), tau)
+
+    joint = lw.fit_groups(**TWO, model="surge", loss=loss, shared=["tau"])
+    found = [*joint.table["a"], joint["low"].params["tau"]]
+    assert found == approx(REFERENCES[loss](both, TWO["x"], TWO["y"], [3, 5, 2]), rel=1e-4)
+
+
+def test_a_reweighting_loss_tests_differences():
+    fits = lw.fit_groups(**TWO, model="surge", loss="fair")
+    assert fits.differ("a").p < 1e-10 < 0.05 < fits.differ("tau").p
+
+
+@pytest.mark.parametrize("loss", REFERENCES)
+def test_a_sweep_of_windows(loss):
+    sweep = lw.window_sweep(X, Y, "surge", loss=loss)
+    row = sweep.reset_index().iloc[5]
+    kept = row["start"] <= X
+    assert list(row[["a", "tau"]]) == approx(REFERENCES[loss](surge, X[kept], Y[kept], [3, 2]), rel=1e-4)
+
+
+@pytest.mark.parametrize("loss", REFERENCES)
+@pytest.mark.parametrize("model", ["spline", "segments(2)", "peaks(1)"])
+def test_built_shapes_withstand_a_wrong_point_and_have_scripts(model, loss):
+    wrong = Y + 4 * (np.arange(50) == 30)
+    moved, moved_in_squares = (
+        np.ptp([lw.fit(X, y, model, **options).predict(X[30:31]) for y in (Y, wrong)])
+        for options in ({"loss": loss}, {})
+    )
+    assert moved < moved_in_squares / 2
+    result, names = lw.fit(X, wrong, model, loss=loss), {}
+    exec(lw.script(result), names)
+    assert names["fitted"] == approx(result.predict(X), abs=5e-3)
+
+
 def test_auto_finds_the_model():
     assert lw.fit(X, Y, "auto").model == "surge"
 
@@ -105,9 +167,10 @@ def test_cross_validation_refits_by_the_loss():
     assert "its loss" in squares.reason
 
 
+@pytest.mark.parametrize("loss", REFERENCES)
 @pytest.mark.parametrize("model", ["poly2", "surge"])
-def test_the_script_makes_the_fit_again(model):
-    result, names = lw.fit(X, Y, model, loss="soft"), {}
+def test_the_script_makes_the_fit_again(model, loss):
+    result, names = lw.fit(X, Y, model, loss=loss), {}
     # From a start that is off, only the right loss leads back.
     exec(lw.script(result).replace("start = np", "start = 1.02 * np"), names)
     assert names["fitted"] == approx(result.predict(X), abs=5e-4)
@@ -122,17 +185,17 @@ def test_the_command_line(tmp_path, capsys):
     )
     with pytest.raises(SystemExit):
         main(["fit", "--help"])
-    assert "soft" in capsys.readouterr().out
+    assert {"soft", "fair"} <= set(re.findall(r"\w+", capsys.readouterr().out))
 
 
 def test_the_page():
     assert all(shown in to_json_plotly(FIT_CONTROLS) for shown in ('"Soft"', "Softness", "Pulses", "Rise and fall"))
-    edits = ("model", "surge"), ("norms", ["2", "soft"]), ("softness", 0.5)
+    edits = ("model", "surge"), ("norms", ["2", "soft", "fair"]), ("softness", 0.5)
     seen = see("/", *edits, link=encode(typed_study({"x": X, "y": Y})), effort=Effort.FULL)
     assert not seen.problem
     assert seen.controls["model"]["value"] == "surge"
     assert "x at the top" in seen.panels["names"]
-    assert "Soft, k = 0.5" in seen.panels["results"]
+    assert all(title in seen.panels["results"] for title in ("Soft, k = 0.5", "Fair"))
     assert decode(seen.link, Study).fit.softness == 0.5
     pens = [norm_pen(norm) for norm in NORMS]
     assert len({pen.colour for pen in pens}) == len({pen.dashes for pen in pens}) == len(NORMS)
