@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
@@ -41,6 +42,7 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
     import pyarrow
     from threadpoolctl import threadpool_limits
 
+    from leastwise.components.pages import rehearse_pages
     from leastwise.server.gateway import Gateway
 
     settings = load_settings()
@@ -54,7 +56,7 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
     # The libraries' objects live for good, and a collection that went through them would stall every request.
     gc.freeze()
     lanes.pool.warm_up()
-    for chore in (tidy_hourly, collect_garbage_seldom):
+    for chore in (tidy_hourly, collect_garbage_seldom, partial(rehearse_pages, lanes)):
         threading.Thread(target=chore, daemon=True).start()
     return gateway
 

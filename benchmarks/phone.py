@@ -19,6 +19,8 @@ LATENCY = 0.1
 CYCLE_SECONDS, DRAG_SECONDS, TICK_SECONDS = 10, 3, 0.05
 _REST_AFTER_SECONDS = 0.2
 """When a slider has stood still for so long, assets/gate.js asks for all that is shown at rest."""
+_CROWD_SECONDS = 15
+"""For so long after a reply, assets/gate.js begins a drag with the pause that the reply asked for."""
 _SLIDERS = """() => [...document.querySelectorAll("[data-slider]")].map(({ dataset: { slider: name } }) => {
     const { min = 0, max, step } = dash_component_api.getLayout({ kind: "slider", name }).props;
     return [name, { min, max, step }];
@@ -86,7 +88,7 @@ class Phone:
         )
         self.stock: tuple[object, list[list[float]], float] = (None, [], 0)
         """The slider and thumb whose frames the phone has, their values, and the distance between them."""
-        self.asks_ahead_at = 0.0
+        self.asks_ahead_at = self.answered_at = 0.0
 
     def attend(self, arrival: float, until: float) -> None:
         """Arrive at one time, and until another drag some slider for a few seconds in every ten."""
@@ -121,12 +123,14 @@ class Phone:
                 raise RefusedError(f"{reply.status} for {path}")
         self.client.finish()
         self.set_up()
+        self.answered_at = time.monotonic()
 
     def _redraw(self, name: str, value: object, effort: Effort) -> None:
         time.sleep(LATENCY)
         start = time.monotonic()
         self.client.edit((name, value), effort=effort)
-        self.tally.waits.append((start, time.monotonic() - start))
+        self.answered_at = time.monotonic()
+        self.tally.waits.append((start, self.answered_at - start))
         self.tally.foreign += not self.is_own(name, value)
 
     def drag(self) -> None:
@@ -162,7 +166,8 @@ class Phone:
     ) -> None:
         """Do as assets/gate.js does with these moves, each a time and a place, and with the finger's lifting."""
         unshown: list[float] = []
-        pause_ends, rest_due = 0.0, math.inf
+        first, rest_due = moves[0][0] if moves else end, math.inf
+        pause_ends = first + self.client.pause if first < self.answered_at + _CROWD_SECONDS else 0.0
         while True:
             now = time.monotonic()
             while moves and moves[0][0] <= now:

@@ -4,7 +4,7 @@ import { draw, findFrame, forgetFrames, lookAhead, onAhead } from "./ahead.js";
 import { fetchOnce, keepFetching, pause, sendCallbacksWith, showProblem } from "./network.js";
 
 const [MOVE, REST, FULL] = [0, 1, 2]; // The values of `Effort`.
-const [REST_AFTER_MS, TYPING_PAUSE_MS, TIME_OUT_MS] = [200, 350, 300_000];
+const [REST_AFTER_MS, TYPING_PAUSE_MS, CROWD_MS, TIME_OUT_MS] = [200, 350, 15_000, 300_000];
 const [past, future] = [[], []];
 const unsure = new Set(); // The parts that may not show what the server last sent them.
 const held = {}; // The value of each control, as JSON, by which a person's change is told from our own.
@@ -19,6 +19,7 @@ let wanted = null; // The effort of the next request, if one is due.
 let flight = null; // The request that is under way.
 let timer = null; // Makes a request when the person pauses.
 let pausing = null; // Runs while a crowded server wants no further redraw of a moving control.
+let crowd = { pause: 0, until: 0 }; // The pause that it last asked for, and until when that is believed.
 let gesture = null; // The edit that is being dragged or typed. All its values are one step of undo.
 let [step, recordedStep, isMoving] = [0, 0, false];
 export let isPointerDown = false;
@@ -27,6 +28,8 @@ export let isPointerDown = false;
 export function edit(name, value = null, manner = null) {
   if (name === gesture && waiting.at(-1)?.[0] === name) waiting.pop();
   if (name !== gesture) step += 1;
+  // A drag's first step shows next to nothing, so the few redraws that a crowd can have are kept for later ones.
+  if (name !== gesture && isPointerDown && performance.now() < crowd.until) holdMoves();
   forgetFrames(name);
   waiting.push([name, value]);
   [gesture, isMoving] = [manner && name, manner === "moving"];
@@ -74,6 +77,11 @@ function restAfter(milliseconds) {
     if (isMoving && !isPointerDown) [gesture, isMoving] = [null, false];
     request(REST);
   }, milliseconds);
+}
+
+function holdMoves() {
+  clearTimeout(pausing);
+  pausing = crowd.pause && setTimeout(() => ((pausing = null), send()), 1000 * crowd.pause);
 }
 
 /** Show a move from a frame that was sent ahead, if there is one. The edit waits until the slider pauses. */
@@ -131,8 +139,8 @@ export function onReply(reply) {
   if (!answered.control.signal.aborted) record(reply, answered);
   document.body.classList.add("ready");
   flight = null;
-  clearTimeout(pausing);
-  pausing = reply.pause && setTimeout(() => ((pausing = null), send()), 1000 * reply.pause);
+  crowd = { pause: reply.pause, until: performance.now() + CROWD_MS };
+  holdMoves();
   if (!isUnanswered() && answered.effort === MOVE) restAfter(REST_AFTER_MS);
   if (!isUnanswered() && reply.hasSlowWork && !isMoving) wanted = FULL;
   send();

@@ -69,6 +69,13 @@ def legend_has_equation(workbench: Workbench) -> bool:
     return bool(workbench.request.theme.narrow and run.focus and len(run.shown) < 2 and not has_hint)
 
 
+def _wait_while_unseen(workbench: Workbench) -> None:
+    """Raise `NotYetError` while the legend stands in for the answer. The request that opens its tab will bring it."""
+    run = workbench.run
+    if is_answer_hidden(workbench) and legend_has_equation(workbench) and len(run.fitted) == len(run.subfits):
+        raise NotYetError
+
+
 def _results(workbench: Workbench) -> str | None:
     """Return the answer. Slow intervals follow the plot, and stay through edits that leave the answer as it is."""
     completed, effort = workbench.session.completed_answer, workbench.request.effort
@@ -76,9 +83,7 @@ def _results(workbench: Workbench) -> str | None:
         workbench.remember(completed_answer="")
     if workbench.refusal:
         return "" if _is_blank(workbench.study) else render("refusal", message=refusal_message(workbench))
-    run = workbench.run
-    if is_answer_hidden(workbench) and legend_has_equation(workbench) and len(run.fitted) == len(run.subfits):
-        raise NotYetError  # The request that opens its tab will bring it.
+    _wait_while_unseen(workbench)
     workbench.wait_for_errors()
     answer = partial(render, "results", report=workbench.report, moving=effort == Effort.MOVE, editable=True)
     corrected = workbench.allows_corrections()
@@ -93,14 +98,18 @@ def _results(workbench: Workbench) -> str | None:
 
 def _faults(workbench: Workbench) -> str:
     """Return what must not be missed: faults, any verdicts on series, and the number of warnings further down."""
-    report, checks = workbench.report, workbench.report.main_checks
+    report = workbench.report
     faults, cautions, _ = (of_severity([*report.notes.columns, *report.notes.fits], wanted) for wanted in Severity)
+    if not faults:  # A screen reader is told of a fault at once, whichever tab is open.
+        _wait_while_unseen(workbench)
+    checks = report.main_checks
     warnings = len(cautions) + len(checks.remarks) + bool(checks.outliers)
     return render("faults", faults=faults, warnings=warnings, verdicts=verdicts(workbench), asks=report.comparable)
 
 
 def _notes(workbench: Workbench) -> str:
     """The notes on the file stand beside its name, and failures and faults stand above the numbers."""
+    _wait_while_unseen(workbench)
     report, notes = workbench.report, workbench.report.notes
     checks = report.main_checks._replace(outliers=report.main_checks.outliers[:5000])
     noted = [*notes.points, *notes.columns, *notes.fits, *plot_notes(report.run), *_band_notes(workbench)]

@@ -105,6 +105,28 @@ def test_a_moving_slider_pauses_for_a_crowded_server_and_one_that_is_let_go_does
     assert study(me).fit.model == f"poly{degree_thumb(me).get_attribute('aria-valuenow')}"
 
 
+def test_in_a_crowd_a_drag_spends_no_redraw_on_its_first_step(visit):
+    me = visit()
+    network = Network(me)
+    me.page.mouse.click(*me.pixel(4, 0.5))
+    request = network.next()
+    answer = request.fetch().json()
+    answer["response"]["reply"]["data"]["pause"] = 1.5
+    request.fulfill(json=answer)
+    me.settle()
+    me.page.wait_for_timeout(1500)  # That pause itself is over.
+    x, y = centre(degree_thumb(me))
+    me.page.mouse.move(x, y)
+    me.page.mouse.down()
+    me.page.mouse.move(x + 20, y)
+    first = degree_thumb(me).get_attribute("aria-valuenow")
+    me.page.mouse.move(x + 80, y)
+    sent = asked(network.next())
+    assert sent["effort"] == Effort.MOVE
+    assert sent["edits"][0][1] == int(degree_thumb(me).get_attribute("aria-valuenow")) > int(first)
+    me.page.mouse.up()
+
+
 @pytest.mark.parametrize("failure", ["connectionreset", 502, 504])
 def test_edits_are_sent_again_after_a_failure_and_all_arrive_in_order(visit, failure):
     me = visit()

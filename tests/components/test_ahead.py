@@ -13,7 +13,8 @@ from leastwise.components.ahead import Hand, frames_ahead
 from leastwise.components.changes import Sent, find_changes
 from leastwise.components.context import Effort, Request
 from leastwise.components.lessons.course import LESSONS
-from leastwise.components.pages import LIVE_PAGES
+from leastwise.components.page import Page
+from leastwise.components.pages import LIVE_PAGES, rehearse_pages
 from leastwise.report.figures.parts import to_json
 from leastwise.study.link import encode
 from leastwise.study.presets import example_study
@@ -108,3 +109,12 @@ def test_a_lesson_in_one_state_is_worked_out_once_for_everyone():
     assert dark.figures["lines"].digests != first.figures["lines"].digests
     sharing = page.show(Request(link=link), {"address": "https://example.org/lessons/norms"}).frame
     assert sharing.parts["share_code"] != first.parts["share_code"]
+
+
+def test_pages_are_rehearsed_only_while_nobody_waits(monkeypatch):
+    events, answers = [], iter([False, False, *[True] * len(LIVE_PAGES)])
+    show = Page.show
+    monkeypatch.setattr("leastwise.components.pages.time", SimpleNamespace(sleep=lambda _: events.append("wait")))
+    monkeypatch.setattr(Page, "show", lambda page, *asked: events.append(page.path) or show(page, *asked))
+    rehearse_pages(SimpleNamespace(is_idle=lambda: next(answers)))
+    assert events == ["wait"] * 3 + list(LIVE_PAGES)

@@ -39,6 +39,16 @@ def test_the_answer_follows_a_control_wherever_it_is_in_sight(tab, narrow):
     assert ("x³" in moving["legend"]) == narrow
 
 
+def test_on_a_phone_the_checks_wait_for_their_tab_but_a_fault_does_not():
+    study = example_study("brunton-kutz-outlier")
+    hidden, opened = (see("/", ("tab", tab), link=encode(study), **PHONE).panels for tab in ("setup", "answer"))
+    assert (hidden["faults"], hidden["notes"]) == (None, None)
+    assert "⚠" in opened["faults"]
+    assert "Fit robustly" in opened["notes"]
+    loose = encode(study.with_fit(model="a*b*x", norms=("2",)))
+    assert "fault" in see("/", ("tab", "setup"), link=loose, **PHONE).panels["faults"]
+
+
 def test_a_hidden_answer_is_worked_out_if_it_has_a_failure_or_nothing_stands_in_for_it():
     failing = example_study().with_fit(model="poly3", window=(1, 2))
     assert "refusal" in see("/", link=encode(failing), session={"tab": "setup"}, **PHONE).panels["results"]
