@@ -56,7 +56,8 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
     # The libraries' objects live for good, and a collection that went through them would stall every request.
     gc.freeze()
     lanes.pool.warm_up()
-    for chore in (tidy_hourly, collect_garbage_seldom, partial(rehearse_pages, lanes)):
+    collect_garbage = partial(collect_garbage_seldom, lambda: lanes.pause() > 0)
+    for chore in (tidy_hourly, collect_garbage, partial(rehearse_pages, lanes)):
         threading.Thread(target=chore, daemon=True).start()
     return gateway
 

@@ -17,14 +17,17 @@ from leastwise.server.scratch import remove_stale_scratch
 from leastwise.settings import Settings, load_settings
 
 
-def collect_garbage_seldom() -> None:
-    """Go through all objects twice a minute, and never in between.
+def collect_garbage_seldom(is_crowded: Callable[[], bool]) -> None:
+    """Go through all objects twice a minute, or under a crowd every five minutes, and never in between.
 
-    That stalls every request for up to 0.2 s, and under a crowd Python by itself would do it every few seconds.
+    That stalls every request for up to 0.4 s, and under a crowd Python by itself would do it every few seconds.
     """
     gc.set_threshold(*gc.get_threshold()[:2], 10**9)
     while True:
-        time.sleep(30)
+        for _ in range(10):
+            time.sleep(30)
+            if not is_crowded():
+                break
         gc.collect()
 
 
