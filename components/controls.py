@@ -8,7 +8,7 @@ Any further property, such as a select's `data`, may be a constant or a function
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import dash_mantine_components as dmc
 import numpy as np
@@ -149,6 +149,11 @@ def plain_button(label: str, icon: str = "", action: str | None = None, value: A
     marks = data(action=action, value=None if value is None else orjson.dumps(value).decode())
     picture = html.Span(className=f"icon icon-{icon}") if icon else None
     return dmc.Button(label, leftSection=picture, **{"variant": "default", "size": "xs", **marks, **more})
+
+
+def history_button(action: Literal["undo", "redo"]) -> Component:
+    """Return Undo or Redo, which assets/gate.js enables once it has a step to go to."""
+    return plain_button(action.capitalize(), action, action, className="compact quiet", **aria(disabled="true"))
 
 
 def icon_button(label: str, icon: str, action: str) -> Component:

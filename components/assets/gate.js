@@ -5,7 +5,7 @@ import { fetchOnce, keepFetching, pause, sendCallbacksWith, showProblem } from "
 
 const [MOVE, REST, FULL] = [0, 1, 2]; // The values of `Effort`.
 const [REST_AFTER_MS, TYPING_PAUSE_MS, CROWD_MS, TIME_OUT_MS] = [200, 350, 15_000, 300_000];
-const [past, future] = [[], []];
+const [past, future] = [[], []]; // Each step is a link, with any edits that had no answer when it was left.
 const unsure = new Set(); // The parts that may not show what the server last sent them.
 const held = {}; // The value of each control, as JSON, by which a person's change is told from our own.
 const page = document.documentElement;
@@ -59,7 +59,7 @@ export function open(path) {
 /** What every request carries. For the frames of a slider there is none while they would hang on another edit or a reply. */
 export function situation(slider) {
   const theme = { dark: page.dataset.mantineColorScheme === "dark", projector: page.matches(".projector"), narrow: narrow.matches };
-  const isKnown = !slider || (!flight?.isArriving && [...waiting, ...(flight?.edits ?? [])].every(([name]) => name === slider));
+  const isKnown = !slider || (!flight?.isArriving && unanswered().every(([name]) => name === slider));
   return isKnown && { link, memory, theme, touch: isTouch };
 }
 
@@ -160,22 +160,27 @@ function setControl([id, { value, checked, ...properties }]) {
 function record(reply, { edits, effort, step }) {
   if (reply.problem || edits.length) showProblem(reply.problem);
   if (reply.link !== link && edits.length && link) {
-    if (step !== recordedStep) past.push(link);
+    if (step !== recordedStep) past.push([link, []]);
     [recordedStep, future.length] = [step, 0];
   }
   link = reply.link;
   if (effort === MOVE) return; // Browsers limit how often the address may change.
   history.replaceState({ tab: memory.session.tab }, "", `${location.pathname.replace(/(lessons\/.+)\/$/, "$1")}#${link}`);
   if (document.querySelector(".workbench")) sessionStorage.workbench = link;
-  for (const [name, steps] of Object.entries({ past, future })) document.body.classList.toggle(`has-${name}`, steps.length > 0);
+  for (const [action, steps] of Object.entries({ undo: past, redo: future })) {
+    document.querySelector(`[data-action=${action}]`)?.setAttribute("aria-disabled", !steps.length);
+  }
 }
 
-/** Go to another link. What was on its way from this one is dropped. */
+const unanswered = () => [...(flight?.edits ?? []), ...waiting];
+
+/** Go to another step. The replies that were on their way are dropped, and their edits are kept with the step that is left. */
 function jump(next, leftOn) {
-  if (next === undefined) return;
+  if (!next) return;
   if (document.activeElement.matches("[data-field], .panel input")) document.activeElement.blur();
-  leftOn.push(link);
-  [link, waiting, gesture, isMoving] = [next, [], null, false];
+  leftOn.push([link, unanswered()]);
+  [[link, waiting], gesture, isMoving, recordedStep] = [next, null, false, ++step];
+  if (flight) flight.edits = [];
   flight?.control.abort();
   forgetFrames();
   showProblem("");
@@ -183,12 +188,11 @@ function jump(next, leftOn) {
 }
 
 // A step that has had no answer yet is undone by dropping it.
-const isUnrecorded = () => (waiting.length > 0 || flight?.edits.length > 0) && step !== recordedStep;
-export const undo = () => (isUnrecorded() ? jump(link, []) : jump(past.pop(), future));
+export const undo = () => jump(unanswered().length && step !== recordedStep ? [link, []] : past.pop(), future);
 export const redo = () => jump(future.pop(), past);
 export function openLink(next) {
   future.length = 0;
-  jump(next, past);
+  jump([next, []], past);
 }
 
 addEventListener("hashchange", () => location.hash.slice(1) !== link && openLink(location.hash.slice(1)));

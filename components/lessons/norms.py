@@ -165,8 +165,8 @@ def _par(state: State) -> float:
 
 
 def _with_points(traces: list[Trace], points: Dragged, theme: Theme) -> Figure:
-    """There is room above the points to drag one into."""
-    low, high = min(points.every_y.min(), 0) - 0.5, max(points.every_y.max(), 2) * 1.35 + 0.2
+    """There is room above the points to drag one into. The axis holds still, so a point stays where it is left."""
+    low, high = min(points.every_y.min() - 0.3, -0.5), max(points.every_y.max() + 0.4, 5.5)
     return chart(
         [*traces, *points.traces(theme)], theme, span("x", theme, *_ENDS, dtick=1), span("y", theme, low, high)
     )

@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 from pydantic import AfterValidator, Field
 
 from leastwise.components.context import Session
-from leastwise.components.controls import Control, button, dialog, plain_button
+from leastwise.components.controls import Control, button, dialog, history_button, plain_button
 from leastwise.components.edits import Action, Edit
 from leastwise.components.markup import render
 from leastwise.components.parts import Panel, Part
@@ -48,7 +48,7 @@ def share_dialog(title: str, link: Callable[[Any], str]) -> Component:
 
 
 def restart_button(name: str, opening: Callable[[Any], Any]) -> Control:
-    return button(name, "Start again", lambda state, _: opening(state), icon="undo", className="compact")
+    return button(name, "Start again", lambda state, _: opening(state), icon="restart", className="compact")
 
 
 def workbench_link(root: str, study: Callable[[Any], Study]) -> Part:
@@ -68,7 +68,8 @@ def projector_button() -> Component:
 
 
 def class_tools(restart: Control) -> list[Component]:
-    return [restart, projector_button(), plain_button("Share", "code", "share", className="compact")]
+    share = plain_button("Share", "code", "share", className="compact")
+    return [history_button("undo"), restart, projector_button(), share]
 
 
 def _share_panel(address: str, link: str) -> str:

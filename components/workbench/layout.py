@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from leastwise.components.controls import plain_button, unstyled_button
+from leastwise.components.controls import history_button, plain_button, unstyled_button
 from leastwise.components.edits import Action
 from leastwise.components.page import Page
 from leastwise.components.parts import Part, aria, data, own_component, when
@@ -50,8 +50,8 @@ _PREVIEW = when(
 
 def _layout() -> list[Component]:
     tools = [
-        plain_button("Undo", "undo", "undo", className="compact quiet"),
-        plain_button("Redo", "redo", "redo", className="compact quiet"),
+        history_button("undo"),
+        history_button("redo"),
         plain_button("Open…", "upload", "dialog", "open-dialog", className="compact", variant="filled"),
         plain_button("Save", "download", "export", "study", className="compact"),
         plain_button("Copy link", "link", "copyLink", className="compact"),

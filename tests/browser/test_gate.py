@@ -172,6 +172,37 @@ def test_a_reply_that_an_undo_has_overtaken_is_never_shown(visit):
     assert not me.page.get_by_role("switch", name="Outlier at x = 4").is_checked()
 
 
+@pytest.mark.parametrize("answered", [0, 1], ids=["no step answered", "its first step answered"])
+def test_a_move_that_is_undone_before_its_answer_is_redone_whole(visit, answered):
+    me = visit()
+    network, redo = Network(me), me.page.get_by_role("button", name="Redo")
+    assert redo.get_attribute("aria-disabled") == "true"
+    x, y = centre(degree_thumb(me))
+    me.page.mouse.move(x, y)
+    me.page.mouse.down()
+    me.page.mouse.move(x + 20, y)
+    request = network.next()
+    if answered:
+        request.continue_()
+        coefficient(me, asked(request)["edits"][0][1]).first.wait_for()
+    me.page.mouse.move(x + 80, y, steps=3)
+    me.page.mouse.up()
+    me.page.wait_for_timeout(200)
+    degree = degree_thumb(me).get_attribute("aria-valuenow")
+    me.page.keyboard.press("Control+z")
+    network.open()
+    for press, model in [
+        (None, "poly1"),
+        (redo, f"poly{degree}"),
+        (me.page.get_by_role("button", name="Undo"), "poly1"),
+    ]:
+        if press:
+            press.click()
+        me.settle()
+        assert study(me).fit.model == model == f"poly{degree_thumb(me).get_attribute('aria-valuenow')}"
+    assert me.page.get_by_role("button", name="Undo").get_attribute("aria-disabled") == "true"
+
+
 def test_slow_work_shows_progress_gives_way_to_an_edit_and_is_dimmed_when_out_of_date(visit):
     me = visit()
     me.tab("Check")

@@ -50,7 +50,9 @@ def test_norms(visit):
     assert [spoiled["∞"][k] for k in (0, 1, 4)] == ["0.2714", "0.95", "1.464"]
     assert (me.trace("pins-1", "lines")["x"], me.trace("pins-inf", "lines")["x"]) == ([1, 6], [3, 4, 10])
 
+    left_at = me.pixel(4, 4.7, "lines")
     me.drag((4, 3.5), (4, 4.7), plot="lines")
+    assert me.pixel(4, 4.7, "lines") == pytest.approx(left_at, abs=1)
     assert me.trace("points", "hand")["y"][3] == pytest.approx(4.7, abs=0.05)
     dragged = table(me, "fits")
     assert dragged["1"][:2] == spoiled["1"][:2]
@@ -90,6 +92,19 @@ def test_norms_follows_the_points_that_a_student_changes(visit):
     me.press("Start again")
     me.click_point(10, 2.2, plot="lines")
     assert "other lines tie with it" in me.text("fits_results")
+
+
+@pytest.mark.parametrize("width", [320, 360, 390])
+def test_a_phone_shows_every_error_of_norms_and_can_undo(visit, width):
+    me = visit("/lessons/norms", touch=True, viewport={"width": width, "height": 800})
+    slide(me, "fits-p", "ArrowRight", 3)
+    box = me.page.locator("#fits_results .scroll")
+    assert "p" in table(me, "fits")
+    assert box.evaluate("(box) => box.scrollWidth - box.clientWidth") == 0
+    assert me.page.evaluate("document.documentElement.scrollWidth") == width
+    me.toggle("Outlier")
+    me.acts(me.page.get_by_role("button", name="Undo").tap)
+    assert me.trace("points", "lines")["y"][3] == 3.5
 
 
 def test_least_squares(visit):
