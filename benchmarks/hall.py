@@ -1,6 +1,7 @@
 """A lecture hall: 300 phones arrive within half a minute, and each drags a slider for a few seconds in every ten.
 
-`python -m benchmarks.hall RUNS PHONES` changes the numbers of runs and of phones.
+`python -m benchmarks.hall RUNS PHONES` changes the numbers of runs and of phones. A third number says how many
+phones in ten are in the exercise.
 """
 
 import gc
@@ -57,8 +58,8 @@ def _upload(port: int, path: str) -> None:
     assert not PatientClient(port).upload(Path(path).read_bytes()).problem
 
 
-def _seats(server: Process) -> Callable[[int, Tally], Phone]:
-    """Return who sits in each seat: half are in the workbench, and the others in the lessons or an exercise."""
+def _seats(server: Process, in_exercise: int) -> Callable[[int, Tally], Phone]:
+    """Return who sits in each seat: by default half are in the workbench, and the others in the lessons or an exercise."""
     study = example_study("cooling").replace(notes="Fit $T(t)$ by hand, and then press Reveal.", exercise={})
     link = orjson.loads(Client(server.port).post("exercise", {"link": encode(study)}))["link"]
     with sync_playwright() as playwright:
@@ -69,7 +70,7 @@ def _seats(server: Process) -> Callable[[int, Tally], Phone]:
     lessons = [each for each in lessons if each.sliders]
 
     def seat(number: int, tally: Tally) -> Phone:
-        if number % 10 == 9:
+        if number % 10 >= 10 - in_exercise:
             return Phone(server.port, exercise, number, tally)
         if number % 2:
             return Phone(server.port, lessons[number // 2 % len(lessons)], number, tally)
@@ -121,7 +122,7 @@ def _lecture(server: Process, seat: Callable, size: int, run: int, heavy: Execut
     return tally, [(in_spell(tally.waits, at), in_spell(tally.lags, at), peak) for at, peak in enumerate(memory)]
 
 
-def main(runs: int = 5, size: int = 300) -> None:
+def main(runs: int = 5, size: int = 300, in_exercise: int = 1) -> None:
     rows, totals = [], []
     with (
         tempfile.TemporaryDirectory() as store,
@@ -131,7 +132,7 @@ def main(runs: int = 5, size: int = 300) -> None:
     ):
         large.write(as_csv(series(UPLOAD_BYTES // 17))[:UPLOAD_BYTES].rpartition(b"\n")[0])
         large.flush()
-        seat = _seats(server)
+        seat = _seats(server, in_exercise)
         list(heavy.map(_find_model, [server.port] * 2, [""] * 2))  # The scripts' own start-up is not the server's work.
         alone = _alone(seat)
         # All phones share this process, so a collection in it would stall them all and count as the server's delay.

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from inspect import signature
 from numbers import Real
 from typing import Any
@@ -31,6 +32,7 @@ from leastwise.fitting.specification import Specification
 OF_THE_ROWS = "sigma", "x_sigma", "trials", "rows", "x_range", "y_range", "leave_out_x"
 """The options of `fit` that go with x and y, and are no part of a specification."""
 _BY_PARAMETER = "start", "fixed", "bounds", "follow"
+_PLAIN = {str, int, float, bool, type(None)}
 
 
 def specify(
@@ -91,6 +93,10 @@ def specify(
     )
 
 
+_specify_again = lru_cache(maxsize=64, typed=True)(specify)
+"""A loop of small fits would spend a tenth of its time on reading the same arguments."""
+
+
 def specify_for(x: Any, y: Any, model: Any, **options: Any) -> Specification:
     """Return the specification for a caller's own columns, which may come with units. The model may be a function."""
     if callable(x):
@@ -103,7 +109,8 @@ def specify_for(x: Any, y: Any, model: Any, **options: Any) -> Specification:
         dates = {name: options[name] for name in ("time_unit", "time_origin") if name in options}
         sample = read_sample(x, y, **dates, in_range=False)[0]
         model, options = model_of(model, form, sample, options)
-    return _with_units_of(specify(model, **options), x, y)
+    are_plain = _PLAIN.issuperset(map(type, (model, *options.values())))
+    return _with_units_of((_specify_again if are_plain else specify)(model, **options), x, y)
 
 
 def _with_units_of(specification: Specification, x: Any, y: Any) -> Specification:
