@@ -59,7 +59,7 @@ def _upload(port: int, path: str) -> None:
 
 
 def _seats(server: Process, in_exercise: int) -> Callable[[int, Tally], Phone]:
-    """Return who sits in each seat: by default half are in the workbench, and the others in the lessons or an exercise."""
+    """Return who sits in each seat. So many in ten are in an exercise, and the others in the workbench or a lesson."""
     study = example_study("cooling").replace(notes="Fit $T(t)$ by hand, and then press Reveal.", exercise={})
     link = orjson.loads(Client(server.port).post("exercise", {"link": encode(study)}))["link"]
     with sync_playwright() as playwright:

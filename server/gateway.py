@@ -21,6 +21,7 @@ from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 from werkzeug.test import run_wsgi_app
 
 from leastwise.data.storage.files import StoreFull
+from leastwise.server.kept_files import KeptFiles, Reply
 from leastwise.server.lanes import THREADS
 from leastwise.server.queues import BusyError
 from leastwise.settings import Settings
@@ -49,12 +50,15 @@ class Gateway:
         self._server, self._settings = server, settings
         self._most_bytes = max(settings.max_file_mb * 1e6, MAX_REQUEST_BYTES)
         self._threads = ThreadPoolExecutor(THREADS)
+        self._files = KeptFiles()
         self._bytes_received: dict[IO[bytes], int] = {}
         self._cancellers: set[threading.Event] = set()
         server.before_request(_raise_refusal)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
+        if scope["type"] == "http" and (reply := self._files.get(scope)):
+            await _send_reply(send, reply)
+        elif scope["type"] == "http":
             await self._answer(scope, receive, send)
         elif scope["type"] == "lifespan":
             await receive()
@@ -89,9 +93,8 @@ class Gateway:
                 reply = await self._call_while_wanted(environ, receive)
             finally:
                 self._bytes_received.pop(body, None)
-        status, headers, content = reply
-        await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": content})
+        self._files.offer(scope, reply)
+        await _send_reply(send, reply)
         # Closing on a sender resets its connection. It then misses the refusal, and a proxy takes us for dead.
         with suppress(HTTPException):
             async for _ in blocks:
@@ -114,7 +117,7 @@ class Gateway:
                 raise StoreFull(f"its temporary folder cannot take it ({error.strerror})") from error
         body.seek(0)
 
-    async def _call_while_wanted(self, environ: Message, receive: Receive) -> tuple[int, list[Any], bytes]:
+    async def _call_while_wanted(self, environ: Message, receive: Receive) -> Reply:
         canceller = threading.Event()
         self._cancellers.add(canceller)
         reply = asyncio.wrap_future(self._threads.submit(self._call, environ, canceller))
@@ -127,11 +130,17 @@ class Gateway:
             departure.cancel()
             self._cancellers.remove(canceller)
 
-    def _call(self, environ: Message, canceller: threading.Event) -> tuple[int, list[Any], bytes]:
+    def _call(self, environ: Message, canceller: threading.Event) -> Reply:
         with cancelled_by(canceller):
             parts, status, headers = run_wsgi_app(self._server, environ, buffered=True)
         encoded = [(name.lower().encode("latin-1"), value.encode("latin-1")) for name, value in headers]
         return int(status[:3]), encoded, b"".join(parts)
+
+
+async def _send_reply(send: Send, reply: Reply) -> None:
+    status, headers, content = reply
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": content})
 
 
 def _raise_refusal() -> None:

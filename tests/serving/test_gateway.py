@@ -1,11 +1,12 @@
 """A real server, and visitors whose connections fail. The tests share it, and the last one stops it."""
 
+import gzip
 import os
 import signal
 import socket
 import tempfile
 from contextlib import ExitStack, closing
-from http.client import HTTPResponse
+from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 
 import orjson
@@ -72,6 +73,21 @@ def start_a_long_export(server):
         return next((each for each in leaves if each.cpu_times().user > used.get(each, 0) + 1.5), None)
 
     return visitor, wait_until(worker)
+
+
+def test_a_kept_file_goes_only_to_those_whom_flask_would_give_it(server):
+    def get(**headers):
+        with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+            connection.request("GET", f"{BASE}assets/styles.css", headers=headers)
+            reply = connection.getresponse()
+            return reply.status, reply.read(), dict(reply.getheaders())
+
+    for _ in range(2):
+        status, plain, headers = get()
+        assert (status, b".top" in plain, headers["x-content-type-options"]) == (200, True, "nosniff")
+        assert gzip.decompress(get(**{"Accept-Encoding": "gzip"})[1]) == plain
+        assert get(**{"If-None-Match": headers["etag"]})[:2] == (304, b"")
+        assert get(Host="elsewhere.example")[0] == 403
 
 
 def test_an_upload_in_chunks_is_whole_and_has_the_same_limit(server):

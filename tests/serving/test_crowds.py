@@ -1,0 +1,49 @@
+"""What a worker keeps, and what it puts off, so that a class does not wait."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from leastwise.server import serving
+from leastwise.server.kept_files import KeptFiles
+
+FILE = 200, [(b"etag", b"1")], b"content"
+
+
+def asking(method="GET", query=b"", browser=b"one", **headers):
+    sent = [(b"user-agent", browser), *((name.encode(), value) for name, value in headers.items())]
+    return {"method": method, "path": "/main.js", "query_string": query, "headers": sent}
+
+
+def test_a_file_is_kept_for_another_browser_that_asks_in_the_same_words():
+    files = KeptFiles()
+    files.offer(asking(), FILE)
+    assert files.get(asking(browser=b"another")) == FILE
+    assert [files.get(each) for each in (asking("POST"), asking(query=b"whole"), asking(cookie=b"a"))] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("method", "reply"),
+    [
+        ("POST", FILE),
+        ("HEAD", FILE),
+        ("GET", (200, [], b"")),
+        ("GET", (206, *FILE[1:])),
+        ("GET", (*FILE[:2], bytes(10**8))),
+    ],
+    ids=["posted", "only the head", "no file", "a part", "too large"],
+)
+def test_nothing_else_is_kept(method, reply):
+    files = KeptFiles()
+    files.offer(asking(method), reply)
+    assert files.get(asking()) is None
+
+
+def test_a_crowd_puts_off_the_collection_of_garbage_for_five_minutes_at_most(monkeypatch):
+    slept, collected, crowded = [], [], iter([False, True, False, *[True] * 10])
+    collector = SimpleNamespace(get_threshold=tuple, set_threshold=int, collect=lambda: collected.append(sum(slept)))
+    monkeypatch.setattr(serving, "gc", collector)
+    monkeypatch.setattr(serving, "time", SimpleNamespace(sleep=slept.append))
+    with pytest.raises(StopIteration):
+        serving.collect_garbage_seldom(crowded.__next__)
+    assert collected == [30, 90, 390]
