@@ -11,6 +11,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leastwise.server.cores import keep_to_one_core
 from leastwise.server.lanes import Lanes
 from leastwise.server.serving import collect_garbage_seldom, serve, tidy_hourly
 from leastwise.settings import Settings, load_settings
@@ -56,8 +57,12 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
     # The libraries' objects live for good, and a collection that went through them would stall every request.
     gc.freeze()
     lanes.pool.warm_up()
-    collect_garbage = partial(collect_garbage_seldom, lambda: lanes.pause() > 0)
-    for chore in (tidy_hourly, collect_garbage, partial(rehearse_pages, lanes)):
+    for chore in (
+        tidy_hourly,
+        partial(rehearse_pages, lanes),
+        partial(collect_garbage_seldom, lanes.is_crowded),
+        partial(keep_to_one_core, settings.workers, lanes.is_crowded),
+    ):
         threading.Thread(target=chore, daemon=True).start()
     return gateway
 

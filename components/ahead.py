@@ -69,7 +69,7 @@ def frames_ahead(page: Page, hand: Hand, request: Request, session: Any, sent: S
     on_show = {digest for figure in sent.figures.values() for digest in figure.traces}
     frames, pieces, is_complete, pause = [], {}, True, 0
     for value, shown in _moves(page, hand.name, wanted, request, session):
-        if (is_crowded := lanes.pause() > 0) and not shown.context.is_common:
+        if (is_crowded := lanes.is_crowded()) and not shown.context.is_common:
             is_complete, pause = False, LONG_PAUSE_SECONDS
             break
         frame = shown.frame

@@ -53,6 +53,9 @@ class Lanes:
         """Return whether nobody is waiting for a redraw from this process."""
         return not any(self._turns[lane].is_in_use for lane in ("quick", "slow", "large"))
 
+    def is_crowded(self) -> bool:
+        return self.pause() > 0
+
     def pause(self, lane: Lane = "quick") -> float:
         """Return how many seconds a browser is to wait before it asks for the next redraw of a moving control.
 

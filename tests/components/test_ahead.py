@@ -41,7 +41,7 @@ def look_ahead(path, hand, link="", is_idle=True, pause=0):
     frame = page.show(request, {}).frame
     sent = Sent.check(find_changes(frame, Sent(), request).sent)
     on_show = {piece.digest: piece.content for figure in frame.figures.values() for piece in figure.traces}
-    lanes = SimpleNamespace(is_idle=lambda: is_idle, pause=lambda: pause)
+    lanes = SimpleNamespace(is_idle=lambda: is_idle, is_crowded=lambda: pause > 0)
     return plain(frames_ahead(page, Hand.check(hand), request, {}, sent, lanes)), plain(on_show)
 
 

@@ -1,11 +1,17 @@
 """What a worker keeps, and what it puts off, so that a class does not wait."""
 
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from leastwise.server import serving
 from leastwise.server.kept_files import KeptFiles
+from tests.server import wait_until
 
 FILE = 200, [(b"etag", b"1")], b"content"
 
@@ -47,3 +53,37 @@ def test_a_crowd_puts_off_the_collection_of_garbage_for_five_minutes_at_most(mon
     with pytest.raises(StopIteration):
         serving.collect_garbage_seldom(crowded.__next__)
     assert collected == [30, 90, 390]
+
+
+WORKER = """
+import os, sys, threading
+from leastwise.server.cores import keep_to_one_core
+os.sched_setaffinity(0, eval(sys.argv[2]))
+crowd = threading.Event()
+crowd.set()
+threading.Thread(target=keep_to_one_core, args=(int(sys.argv[1]), crowd.is_set), daemon=True).start()
+print(flush=True)
+input()
+crowd.clear()
+sys.stdin.read()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs Linux and two cores")
+def test_crowded_workers_take_a_core_each_and_give_it_back_unless_there_are_cores_to_spare():
+    cores = sorted(os.sched_getaffinity(0))[:2]
+
+    def places(*workers):
+        return sorted(each.cpu_affinity() for each in workers)
+
+    with ExitStack() as stack:
+        commands = ([sys.executable, "-c", WORKER, workers, str(cores)] for workers in "122")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        with_spare, *pair = started = [stack.enter_context(psutil.Popen(each, **pipes)) for each in commands]
+        assert [each.stdout.readline() for each in started] == [b"\n"] * 3
+        wait_until(lambda: places(*pair) == [cores[:1], cores[1:]])
+        for each in pair:
+            each.stdin.write(b"\n")
+        wait_until(lambda: places(*pair) == [cores, cores])
+        assert places(with_spare) == [cores]
+        with_spare.stdin.write(b"\n")
