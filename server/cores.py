@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 
 def keep_to_one_core(workers: int, is_crowded: Callable[[], bool]) -> None:
@@ -41,6 +42,6 @@ def _claim_core(claim: socket.socket, cores: set[int]) -> set[int]:
 
 
 def _move_threads(cores: set[int]) -> None:
-    for thread in os.listdir("/proc/self/task"):
+    for thread in Path("/proc/self/task").iterdir():
         with suppress(ProcessLookupError):  # It has ended meanwhile.
-            os.sched_setaffinity(int(thread), cores)
+            os.sched_setaffinity(int(thread.name), cores)
