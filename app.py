@@ -43,7 +43,7 @@ def create_server(extend: Callable[["Flask"], None] = lambda server: None) -> "G
     import pyarrow
     from threadpoolctl import threadpool_limits
 
-    from leastwise.components.pages import rehearse_pages
+    from leastwise.components.rehearsal import rehearse_pages
     from leastwise.server.gateway import Gateway
 
     settings = load_settings()

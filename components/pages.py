@@ -1,6 +1,5 @@
 """Which page is at which address."""
 
-import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -8,26 +7,14 @@ from typing import Any
 import orjson
 from dash import dcc, get_relative_path, html, register_page
 
-from leastwise.components.context import Request
 from leastwise.components.exercise.layout import EXERCISE
 from leastwise.components.lessons.layout import LESSON_PAGES, index_layout
 from leastwise.components.page import Page
 from leastwise.components.shell import frame
 from leastwise.components.workbench.layout import WORKBENCH
 from leastwise.report.figures.parts import to_json
-from leastwise.server.lanes import Lanes
 
 LIVE_PAGES = {page.path: page for page in (WORKBENCH, EXERCISE, *LESSON_PAGES.values())}
-_QUIET_SECONDS = 5
-
-
-def rehearse_pages(lanes: Lanes) -> None:
-    """Show each page once while nobody waits. The first time takes up to a second, which would stall a whole class."""
-    time.sleep(_QUIET_SECONDS)  # Whoever started the server is opening a page just now.
-    for page in LIVE_PAGES.values():
-        while not lanes.is_idle():
-            time.sleep(_QUIET_SECONDS)
-        page.show(Request(), {}).frame  # noqa: B018
 
 
 def register_pages() -> None:

@@ -1,7 +1,6 @@
 """What a background process does before its first job. Only such a process, or its fork server, may import this."""
 
 import gc
-from contextlib import suppress
 
 from leastwise.server.pool import move_to_background
 
@@ -11,16 +10,9 @@ move_to_background()
 
 from threadpoolctl import threadpool_limits
 
-from leastwise.components.callbacks import Asked, Memory, answer
-from leastwise.data.reading.read import read_table
-from leastwise.errors import InputError
+from leastwise.components.rehearsal import rehearse
+
+__all__ = ["rehearse"]
 
 threadpool_limits(1)
 gc.freeze()
-
-
-def rehearse() -> None:
-    """Read a file and answer a request, because the first time takes several times as long as the next."""
-    with suppress(InputError):  # The limits on files may be set lower than even this one.
-        read_table(b"x,y\n1,2.5\n2,4.5\n3,7.5\n")
-    answer(Asked(memory=Memory(path="/")))

@@ -14,7 +14,8 @@ from leastwise.components.changes import Sent, find_changes
 from leastwise.components.context import Effort, Request
 from leastwise.components.lessons.course import LESSONS
 from leastwise.components.page import Page
-from leastwise.components.pages import LIVE_PAGES, rehearse_pages
+from leastwise.components.pages import LIVE_PAGES
+from leastwise.components.rehearsal import rehearse_pages
 from leastwise.report.figures.parts import to_json
 from leastwise.study.link import encode
 from leastwise.study.presets import example_study
@@ -114,7 +115,7 @@ def test_a_lesson_in_one_state_is_worked_out_once_for_everyone():
 def test_pages_are_rehearsed_only_while_nobody_waits(monkeypatch):
     events, answers = [], iter([False, False, *[True] * len(LIVE_PAGES)])
     show = Page.show
-    monkeypatch.setattr("leastwise.components.pages.time", SimpleNamespace(sleep=lambda _: events.append("wait")))
+    monkeypatch.setattr("leastwise.components.rehearsal.time", SimpleNamespace(sleep=lambda _: events.append("wait")))
     monkeypatch.setattr(Page, "show", lambda page, *asked: events.append(page.path) or show(page, *asked))
     rehearse_pages(SimpleNamespace(is_idle=lambda: next(answers)))
     assert events == ["wait"] * 3 + list(LIVE_PAGES)
