@@ -18,7 +18,7 @@ def keep_to_one_core(workers: int, is_crowded: Callable[[], bool]) -> None:
 
     With fewer workers than cores, the replicas on one machine would all choose the same few.
     """
-    if sys.platform != "linux" or len(cores := os.sched_getaffinity(0)) != workers:
+    if sys.platform != "linux" or len(cores := usable_cores()) != workers:
         return
     with suppress(OSError), socket.socket(socket.AF_UNIX) as claim:
         own, present = _claim_core(claim, cores), cores
@@ -26,6 +26,18 @@ def keep_to_one_core(workers: int, is_crowded: Callable[[], bool]) -> None:
             time.sleep(1)
             if (wanted := own if is_crowded() else cores) != present:
                 _move_threads(present := wanted)
+
+
+def usable_cores() -> set[int]:
+    """Return the cores that this thread may use now, or none on a system where no worker is kept to one."""
+    return os.sched_getaffinity(0) if sys.platform == "linux" else set()
+
+
+def use_cores(cores: set[int]) -> None:
+    """Let this process use these `usable_cores`. It begins with those of its parent, which may have been only one."""
+    if cores:
+        with suppress(OSError):
+            _move_threads(cores)
 
 
 def _claim_core(claim: socket.socket, cores: set[int]) -> set[int]:

@@ -24,6 +24,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from leastwise.errors import InputError
+from leastwise.server.cores import usable_cores, use_cores
 from leastwise.server.queues import POLL_SECONDS, Queue
 from leastwise.study.cancelling import stop_if_cancelled
 
@@ -118,6 +119,7 @@ class _Process:
     def __init__(self, preload: str, lowest_priority: bool) -> None:
         self.busy = threading.Lock()
         self._preload, self._lowest_priority = preload, lowest_priority
+        self._cores = usable_cores()  # By the time the process starts, a crowded worker may be keeping to one.
         self._changing = threading.Lock()
         self._running: tuple[Any, Connection] | None = None
 
@@ -168,7 +170,8 @@ class _Process:
         if method == "forkserver":
             context.set_forkserver_preload([self._preload])
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, self._preload, self._lowest_priority), daemon=True)
+        arguments = theirs, self._preload, self._lowest_priority, self._cores
+        process = context.Process(target=_serve, args=arguments, daemon=True)
         with theirs:
             process.start()
         return process, ours
@@ -205,9 +208,10 @@ def move_to_background() -> None:
         os.nice(10)
 
 
-def _serve(pipe: Connection, preload: str, lowest_priority: bool) -> None:
+def _serve(pipe: Connection, preload: str, lowest_priority: bool, cores: set[int]) -> None:
     """Do the jobs that come down the pipe. This is the main function of each of the pool's processes."""
     move_to_background()
+    use_cores(cores)
     if lowest_priority and hasattr(os, "nice"):
         os.nice(19)
     threading.Thread(target=_leave_with_parent, daemon=True).start()

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -69,7 +70,12 @@ sys.stdin.read()
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs Linux and two cores")
+needs_two_cores = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs Linux and two cores"
+)
+
+
+@needs_two_cores
 def test_crowded_workers_take_a_core_each_and_give_it_back_unless_there_are_cores_to_spare():
     cores = sorted(os.sched_getaffinity(0))[:2]
 
@@ -87,3 +93,21 @@ def test_crowded_workers_take_a_core_each_and_give_it_back_unless_there_are_core
         wait_until(lambda: places(*pair) == [cores, cores])
         assert places(with_spare) == [cores]
         with_spare.stdin.write(b"\n")
+
+
+WORKER_WITH_POOL = """
+import os, sys
+from leastwise.server import pool
+pool.START_METHOD = sys.argv[1]
+processes = pool.Pool(1, preload="tests.serving.jobs")
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+print(*processes.run(os.sched_getaffinity, 0))
+"""
+
+
+@needs_two_cores
+@pytest.mark.parametrize("method", ["forkserver", "spawn"])
+def test_a_background_process_has_all_cores_though_its_worker_keeps_to_one(method):
+    command = [sys.executable, "-c", WORKER_WITH_POOL, method]
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], timeout=60)
+    assert set(map(int, printed.split())) == os.sched_getaffinity(0)
