@@ -46,6 +46,7 @@ _TRUSTED_SECONDS = 1.0
 # Listing a large store takes seconds, so after a listing a process may write this share of the quota without another.
 _UNLISTED_SHARE = 0.001
 _SHORT_BYTES = 30_000
+_EXERCISE_IS_GONE = "This exercise is no longer on this server. Whoever set it can open its study and present it again."
 
 
 class MissingTable(InputError):
@@ -76,8 +77,8 @@ class TableStore:
         )
         self._loading = threading.Condition()
         self._load = cachetools.cached(self._cache, key=str, condition=self._loading)(self._restore)
-        lately: cachetools.TTLCache[object, bytes] = cachetools.TTLCache(16, self.deletion_seconds)
-        self._read_lately = cachetools.cached(lately, lock=threading.Lock())(self._read)
+        lately: cachetools.TTLCache[object, None] = cachetools.TTLCache(16, self.deletion_seconds)
+        self._find_lately = cachetools.cached(lately, lock=threading.Lock())(self._find)
 
     def save_file(self, stream: IO[bytes], name: str, size: int | None = None) -> str:
         """Keep an upload as it is, and return its key. Its name is stored inside, and is never a path.
@@ -149,11 +150,16 @@ class TableStore:
 
     def load_exercise(self, key: str) -> str:
         try:
-            return self._read_lately(key, "exercise").decode()
+            return self._read(key, "exercise").decode()
         except MissingTable:
-            raise InputError(
-                "This exercise is no longer on this server. Whoever set it can open its study and present it again."
-            ) from None
+            raise InputError(_EXERCISE_IS_GONE) from None
+
+    def require_exercise(self, key: str) -> None:
+        """Raise the error of `load_exercise` if an exercise is not there, without reading it."""
+        try:
+            self._find_lately(key, "exercise")
+        except MissingTable:
+            raise InputError(_EXERCISE_IS_GONE) from None
 
     def save_work(self, key: str, results: Table) -> None:
         """Keep results for other processes to find. They may be removed at any time."""
@@ -177,6 +183,10 @@ class TableStore:
     def clear(self) -> int:
         """Remove all that the store has written, and nothing else. Returns the number of files removed."""
         return self._remove(self._entries())
+
+    def _find(self, key: str, kind: str) -> None:
+        if not self._storage.exists(f"{_checked(key)}.{kind}"):
+            raise MissingTable
 
     def _read(self, key: str, kind: str) -> bytes:
         content = self._storage.read(f"{_checked(key)}.{kind}")

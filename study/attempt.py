@@ -50,18 +50,15 @@ class AttemptLink(FrozenRecord):
     """The fields of the `Attempt` that differ from those that it opened with."""
 
 
+# One request needs it several times, and a class shares it. What is stored under a key never changes.
+@lru_cache(maxsize=16)
 def _opening(key: str) -> Attempt:
-    return _opened(table_store().load_exercise(key), key)
-
-
-# One request needs it several times, and a class shares it.
-@lru_cache(maxsize=4)
-def _opened(link: str, key: str) -> Attempt:
-    return Attempt.check({**decode(link, Study).__dict__, "key": key})
+    return Attempt.check({**decode(table_store().load_exercise(key), Study).__dict__, "key": key})
 
 
 def read_attempt(link: str) -> Attempt:
     named = decode(link, AttemptLink)
+    table_store().require_exercise(named.key)  # It may have been removed since it was read.
     return Attempt.check({**_opening(named.key).__dict__, **named.changed, "key": named.key})
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -138,6 +139,20 @@ def test_what_is_gone_from_the_store_is_said_to_be():
     gone = work(link)
     assert (gone.link, gone.figures) == (link, {})
     assert "exercise is no longer on this server" in gone.problem
+
+
+def test_moves_read_the_stored_exercise_once_and_still_notice_its_removal(monkeypatch):
+    link, storage = presented(example_study("brunton-kutz").with_view(title="Read once")), table_store()._storage
+    monkeypatch.setattr(storage, "read", read := Mock(wraps=storage.read))
+    for position in (10, 20):
+        edit = "by-hand-0", position
+        assert LIVE_PAGES["/exercise"].lane(Request(link=link, edits=[edit], effort=Effort.MOVE), {}) == "quick"
+        before, link = link, work(link, edit, effort=Effort.MOVE).link
+        assert link != before
+    name = f"{read_attempt(link).key}.exercise"
+    read.assert_called_once_with(name)
+    storage.remove([name])
+    assert "exercise is no longer on this server" in work(link, edit, effort=Effort.MOVE).problem
 
 
 def test_a_study_that_cannot_be_an_exercise_is_refused():
