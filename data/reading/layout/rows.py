@@ -70,7 +70,8 @@ def find_layout(grid: Grid, reading: Reading, settings: Settings) -> Layout:
     if reading.header is None and header.row is not None and _may_be_data(survey, header.row):
         notes.append(f"Line {grid.lines[header.row]} holds numbers, but was taken for the columns' names.")
     notes += _skipping_notes(grid, rows, np.setdiff1d(skipped, np.r_[shifted, of_others]), shifted)
-    return Layout(header, rows, selected, skipped, notes + _surplus_note(grid, rows, width))
+    notes += _empty_note(survey, rows) + _surplus_note(grid, rows, width)
+    return Layout(header, rows, selected, skipped, notes)
 
 
 def _may_be_data(survey: RowSurvey, row: int) -> bool:
@@ -223,6 +224,14 @@ def _skipping_notes(grid: Grid, rows: Indices, skipped: Indices, shifted: Indice
     if len(shifted):
         notes.append(f"Left out {_name_lines(grid, shifted)}, where the cells do not match the columns.")
     return notes
+
+
+def _empty_note(survey: RowSurvey, rows: Indices) -> list[str]:
+    """Name the empty lines among the data, since they shift the number of every later row."""
+    empty = rows[0] + np.flatnonzero(survey.blank[rows[0] : rows[-1]])
+    if not len(empty):
+        return []
+    return [f"Rows are counted without the empty {_name_lines(survey.grid, empty)}."]
 
 
 def _surplus_note(grid: Grid, rows: Indices, width: int) -> list[str]:

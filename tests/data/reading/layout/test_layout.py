@@ -136,6 +136,18 @@ def test_text_columns():
     assert table.notes == ("Skipped line 8, below the data: 'Total,15,20'.",)
 
 
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("x,y\n1,2.5\n,\n2,4.5\n3,7\n", "line 3"),
+        ("x,y\n\n1,2.5\n\n2,4.5\n , \n3,7\n,\n", "lines 4 and 6"),
+    ],
+)
+def test_empty_lines_among_the_rows_are_named_since_they_shift_the_numbers_of_later_rows(text, lines):
+    check(table := read(text), x=X, y=Y)
+    assert table.notes == (f"Rows are counted without the empty {lines}.",)
+
+
 def test_total_as_an_entity_is_data():
     assert len(read("who,year,v\nA,1,2\nA,2,3\nTotal,1,4\nTotal,2,5\n").frame) == 4
 
