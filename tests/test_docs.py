@@ -13,8 +13,13 @@ from leastwise.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 JOBS = ["first-fit", "lab-report", "comparing-groups", "measuring-peaks", "calibration", "teaching"]
-SAMPLES = [re.escape(file.name) for file in (ROOT / "docs/samples").iterdir()]
-COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
+SAMPLES = [file.name for file in (ROOT / "docs/samples").iterdir()]
+
+
+def commands(text):
+    """The commands that fit an example, a sample, or a table that the page saves."""
+    sources = "|".join(map(re.escape, ["example:", *SAMPLES, *re.findall(r"--save-table (\S+\.csv)", text)]))
+    return re.findall(rf"^leastwise (fit (?:{sources}).*)", text.replace("\\\n", ""), re.M)
 
 
 @pytest.mark.parametrize(
@@ -38,14 +43,21 @@ COMMAND = rf"^leastwise (fit (?:example:|{'|'.join(SAMPLES)}).*)"
         "docs/tolerance.md",
         "docs/code.md",
         "docs/figures.md",
+        "docs/preparing.md",
+        "docs/batches.md",
+        "docs/reports.md",
+        "docs/results.md",
     ],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(ROOT / "docs/samples", tmp_path / "samples"))
     text = (ROOT / page).read_text("utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), {})
-    assert "y = " in capsys.readouterr().out
-    for command in re.findall(COMMAND, text.replace("\\\n", ""), re.M):
+    programs = re.findall(r"```python\n(.*?)```", text, re.S)
+    assert programs or commands(text)
+    if programs:
+        exec("\n".join(programs), {})
+        assert "y = " in capsys.readouterr().out
+    for command in commands(text):
         main(shlex.split(command, comments=True))
         assert "y = " in capsys.readouterr().out
 
