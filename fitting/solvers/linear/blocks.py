@@ -11,6 +11,8 @@ SHORT = 1000
 """Up to this many rows, time goes on calling numpy and not on arithmetic, so no shortcut through the rows pays."""
 BLOCK = 10_000
 """The rows in a block. It is the longest dot product for which OpenBLAS does not stop to wake its threads."""
+SMALL_PRODUCT = 10**6
+"""Up to this many multiplications, OpenBLAS can multiply two matrices as they are, without first rearranging them."""
 
 
 def blocks(count: int, size: int = BLOCK) -> list[slice]:
@@ -20,12 +22,18 @@ def blocks(count: int, size: int = BLOCK) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def gram(columns: Array, others: Array | None = None) -> Array:
-    """Return columns @ others.T. For a few long columns, products with vectors are quicker than those of matrices."""
-    others = columns if others is None else others
-    if len(columns) <= 3:
+def gram(columns: Array, others: Array) -> Array:
+    """Return columns @ others.T for the rows of one block, in the way that is quickest for so many columns."""
+    cells = len(columns) * len(others)
+    if cells <= 9:
         return np.vecdot(columns[:, None], others)
-    return np.matvec(others, columns) if len(columns) <= 6 else columns @ others.T
+    if cells <= 16:
+        return np.matvec(columns, others).T
+    first, *rest = blocks(columns.shape[1], max(SMALL_PRODUCT // cells, SHORT))
+    products = columns[:, first] @ others[:, first].T
+    for part in rest:
+        products += columns[:, part] @ others[:, part].T
+    return products
 
 
 def thin(values: NDArray[Any], most: int) -> NDArray[Any]:

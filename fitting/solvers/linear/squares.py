@@ -7,6 +7,7 @@ from a QR factorisation instead. Either way A is met in blocks that stay in the 
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,19 +51,17 @@ class Squares(NamedTuple):
 def least_squares(table: Table, count: int) -> Squares:
     """Solve least squares. Floating-point warnings must be off: overflow is noticed here, and answered with QR."""
     parts = blocks(count)
-    products = gram(table(parts[0]))
-    for part in parts[1:]:
-        products += gram(table(part))
+    products, total = _products(table(parts[0]))
+    for more, squares in (_products(table(part)) for part in parts[1:]):
+        products, total = products + more, total + squares
     try:
-        whitener = np.linalg.inv(np.linalg.cholesky(products[:-1, :-1]))
+        projections, whitener = _by_cholesky(products)
     except np.linalg.LinAlgError:
         return _by_qr(table, parts)
-    diagonal = products.diagonal()
-    *lengths, total = diagonal.tolist()
-    condition = math.sqrt(sum((whitener * whitener).dot(diagonal[:-1]).tolist()))
-    if not (condition < QR_ABOVE and min(lengths) > 1e-250 and total < 1e250):
+    lengths = products.diagonal()
+    condition = math.sqrt(sum((whitener * whitener).dot(lengths).tolist()))
+    if not (condition < QR_ABOVE and min(lengths.tolist()) > 1e-250 and total < 1e250):
         return _by_qr(table, parts)
-    projections = whitener.dot(products[-1, :-1])
     coefficients = projections.dot(whitener)
     rss = total - float(projections.dot(projections))
     noiseless = rss <= 1e-8 * total
@@ -70,6 +69,29 @@ def least_squares(table: Table, count: int) -> Squares:
         gradient = sum(block[:-1] @ (block[-1] - coefficients @ block[:-1]) for block in map(table, parts))
         coefficients += whitener.dot(gradient).dot(whitener)
     return Squares(coefficients, whitener, condition, noiseless, rss if condition**2 * total < 1e4 * rss else None)
+
+
+def _products(block: Array) -> tuple[Array, float]:
+    """Return [A y]ᵀA and yᵀy."""
+    y = block[-1]
+    return gram(block, block[:-1]), float(y.dot(y))
+
+
+def _by_cholesky(products: Array) -> tuple[Array, Array]:
+    """Return R⁻ᵀAᵀy and R⁻ᵀ. Cholesky's method multiplies any rows that stand below AᵀA by R⁻¹, so one call does."""
+    size = products.shape[1]
+    bordered = _border(size).copy()
+    bordered[: size + 1, :size] = products
+    lower = np.asarray(np.linalg.cholesky(bordered))
+    return lower[size, :size], lower[size + 1 :, :size].T.copy()
+
+
+@lru_cache(maxsize=32)
+def _border(size: int) -> Array:
+    """Return a lower triangle with room for [A y]ᵀA, the identity below that, and a diagonal that keeps it definite."""
+    border = np.diag(np.full(2 * size + 1, 1e300))
+    border[size + 1 :, :size] = np.eye(size)
+    return border
 
 
 def _by_qr(table: Table, parts: list[slice]) -> Squares:
