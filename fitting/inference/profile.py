@@ -22,7 +22,7 @@ from leastwise.fitting.losses.noise import weigh
 from leastwise.fitting.means import p_mean
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array
-from leastwise.fitting.solve import as_weighted, refit
+from leastwise.fitting.solve import as_weighted, fit_afresh, refit
 from leastwise.fitting.tangent import Tangent
 from leastwise.lazy import lazy
 
@@ -30,6 +30,7 @@ MOST_REFITS = 40
 """The most refits for one end of one interval."""
 MOST_WORK = 2e7
 QUICK_WORK = 2e4
+MOST_SEARCHED_WORK = 2e5
 
 
 def work(result: Result) -> int:
@@ -85,6 +86,18 @@ class Profile:
         for other, factor in product(self.start.nonlinear, (1e30, 1e-30)):
             if other != name and (curve := self.hold(self.start, other, params[other] * factor, settle=True)):
                 yield curve
+
+    def searched(self, name: str, value: float) -> Curve | None:
+        """Return the best curve of any shape with this parameter held, if the fit is in doubt and a search is quick.
+
+        Such a fit may lie in a long valley that a walk never leaves, though curves of another shape fit as well.
+        """
+        result = self.result
+        if not result.doubts or result.sample.absorbed is not None or work(result) > MOST_SEARCHED_WORK:
+            return None
+        options = replace(result.specification.options.holding(name, value), follow={})
+        found = fit_afresh(result, result.sample, replace(result.specification, options=options))
+        return found and found.curve
 
     def _settled(self, curve: Curve) -> Curve:
         linear, rows = curve.is_linear_in, replace(self._weighted.sample, x_sigma=None)
@@ -142,10 +155,10 @@ def _interval(profile: Profile, name: str, reach: float) -> Interval:
         def tau(distance: float) -> float:
             return walk.tau(sign * min(sign * place(distance), sign * bound))
 
-        if logarithmic:
-            distance = _solve(tau, reach, min(half / abs(value), 1), stride=4, limit=300)
-        else:
-            distance = _solve(tau, reach, half, stride=math.inf, limit=1e6 * half)
+        guess, stride, limit = (min(half / abs(value), 1), 4, 300) if logarithmic else (half, math.inf, 1e6 * half)
+        distance = _solve(tau, reach, guess, stride=stride, limit=limit)
+        if distance and walk.finds_way_on(place(distance)):
+            distance = _solve(tau, reach, distance, stride=stride, limit=limit)
         return finite(bound) if distance is None else sign * min(sign * place(distance), sign * bound)
 
     # A factor such as a in a·exp(b·x) can be unsure by many decades and yet certainly not 0.
@@ -177,6 +190,14 @@ class _Walk:
         if tau < self.reach:
             self.inside = held
         return tau
+
+    def finds_way_on(self, value: float) -> bool:
+        """Return whether a search finds this value well inside the interval. The walk then goes on from its curve."""
+        found = self.profile.searched(self.name, value)
+        if found is None or not self._tau_of(found) < 0.95 * self.reach:
+            return False
+        self.inside = found
+        return True
 
     def _tau_of(self, curve: Curve) -> float:
         return self.profile.tau(self.profile.result.tangent(curve).deviances)

@@ -124,11 +124,19 @@ class Region:
         gradients = curve.params_jacobian()
         for position, (name, reach) in enumerate(zip(curve.params, spread.plain_reach(level, gradients), strict=True)):
             if name in self.tracks:
-                low, high = self.tracks[name].interval(float(reach))
-                ends[name] = finite(low), finite(high)
+                ends[name] = self._tracked_interval(self.tracks[name], Parameter(position), float(reach))
             elif gradients[position].any() and curve.params[name] not in curve.bounds.get(name, ()):
                 ends[name] = self.interval(Parameter(position), float(reach))
         return ends
+
+    def _tracked_interval(self, track: Track, parameter: Quantity, reach: float) -> Interval:
+        """Return the range of a parameter that has a track of its own.
+
+        Where two have run away together, the walk along one leaves the other far out, and so misses curves that fit.
+        """
+        others = [each for each in self.tracks.values() if each is not track and each.kind == track.kind == "runaway"]
+        ends = np.array([track.interval(reach), *(self._along(each, parameter, reach) for each in others)])
+        return finite(ends[:, 0].min()), finite(ends[:, 1].max())
 
     def _along(self, track: Track, quantity: Quantity, reach: float) -> tuple[float, float]:
         inside = track.inside(reach)

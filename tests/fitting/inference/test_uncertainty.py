@@ -230,3 +230,28 @@ def test_it_survives_pickling(options):
 def test_refusals(ask, words):
     with pytest.raises(InputError, match=words):
         ask(uncertainty(fit(X, Y)))
+
+
+DOSES = np.geomspace(0.01, 100, 10)
+
+
+def misfit_of_shape(y, halfway, slope):
+    """Return the least sum of squares of a dose–response curve of this shape, by a plain regression."""
+    return np.linalg.lstsq(np.column_stack([np.ones(10), 1 / (1 + (halfway / DOSES) ** slope)]), y)[1].item()
+
+
+@pytest.mark.parametrize(
+    ("y", "name", "shape"),
+    [
+        # The fit runs along a power law, which gets no steeper than 4. A step fits too.
+        ([0.04, 0.18, 0.14, -0.03, 0.09, 0.51, 0.63, 0.79, 0.7, 1.28], "n", {"halfway": 1.55, "slope": 20}),
+        # The fit is a step, which cannot leave its gap between two doses. A slow rise fits too.
+        ([-0.001, 0.3, 0.384, 0.072, 0.192, 0.983, 0.646, 0.828, 0.973, 1.061], "EC50", {"halfway": 20, "slope": 0.25}),
+    ],
+)
+def test_the_interval_of_a_doubtful_fit_holds_curves_of_another_shape(y, name, shape):
+    result = fit(DOSES, y, "dose-response")
+    assert result.doubts
+    assert misfit_of_shape(y, **shape) < result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    high = uncertainty(result).params[name].high
+    assert high is None or high > shape["slope" if name == "n" else "halfway"]
