@@ -9,7 +9,6 @@ are divided among all that was tried, as in Bonferroni's rule; `benchmarks/choos
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import betainc
@@ -31,29 +30,40 @@ CLOSE = 2.0
 """Models whose AICc differ by less than this are about equally good."""
 
 
-@dataclass(frozen=True)
-class Standing:
-    """All that ranking needs to know of a fit. It is plain values, so a page can carry it between requests."""
+@dataclass(frozen=True, kw_only=True)
+class Misfit:
+    """All that an F test needs to know of a fit."""
 
-    model: str
     parameters: int
     dof: float
-    aicc: float | None
     log_misfit: float
     """The logarithm of the mean squared error, or of what stands for it in another norm."""
-    tries: float
-    """How many frequencies or places a search went through to find a curve with such fine detail."""
-    bends: bool = True
-    """Whether the model can draw anything but a straight line."""
     counting: tuple[float, float] | None = None
     """For counts, the deviance that chance gives one degree of freedom, and how many of those tell that."""
 
     @classmethod
-    def of(cls, result: Result) -> Self:
-        with np.errstate(all="ignore"):
-            scores = aicc(result), _log_misfit(result), _tries(result)
-            counting = (excess(result) or (1.0, KNOWN))[:2] if result.noise.counted else None
-        return cls(result.model, len(result.params), result.dof, *scores, result.specification.model.bends, counting)
+    @np.errstate(all="ignore")
+    def of(cls, result: Result) -> "Misfit":
+        counting = (excess(result) or (1.0, KNOWN))[:2] if result.noise.counted else None
+        return Misfit(parameters=len(result.params), dof=result.dof, log_misfit=_log_misfit(result), counting=counting)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing(Misfit):
+    """All that ranking needs to know of a fit. It is plain values, so a page can carry it between requests."""
+
+    model: str
+    aicc: float | None
+    tries: float
+    """How many frequencies or places a search went through to find a curve with such fine detail."""
+    bends: bool = True
+    """Whether the model can draw anything but a straight line."""
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, result: Result) -> "Standing":
+        misfit, bends = vars(Misfit.of(result)), result.specification.model.bends
+        return Standing(**misfit, model=result.model, aicc=aicc(result), tries=_tries(result), bends=bends)
 
     @property
     def is_constant(self) -> bool:
@@ -106,7 +116,7 @@ def _beats(rival: Standing, leader: Standing) -> bool:
     return chance_of_gain(rival, leader) * rival.tries < level
 
 
-def chance_of_gain(rival: Standing, leader: Standing, independent: float = 1.0) -> float:
+def chance_of_gain(rival: Misfit, leader: Misfit, independent: float = 1.0) -> float:
     """Return the F test's chance that noise gains the rival so much. A share of the errors are `independent`."""
     # A curve with as many parameters as a line is tested as if it had one more, which is the freedom to bend.
     extra = max(rival.parameters - leader.parameters, 1)

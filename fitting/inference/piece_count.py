@@ -12,7 +12,7 @@ import numpy as np
 
 from leastwise.errors import InputError
 from leastwise.fitting.conversion import Conversion
-from leastwise.fitting.inference.parsimony import Standing, chance_of_gain
+from leastwise.fitting.inference.parsimony import Misfit, chance_of_gain
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Sample
 from leastwise.fitting.solve import solve
@@ -37,7 +37,7 @@ def best_count(specification: Specification, sample: Sample, conversion: Convers
     # While a control moves, the number stays as it was.
     if options.follow and (followed := model.as_fitted(options.follow)) in model.ladder():
         return solve(replace(specification, model=followed), sample, conversion)
-    results, standings, correlations = list[Result](), list[Standing](), list[float]()
+    results, misfits, correlations = list[Result](), list[Misfit](), list[float]()
     for rung in model.ladder():
         try:
             results.append(solve(replace(specification, model=rung), sample, conversion))
@@ -45,15 +45,15 @@ def best_count(specification: Specification, sample: Sample, conversion: Convers
             if not results:
                 raise
             break
-        standings.append(Standing.of(results[-1]))
+        misfits.append(Misfit.of(results[-1]))
         correlations.append(_correlation(results[-1]))
-        enough = len(results) > _first_unbeaten(standings, len(sample.y), correlations[-1]) + PATIENCE
+        enough = len(results) > _first_unbeaten(misfits, len(sample.y), correlations[-1]) + PATIENCE
         # A train of pulses gains little until it has most of its breaks, but it leaves residuals that run strongly.
-        if enough and not (correlations[-1] > STRONG and _keeps_gaining(standings)):
+        if enough and not (correlations[-1] > STRONG and _keeps_gaining(misfits)):
             break
     # Needless pieces take up some of a correlation, so each smaller number may show more of it.
-    chosen = unaware = _first_unbeaten(standings, len(sample.y), 0)
-    while (fewer := _first_unbeaten(standings[: chosen + 1], len(sample.y), correlations[chosen])) < chosen:
+    chosen = unaware = _first_unbeaten(misfits, len(sample.y), 0)
+    while (fewer := _first_unbeaten(misfits[: chosen + 1], len(sample.y), correlations[chosen])) < chosen:
         chosen = fewer
     best = results[chosen]
     return best.with_notes([_why(best, chosen, unaware, results)])
@@ -68,22 +68,22 @@ def _why(best: Result, chosen: int, unaware: int, results: Sequence[Result]) -> 
     return f"Chosen from the data: {title}. More would gain no more than they can from noise."
 
 
-def _first_unbeaten(standings: Sequence[Standing], rows: int, correlation: float) -> int:
+def _first_unbeaten(misfits: Sequence[Misfit], rows: int, correlation: float) -> int:
     independent = (1 - correlation) / (1 + correlation)
     # The places that a break could have taken are as many however the errors run.
     return next(
         k
-        for k, leader in enumerate(standings)
+        for k, leader in enumerate(misfits)
         if not any(
             chance_of_gain(rival, leader, independent) < (LEVEL / rows) ** added
-            for added, rival in enumerate(standings[k + 1 :], 1)
+            for added, rival in enumerate(misfits[k + 1 :], 1)
         )
     )
 
 
-def _keeps_gaining(standings: Sequence[Standing]) -> bool:
+def _keeps_gaining(misfits: Sequence[Misfit]) -> bool:
     """Return whether the last few pieces took away a twentieth of the misfit."""
-    return standings[-1].log_misfit < standings[-1 - PATIENCE].log_misfit - 0.05
+    return misfits[-1].log_misfit < misfits[-1 - PATIENCE].log_misfit - 0.05
 
 
 def _correlation(result: Result) -> float:

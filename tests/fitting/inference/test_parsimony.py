@@ -63,7 +63,8 @@ def test_a_wave_counts_once_for_each_cycle(cycles):
 
 
 def test_a_gain_that_convinces_for_a_slow_wave_does_not_for_one_of_many_fast_ones():
-    constant, slow = Standing("poly0", 1, 199, 600, 0, 1), Standing("sine", 4, 196, 584, -0.11, 3)
+    constant = Standing(model="poly0", parameters=1, dof=199, aicc=600, log_misfit=0, tries=1)
+    slow = Standing(model="sine", parameters=4, dof=196, aicc=584, log_misfit=-0.11, tries=3)
     assert rank([constant, slow])[0] == slow
     assert rank([constant, replace(slow, tries=300)])[0] == constant
 
