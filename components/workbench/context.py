@@ -34,6 +34,8 @@ class Workbench(Context[Study, WorkbenchSession]):
     session_type = WorkbenchSession
     batch: BatchReport | None = None
     """The table of all series, once the first part that shows it has asked."""
+    has_begun_batch = False
+    """Whether this request has worked out the first rows of that table."""
 
     @property
     def study(self) -> Study:

@@ -13,6 +13,7 @@ from leastwise.components.workbench.quantities import QUANTITIES
 from leastwise.components.workbench.sharing import DIFFERENCES, verdicts
 from leastwise.components.workbench.smoothing import SLOPES
 from leastwise.components.workbench.tabs import open_tab
+from leastwise.components.workbench.tabs.batch import brings_first_rows
 from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
 from leastwise.fitting.severity import Severity, of_severity
@@ -76,6 +77,16 @@ def _wait_while_unseen(workbench: Workbench) -> None:
         raise NotYetError
 
 
+def _corrects_now(workbench: Workbench) -> bool:
+    """Slow intervals wait for one more request where the person is waiting for the table of all series."""
+    if not workbench.allows_corrections():
+        return False
+    if workbench.report.corrections_are_quick or open_tab(workbench) != "batch" or not brings_first_rows(workbench):
+        return True
+    workbench.has_slow_work = True
+    return False
+
+
 def _results(workbench: Workbench) -> str | None:
     """Return the answer. Slow intervals follow the plot, and stay through edits that leave the answer as it is."""
     completed, effort = workbench.session.completed_answer, workbench.request.effort
@@ -86,7 +97,7 @@ def _results(workbench: Workbench) -> str | None:
     _wait_while_unseen(workbench)
     workbench.wait_for_errors()
     answer = partial(render, "results", report=workbench.report, moving=effort == Effort.MOVE, editable=True)
-    corrected = workbench.allows_corrections()
+    corrected = _corrects_now(workbench)
     if effort == Effort.MOVE or (corrected and effort == Effort.REST):
         return answer(corrected=corrected)
     key = digest(brief := answer(corrected=False))

@@ -97,7 +97,7 @@ class Profile:
             return None
         options = replace(result.specification.options.holding(name, value), follow={})
         found = fit_afresh(result, result.sample, replace(result.specification, options=options))
-        return found and found.curve
+        return found.curve if found else None
 
     def _settled(self, curve: Curve) -> Curve:
         linear, rows = curve.is_linear_in, replace(self._weighted.sample, x_sigma=None)

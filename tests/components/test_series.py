@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import numpy as np
 import pytest
 
 from leastwise.components.context import Effort
@@ -89,3 +90,19 @@ def test_a_star_in_the_grid_leaves_one_value_out():
     assert typed("*") == typed(f"{value}*") == (f"{value}*", out, 0)
     assert typed("*", "*") == typed("*", value) == (value, (), 0)
     assert typed("7*") == typed("*", "7") == ("7*", out, 1)
+
+
+def test_the_table_of_all_series_does_not_wait_for_the_slow_intervals_of_the_answer():
+    doses, noise = np.geomspace(0.01, 100, 10), np.random.default_rng(8).normal(0, 0.2, (6, 10))
+    rows = (f"w{well},{x:.4g},{x / (1 + x) + e:.3f}\n" for well in range(6) for x, e in np.c_[doses, noise[well]])
+    link = see("/", ("compare-series", "Well"), link=opened(f"Well,x,y\n{''.join(rows)}")).link
+    seen = see("/", ("tab", "batch"), link=encode(decode(link, Study).with_fit(model="dose-response")))
+    brief = seen.panels["results"]
+
+    seen = see("/", link=seen.link, session=seen.session, effort=Effort.FULL)
+    assert "w5" in seen.panels["batch"]
+    assert (seen.panels["results"], seen.has_slow_work) == (brief, True)
+
+    seen = see("/", link=seen.link, session=seen.session, effort=Effort.FULL)
+    assert seen.panels["results"] not in (None, brief)
+    assert not seen.has_slow_work

@@ -4,6 +4,7 @@ While the tab is open, each request with full effort fits some more series (stud
 progress and the rows so far, and stopping is only a matter of not asking for more.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,10 @@ def _found(workbench: Workbench) -> BatchReport:
     workbench.require(Effort.REST)
 
     def rows(batch: Batch) -> Table:
-        if len(rows_so_far(batch).frame) < len(batch) and not _is_stopped(workbench, batch):
+        if (done := len(rows_so_far(batch).frame)) < len(batch) and not _is_stopped(workbench, batch):
             if workbench.allows(Effort.FULL):
                 take_step(batch)
+                workbench.has_begun_batch = not done
             workbench.has_slow_work |= len(rows_so_far(batch).frame) < len(batch)
         return rows_so_far(batch)
 
@@ -67,6 +69,13 @@ def _found(workbench: Workbench) -> BatchReport:
     if not (len(found) or found.refusal or just_asked or len(found.batch) > _FEW_SERIES):
         workbench.require(Effort.REST if _is_stopped(workbench, found.batch) else Effort.FULL)
     return found
+
+
+def brings_first_rows(workbench: Workbench) -> bool:
+    """Return whether this reply brings the first rows of the table, which no other slow work should hold up."""
+    with suppress(NotYetError, NothingToShowError):
+        _found(workbench)
+    return workbench.has_begun_batch
 
 
 def _is_stopped(workbench: Workbench, batch: Batch) -> bool:
