@@ -83,20 +83,18 @@ def painted(browser: Browser, server: Process, rows: int, fits: bool) -> list[fl
     return [statistics.median(taken) for taken in times]
 
 
-def _per_cpu_second(server: Process, move: Callable[[int], object], moves: int = 90) -> float:
+def _processor_time(server: Process, move: Callable[[int], object], steps: range) -> float:
     def used() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in server.family())
 
-    for step in range(1, 4):
-        move(step)
     before = used()
-    for step in range(4, 4 + moves):
+    for step in steps:
         move(step)
-    return moves / (used() - before)
+    return used() - before
 
 
 def served(server: Process, rows: int) -> list[float]:
-    """Each move is to a new window, so no cache holds its fit."""
+    """Moves a second of ours and of the peer, which take turns. Each is to a new window, so no cache holds its fit."""
     ours, last = with_table(server, rows), min(rows, 400) - 1
     with peer(rows) as other:
         theirs = Client(other.port)
@@ -108,10 +106,18 @@ def served(server: Process, rows: int) -> list[float]:
                 "POST", "/_dash-update-component", orjson.dumps(asked), {"Content-Type": "application/json"}
             )
 
-        return [
-            _per_cpu_second(server, lambda step: ours.edit(("window", [step % 60, last - step // 60]), effort=0), 300),
-            _per_cpu_second(other, callback),
+        def move(step: int) -> object:
+            return ours.edit(("window", [step % 60, last - step // 60]), effort=0)
+
+        sides = (server, move, 60), (other, callback, 12)
+        turns = [
+            [
+                _processor_time(process, work, range(turn * moves, (turn + 1) * moves)) / moves
+                for process, work, moves in sides
+            ]
+            for turn in range(8)
         ]
+        return [1 / statistics.mean(seconds) for seconds in zip(*turns[1:], strict=True)]  # The first turn warms up.
 
 
 def main() -> None:
