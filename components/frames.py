@@ -5,12 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
+import numpy as np
+
 from leastwise.components.controls import Control
 from leastwise.components.parts import Graph, Part, Properties
 from leastwise.report.figures.parts import Figure, Trace, shortened, to_json
 
 # Plotly can animate these properties of a plain scatter trace, which is several times as quick as drawing it afresh.
 _ANIMATED = ("x", "y", "customdata", "name", "marker")
+_BYTES_A_NUMBER = 10
+"""About what a number of a trace takes in JSON."""
 
 Axes: TypeAlias = dict[str, tuple[str, tuple[Any, Any]]]
 """The type and the range of each axis of a figure, by its name."""
@@ -78,8 +82,19 @@ def _piece(content: Any, identity: Any = None) -> Piece:
     return Piece(content, hashlib.sha256(encoded).hexdigest()[:10], len(encoded))
 
 
+def _trace_piece(trace: Trace) -> Piece:
+    """Most traces are not sent again, so their numbers are digested as bytes, which is quicker than writing them."""
+    numbers = {key: each for key, each in trace.items() if isinstance(each, np.ndarray) and each.dtype.kind in "fiu"}
+    encoded = to_json(trace | {key: (each.dtype.str, each.shape) for key, each in numbers.items()})
+    digest = hashlib.sha256(encoded)
+    for each in numbers.values():
+        digest.update(np.ascontiguousarray(each).data)
+    size = len(encoded) + _BYTES_A_NUMBER * sum(each.size for each in numbers.values())
+    return Piece(trace, digest.hexdigest()[:10], size)
+
+
 def _figure_frame(graph: Graph, figure: Figure) -> FigureFrame:
-    traces, whole = tuple(_piece(_to_send(trace)) for trace in figure["data"]), figure["layout"]
+    traces, whole = tuple(_trace_piece(_to_send(trace)) for trace in figure["data"]), figure["layout"]
     ranged = {name: axis for name, axis in whole.items() if name[1:5] == "axis" and axis.keys() >= {"type", "range"}}
     layout = _piece(whole, whole | {name: axis | {"range": None} for name, axis in ranged.items()})
     # Animating leaves WebGL traces and the legend as they are, and erases other kinds of trace, such as contours.
