@@ -34,8 +34,8 @@ class Workbench(Context[Study, WorkbenchSession]):
     session_type = WorkbenchSession
     batch: BatchReport | None = None
     """The table of all series, once the first part that shows it has asked."""
-    has_begun_batch = False
-    """Whether this request has worked out the first rows of that table."""
+    has_awaited_rows = False
+    """Whether this request has worked out rows of that table which the person is waiting for."""
 
     @property
     def study(self) -> Study:

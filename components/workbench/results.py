@@ -13,7 +13,7 @@ from leastwise.components.workbench.quantities import QUANTITIES
 from leastwise.components.workbench.sharing import DIFFERENCES, verdicts
 from leastwise.components.workbench.smoothing import SLOPES
 from leastwise.components.workbench.tabs import open_tab
-from leastwise.components.workbench.tabs.batch import brings_first_rows
+from leastwise.components.workbench.tabs.batch import brings_awaited_rows
 from leastwise.components.workbench.tolerance import DEGREES
 from leastwise.data.store import MissingTable
 from leastwise.fitting.severity import Severity, of_severity
@@ -78,10 +78,10 @@ def _wait_while_unseen(workbench: Workbench) -> None:
 
 
 def _corrects_now(workbench: Workbench) -> bool:
-    """Slow intervals wait for one more request where the person is waiting for the table of all series."""
+    """Slow intervals are left to a later request while the person is waiting for the table of all series."""
     if not workbench.allows_corrections():
         return False
-    if workbench.report.corrections_are_quick or open_tab(workbench) != "batch" or not brings_first_rows(workbench):
+    if workbench.report.corrections_are_quick or open_tab(workbench) != "batch" or not brings_awaited_rows(workbench):
         return True
     workbench.has_slow_work = True
     return False

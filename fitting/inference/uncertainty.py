@@ -52,7 +52,7 @@ def uncertainty(result: Result, level: float = 0.95, method: str = "auto") -> Un
     """
     _check_arguments(result, method)
     with np.errstate(all="ignore"):
-        return _intervals(result, read_level(level), method, find_spread(result, method), bands=True)
+        return _intervals(result, read_level(level), method, find_spread(result, method), waits=True)
 
 
 def read_level(level: object) -> float:
@@ -62,9 +62,9 @@ def read_level(level: object) -> float:
 
 
 def brief_uncertainty(result: Result, level: float = 0.95) -> Uncertainty:
-    """Return the automatic intervals without the work that only bands need, or a `reason` if they would take long."""
+    """Return the automatic intervals as far as they take about a second, or else a `reason` if they would mislead."""
     with np.errstate(all="ignore"):
-        return _intervals(result, level, "auto", find_spread(result, "auto"), bands=False)
+        return _intervals(result, level, "auto", find_spread(result, "auto"), waits=False)
 
 
 def correction(result: Result, level: float = 0.95) -> Uncertainty | None:
@@ -204,36 +204,35 @@ def _awkward(result: Result) -> list[str]:
     return [name for name in region.nonlinear_parameters(result) if region.kind_of(result, name) != "smooth"]
 
 
-def _intervals(result: Result, level: float, method: str, spread: Spread | str, bands: bool) -> Uncertainty:
-    """Work out the intervals; without `bands` only the parameters', and in full only if that takes little time."""
+def _intervals(result: Result, level: float, method: str, spread: Spread | str, waits: bool) -> Uncertainty:
+    """Work out the intervals. Unless the caller `waits`, a profile is made only if that takes little time."""
     if isinstance(spread, str):
         values = {name: Estimate(value) for name, value in result.params.items()}
         return Uncertainty(result, level, "none", values, None, spread, spread, spread)
     if result.whole is not result:
-        return _of_series(result, _intervals(result.whole, level, method, spread, bands))
+        return _of_series(result, _intervals(result.whole, level, method, spread, waits))
     if result.solution.weighing:
-        found = reweighted.as_own(result, _intervals(reweighted.stand_in(result), level, method, spread, bands), method)
+        found = reweighted.as_own(result, _intervals(reweighted.stand_in(result), level, method, spread, waits), method)
         return found if found.band_reason else _with_new_points(found)
     resampled, bent = _is_bootstrap(result, method), bending(result, spread)
     follows = not (method in ("classical", "bootstrap") or _is_plain(result))
-    affordable = follows and profile.work(result) <= (profile.MOST_WORK if bands else MOST_UNASKED_WORK)
+    affordable = follows and profile.work(result) <= (profile.MOST_WORK if waits else MOST_UNASKED_WORK)
     # A jump has no other interval, so its gaps are walked however many the rows are.
     awkward = [name for name in _awkward(result) if affordable or name in result.solution.jumps] if follows else []
     squares, spread = region.in_squares(result, spread) if awkward and resampled else (result, spread)
     slices = region.explore(squares, spread, level, awkward)
     profiled = affordable and not resampled and _wants_profile(result, method, bent)
-    if bent.curve and follows and not (bands or affordable or slices or resampled):
+    if bent.curve and follows and not (waits or affordable or slices or resampled):
         # Ends that are followed from the tangent can be far too near, and only a profile can tell.
-        return _intervals(result, level, method, NEEDS_PROFILE, bands)
+        return _intervals(result, level, method, NEEDS_PROFILE, waits)
     errors = _resampled_errors(result, spread) if resampled else result.stderr
     if slices:
         ends = slices.parameter_intervals(spread, level)
     elif profiled:
         ends = profile.profile_intervals(result, spread, level)
-        if bands:
-            # Where no tangent can give the bands and derived values either, slices do.
-            loose = [name for name in region.nonlinear_parameters(result) if bent.curve or None in ends.get(name, ())]
-            slices = region.explore(result, spread, level, loose)
+        # Where no tangent can give the bands and derived values either, slices do.
+        loose = [name for name in region.nonlinear_parameters(result) if bent.curve or None in ends.get(name, ())]
+        slices = region.explore(result, spread, level, loose)
     else:
         # Where a nonlinear model is not checked for bending, or is too large to profile, its ends are followed.
         unchecked = not (result.curve.linear or (affordable and not resampled) or method == "classical")

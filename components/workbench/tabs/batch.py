@@ -58,7 +58,7 @@ def _found(workbench: Workbench) -> BatchReport:
         if (done := len(rows_so_far(batch).frame)) < len(batch) and not _is_stopped(workbench, batch):
             if workbench.allows(Effort.FULL):
                 take_step(batch)
-                workbench.has_begun_batch = not done
+                workbench.has_awaited_rows = not done or len(batch) <= _FEW_SERIES
             workbench.has_slow_work |= len(rows_so_far(batch).frame) < len(batch)
         return rows_so_far(batch)
 
@@ -71,11 +71,11 @@ def _found(workbench: Workbench) -> BatchReport:
     return found
 
 
-def brings_first_rows(workbench: Workbench) -> bool:
-    """Return whether this reply brings the first rows of the table, which no other slow work should hold up."""
+def brings_awaited_rows(workbench: Workbench) -> bool:
+    """Return whether this reply brings rows that no other slow work should hold up: the first, or any of a few."""
     with suppress(NotYetError, NothingToShowError):
         _found(workbench)
-    return workbench.has_begun_batch
+    return workbench.has_awaited_rows
 
 
 def _is_stopped(workbench: Workbench, batch: Batch) -> bool:

@@ -1,5 +1,6 @@
 import math
 import pickle
+from itertools import product
 
 import lmfit
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import optimize, stats
 
 from leastwise.errors import InputError
 from leastwise.fitting.fit import fit
-from leastwise.fitting.inference.uncertainty import chi_square, is_quick, uncertainty
+from leastwise.fitting.inference.uncertainty import brief_uncertainty, chi_square, is_quick, uncertainty
 
 X = np.linspace(0.5, 10, 14)
 NOISE = np.random.default_rng(3).normal(size=14)
@@ -255,3 +256,16 @@ def test_the_interval_of_a_doubtful_fit_holds_curves_of_another_shape(y, name, s
     assert misfit_of_shape(y, **shape) < result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
     high = uncertainty(result).params[name].high
     assert high is None or high > shape["slope" if name == "n" else "halfway"]
+
+
+def test_brief_intervals_of_a_quantity_are_those_of_the_profile_too():
+    y = np.array([0.12, -0.2, 0.1, 0.02, 0.31, 0.35, 0.85, 0.7, 1.15, 0.9])
+    result = fit(DOSES, y, "dose-response")
+    brief, full = (each(result).derived("EC50*9^(-1/n)") for each in (brief_uncertainty, uncertainty))
+    assert ends(brief) == ends(full)
+
+    limit = result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    shapes = product(np.geomspace(0.1, 30, 40), np.geomspace(0.3, 10, 40))
+    tenths = [halfway * 9 ** (-1 / slope) for halfway, slope in shapes if misfit_of_shape(y, halfway, slope) < limit]
+    assert (brief.low or 0) < 1.1 * min(tenths)
+    assert brief.high is None or brief.high > 0.9 * max(tenths)
