@@ -222,7 +222,7 @@ def _solve(tau: Callable[[float], float], reach: float, guess: float, *, stride:
             far, leap = distance, distance - near if math.isfinite(found) else 0.0
         slope = (found - last_tau) / (distance - last)
         secant = distance + (reach - found) / slope if 0 < slope < math.inf else math.inf
-        if abs(found - reach) < close * reach and near <= secant <= far and secant < math.inf:
+        if abs(found - reach) < close * reach and near <= secant <= far and secant <= limit:
             return secant
         # Once τ has levelled off, going further would only find where the arithmetic breaks down.
         level = far == math.inf and distance > 5 * guess and -reach < (found - last_tau) / 3e-3 < reach - found

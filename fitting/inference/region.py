@@ -23,6 +23,7 @@ from leastwise.fitting.losses.norms import LeastSquares
 from leastwise.fitting.result import Result
 from leastwise.fitting.sample import Array, Predictors
 from leastwise.fitting.solve import as_weighted
+from leastwise.fitting.solvers.linear.blocks import thin
 
 MARGIN = 0.8
 """The profile of a kink or a jump may dip again, so it is followed this share of the reach further."""
@@ -30,7 +31,8 @@ OUTLYING = 4.0
 """Errors are drawn in to so many median absolute errors, which is 2.7 standard deviations of normal noise."""
 SAME_CURVE = 0.1
 """Curves that are within so many standard deviations of one error count as the same."""
-
+SHORTFALL, MOST_FOLLOWED = 0.1, 12
+"""If an end lacks this share of its distance from the estimate, it is sought on up to so many other slices."""
 
 Kind: TypeAlias = Literal["jump", "kink", "runaway", "smooth"]
 
@@ -151,11 +153,16 @@ class Region:
                 reached.append(math.copysign(math.inf, far))
                 inside = [each for each in inside if each not in tail[:-1]]
         left = {each: float(_remaining(reach, each.tau / track.leniency)) for each in inside}
+
+        def end(position: int, sign: int) -> float:
+            held = inside[position]
+            return self._end(held, quantity, left[held], errors[held], sign)
+
         for sign in (-1, 1):
-            ends = np.array([sign * values[each] + left[each] * errors[each] for each in inside])
-            if not np.isnan(ends).all():
-                best = inside[int(np.nanargmax(ends))]
-                reached.append(self._end(best, quantity, left[best], errors[best], sign))
+            promised = np.array([sign * values[each] + left[each] * errors[each] for each in inside])
+            if not np.isnan(promised).all():
+                reached.append(end(int(np.nanargmax(promised)), sign))
+                reached += [end(position, sign) for position in _still_hopeful(promised, sign * np.array(reached))]
         low, high = np.nanmin(reached), np.nanmax(reached)
         # The other jumps stay put in these slices, and may lie anywhere in their own ranges.
         slopes = dict(zip(self.result.params, quantity.gradient(quantity.inputs(self.result.curve)), strict=False))
@@ -175,6 +182,16 @@ class Region:
         result = self.result.with_solution(Solution(held.curve, undetermined=self.result.solution.undetermined))
         end = propagate(result, Spread("slice", held.factor, math.inf), quantity, reach, [sign])[sign > 0]
         return sign * math.inf if end is None else end
+
+
+def _still_hopeful(promised: Array, reached: Array) -> list[int]:
+    """Return some slices whose tangents promise more than was reached, if the best of them has fallen well short.
+
+    That is so for a quantity that spans decades. The first value `reached` is the estimate.
+    """
+    furthest = np.nanmax(reached)
+    is_short = np.nanmax(promised) - furthest > SHORTFALL * (furthest - reached[0])
+    return thin(np.flatnonzero(promised > furthest), MOST_FOLLOWED).tolist() if is_short else []
 
 
 def _remaining(reach: Any, tau: float) -> Any:

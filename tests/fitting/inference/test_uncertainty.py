@@ -269,3 +269,21 @@ def test_brief_intervals_of_a_quantity_are_those_of_the_profile_too():
     tenths = [halfway * 9 ** (-1 / slope) for halfway, slope in shapes if misfit_of_shape(y, halfway, slope) < limit]
     assert (brief.low or 0) < 1.1 * min(tenths)
     assert brief.high is None or brief.high > 0.9 * max(tenths)
+
+
+def test_a_quantity_that_spans_decades_gets_both_its_ends():
+    y = [-0.124, -0.364, 0.063, 0.372, 0.334, 0.377, 0.879, 0.946, 1.124, 1.125]
+    result, halfway, slope = fit(DOSES, y, "dose-response"), 1.0, 1.2
+    assert misfit_of_shape(y, halfway, slope) < result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    ninety = uncertainty(result).derived("EC50*9^(1/n)")
+    assert (ninety.low or 0) < halfway * 9 ** (1 / slope) < ninety.value / 10
+
+
+def test_a_profile_that_levels_off_just_at_its_limit_has_an_interval():
+    y = [-0.2308, 0.1701, 0.2177, -0.1138, -0.146, 0.4343, 0.7411, 1.1245, 0.8205, 1.1211]
+    result = fit(DOSES, y, "dose-response")
+    limit = result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    shapes = product(np.geomspace(0.1, 1e3, 40), np.geomspace(0.1, 10, 40))
+    fitting = [halfway for halfway, slope in shapes if misfit_of_shape(y, halfway, slope) < limit]
+    low, high = ends(uncertainty(result).params["EC50"])
+    assert 0.99 * (low or 0) <= min(fitting) < max(fitting) <= (high or math.inf)
