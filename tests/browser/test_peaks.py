@@ -55,7 +55,9 @@ def test_a_break_is_dragged_pinned_and_added(visit, device):
     design = np.column_stack([x**0, np.minimum(x - pinned, 0), np.maximum(x - pinned, 0)])
     assert me.result()["e2"] == approx(np.sqrt(np.linalg.lstsq(design, y)[1][0] / len(x)))
     me.drag((15.5, 3))
-    assert places(me) == approx([15, pinned], abs=0.5)
+    # A tap adds its break only once it is known not to be half of a double click.
+    assert places_once(me, "x.length === 2") == approx([15, pinned], abs=0.5)
+    me.settle()
     assert me.result()["n"] == len(x)
     press(me, "Undo")
     press(me, "Undo")
