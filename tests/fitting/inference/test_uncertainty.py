@@ -236,6 +236,11 @@ def test_refusals(ask, words):
 DOSES = np.geomspace(0.01, 100, 10)
 
 
+def most_misfit(result):
+    """Return the sum of squares at which an F test rejects a dose–response curve through ten points."""
+    return result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+
+
 def misfit_of_shape(y, halfway, slope):
     """Return the least sum of squares of a dose–response curve of this shape, by a plain regression."""
     return np.linalg.lstsq(np.column_stack([np.ones(10), 1 / (1 + (halfway / DOSES) ** slope)]), y)[1].item()
@@ -253,7 +258,7 @@ def misfit_of_shape(y, halfway, slope):
 def test_the_interval_of_a_doubtful_fit_holds_curves_of_another_shape(y, name, shape):
     result = fit(DOSES, y, "dose-response")
     assert result.doubts
-    assert misfit_of_shape(y, **shape) < result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    assert misfit_of_shape(y, **shape) < most_misfit(result)
     high = uncertainty(result).params[name].high
     assert high is None or high > shape["slope" if name == "n" else "halfway"]
 
@@ -264,7 +269,7 @@ def test_brief_intervals_of_a_quantity_are_those_of_the_profile_too():
     brief, full = (each(result).derived("EC50*9^(-1/n)") for each in (brief_uncertainty, uncertainty))
     assert ends(brief) == ends(full)
 
-    limit = result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    limit = most_misfit(result)
     shapes = product(np.geomspace(0.1, 30, 40), np.geomspace(0.3, 10, 40))
     tenths = [halfway * 9 ** (-1 / slope) for halfway, slope in shapes if misfit_of_shape(y, halfway, slope) < limit]
     assert (brief.low or 0) < 1.1 * min(tenths)
@@ -274,7 +279,7 @@ def test_brief_intervals_of_a_quantity_are_those_of_the_profile_too():
 def test_a_quantity_that_spans_decades_gets_both_its_ends():
     y = [-0.124, -0.364, 0.063, 0.372, 0.334, 0.377, 0.879, 0.946, 1.124, 1.125]
     result, halfway, slope = fit(DOSES, y, "dose-response"), 1.0, 1.2
-    assert misfit_of_shape(y, halfway, slope) < result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    assert misfit_of_shape(y, halfway, slope) < most_misfit(result)
     ninety = uncertainty(result).derived("EC50*9^(1/n)")
     assert (ninety.low or 0) < halfway * 9 ** (1 / slope) < ninety.value / 10
 
@@ -282,7 +287,7 @@ def test_a_quantity_that_spans_decades_gets_both_its_ends():
 def test_a_profile_that_levels_off_just_at_its_limit_has_an_interval():
     y = [-0.2308, 0.1701, 0.2177, -0.1138, -0.146, 0.4343, 0.7411, 1.1245, 0.8205, 1.1211]
     result = fit(DOSES, y, "dose-response")
-    limit = result.metrics["rss"] * (1 + stats.f.ppf(0.95, 1, 6) / 6)
+    limit = most_misfit(result)
     shapes = product(np.geomspace(0.1, 1e3, 40), np.geomspace(0.1, 10, 40))
     fitting = [halfway for halfway, slope in shapes if misfit_of_shape(y, halfway, slope) < limit]
     low, high = ends(uncertainty(result).params["EC50"])
